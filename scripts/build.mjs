@@ -1,0 +1,24 @@
+// Bundles each executable of package.json into one file. Names on the command line limit the build to those.
+import { existsSync, readFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
+const asked = process.argv.slice(2);
+const folderOf = (name) => (name === "romi" ? "cli" : name.replace(/^source-/, "sources/"));
+
+await build({
+  entryPoints: (asked.length > 0 ? asked : Object.keys(bin))
+    .map((name) => ({ in: `${folderOf(name)}/main.ts`, out: name }))
+    .filter((entry) => existsSync(entry.in)),
+  outdir: "dist",
+  bundle: true,
+  platform: "node",
+  format: "esm",
+  target: "node20",
+  external: ["chdb"],
+  // Bundled CommonJS libraries call require(), which an ES module lacks.
+  banner: {
+    js: '#!/usr/bin/env node\nimport { createRequire as __createRequire } from "node:module";\nconst require = __createRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+});
