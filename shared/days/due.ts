@@ -1,0 +1,74 @@
+import { addDays, type Day, earlier, later } from "./calendar.ts";
+import type { Cursor } from "./cursor.ts";
+import { type DayRange, type DaySet, intersect, runsOf, span, subtract, union } from "./ranges.ts";
+import { advanceReload } from "./reload.ts";
+
+export const MAX_BATCH_DAYS = 31;
+
+/** The days that Yandex serves now. */
+export interface Served {
+  oldest?: Day | undefined;
+  newest: Day;
+}
+
+export interface DayRule {
+  startDate?: Day | undefined;
+  lookbackDays: number;
+  /** The length of the first run's window. */
+  windowDays: number;
+}
+
+/** Fixes the days that the table should hold, and writes off those that Yandex no longer serves. */
+export function planDays(cursor: Cursor, rule: DayRule, { oldest, newest }: Served): Cursor {
+  const windowStart = cursor.window_start ?? addDays(earlier(cursor.started, newest), 1 - rule.windowDays);
+  const first = rule.startDate ?? windowStart;
+  const gone = oldest ? span("1970-01-01", addDays(oldest, -1)) : [];
+  const stored = union(cursor.settled, ...(cursor.paths ?? []).map((path) => path.settled));
+  const wanted = union(subtract(span(first, newest), stored), cursor.reload?.left ?? []);
+  const unserved = union(cursor.unserved ?? [], intersect(wanted, gone));
+  return {
+    ...advanceReload(cursor, gone),
+    window_start: windowStart,
+    expected: span(later(first, oldest ?? first), newest)[0],
+    unserved: unserved.length > 0 ? unserved : undefined,
+  };
+}
+
+function expectedDays(cursor: Cursor): DaySet {
+  return cursor.expected ? [cursor.expected] : [];
+}
+
+function reloadingDays(cursor: Cursor, newest: Day): DaySet {
+  return (cursor.reload?.left ?? []).flatMap(([from, to]) => span(from, earlier(to, newest)));
+}
+
+/** The one rule: [first day … newest day] − settled + what is left of a reload. */
+export function dueDays(cursor: Cursor, newest: Day): DaySet {
+  return union(subtract(expectedDays(cursor), cursor.settled), reloadingDays(cursor, newest));
+}
+
+/** The same for one path. A reload has already unsettled its days for every path. */
+export function dueDaysOfPath(cursor: Cursor, newest: Day, path: string): DaySet {
+  const settled = cursor.paths?.find((entry) => entry.path === path)?.settled ?? [];
+  return subtract(union(expectedDays(cursor), reloadingDays(cursor, newest)), settled);
+}
+
+/** The newest day that no longer changes, for an order placed when `newest` was the newest day. */
+export function lastSettlingDay(rule: DayRule, newest: Day): Day {
+  return addDays(newest, 1 - rule.lookbackDays);
+}
+
+/**
+ * Groups days into orders, newest first. The recent days have an order of their own, so that a long backfill never
+ * delays yesterday, and a day that failed goes alone, so that it can't take its neighbours down again.
+ */
+export function ordersOf(days: DaySet, cursor: Cursor, rule: DayRule, newest: Day): DayRange[] {
+  const failed = intersect(days, cursor.failed?.[0] ?? []);
+  const sound = subtract(days, failed);
+  const recent = span(addDays(newest, 1 - Math.max(rule.windowDays, rule.lookbackDays)), newest);
+  return [
+    ...runsOf(failed, 1),
+    ...runsOf(intersect(sound, recent), MAX_BATCH_DAYS),
+    ...runsOf(subtract(sound, recent), MAX_BATCH_DAYS),
+  ].sort(([a], [b]) => (a < b ? 1 : -1));
+}

@@ -1,0 +1,50 @@
+import type { Cursor } from "./cursor.ts";
+import { type DaySet, intersect, subtract, union } from "./ranges.ts";
+
+/** Airbyte disables a connection that keeps failing, so after this many runs a bad day is only a warning. */
+export const RUNS_A_DAY_MAY_FAIL = 3;
+/** Twice Webmaster's cap on important pages: a page that leaves the list for a while is not paid for again. */
+const PATHS_REMEMBERED = 200;
+
+/** `stored` days are in the table now. Those outside `settled` will be read again. */
+export function afterStoring(cursor: Cursor, stored: DaySet, settled: DaySet): Cursor {
+  return { ...forgive(cursor, stored), settled: union(subtract(cursor.settled, stored), settled) };
+}
+
+export function afterStoringPaths(cursor: Cursor, stored: DaySet, paths: readonly string[]): Cursor {
+  const known = new Map(cursor.paths?.map(({ path, settled }) => [path, settled]));
+  for (const path of paths) {
+    const settled = union(known.get(path) ?? [], stored);
+    known.delete(path);
+    known.set(path, settled);
+  }
+  const entries = Array.from(known, ([path, settled]) => ({ path, settled }));
+  return { ...forgive(cursor, stored), paths: entries.slice(-PATHS_REMEMBERED) };
+}
+
+function forgive(cursor: Cursor, stored: DaySet): Cursor {
+  const failed = cursor.failed?.map((days) => subtract(days, stored)).filter((days) => days.length > 0);
+  return { ...cursor, failed: failed?.length ? failed : undefined };
+}
+
+/** Counts one more failed run for these days. */
+export function afterFailing(cursor: Cursor, days: DaySet, job: string | undefined): Cursor {
+  const before = cursor.failed ?? [];
+  const failed = Array.from({ length: RUNS_A_DAY_MAY_FAIL + 1 }, (_, runs) =>
+    union(before[runs] ?? [], runs === 0 ? days : intersect(days, before[runs - 1] ?? [])),
+  );
+  return {
+    ...cursor,
+    failed: failed.filter((set) => set.length > 0),
+    tried: job === undefined ? undefined : { job, days: union(triedInJob(cursor, job), days) },
+  };
+}
+
+export function triedInJob(cursor: Cursor, job: string | undefined): DaySet {
+  return cursor.tried && cursor.tried.job === job ? cursor.tried.days : [];
+}
+
+/** Days that have failed so often that they no longer fail the run. */
+export function chronicDays(cursor: Cursor): DaySet {
+  return cursor.failed?.[RUNS_A_DAY_MAY_FAIL] ?? [];
+}

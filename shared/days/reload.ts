@@ -1,0 +1,39 @@
+import { createHash } from "node:crypto";
+import { type Day, earlier } from "./calendar.ts";
+import { type Cursor, newCursor } from "./cursor.ts";
+import { type DaySet, span, subtract } from "./ranges.ts";
+
+export interface Reload {
+  from: Day;
+  to: Day;
+  delete: "nothing" | "period" | "table";
+  label?: string | undefined;
+}
+
+const RELOADS_REMEMBERED = 200;
+
+/** Applies each distinct block once. A new block replaces what is left of the old one. */
+export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cursor {
+  const id = createHash("sha256")
+    .update(JSON.stringify([reload.from, reload.to, reload.delete, reload.label ?? ""]))
+    .digest("hex")
+    .slice(0, 12);
+  const applied = cursor.applied_reloads ?? [];
+  if (applied.includes(id)) return cursor;
+
+  const left = span(reload.from, earlier(reload.to, yesterday));
+  const emptiesTable = reload.delete === "table";
+  return {
+    ...(emptiesTable ? { ...newCursor(yesterday), day_column: cursor.day_column, memo: cursor.memo } : cursor),
+    paths: cursor.paths?.map(({ path, settled }) => ({ path, settled: subtract(settled, left) })),
+    reload: { id, left, clears: reload.delete === "period", empties_table: emptiesTable },
+    applied_reloads: [...applied, id].slice(-RELOADS_REMEMBERED),
+  };
+}
+
+/** Takes days off what is left of the reload, which ends with the last of them. */
+export function advanceReload(cursor: Cursor, done: DaySet): Cursor {
+  if (!cursor.reload) return cursor;
+  const left = subtract(cursor.reload.left, done);
+  return { ...cursor, reload: left.length > 0 || cursor.reload.empties_table ? { ...cursor.reload, left } : undefined };
+}
