@@ -1,0 +1,110 @@
+import { pipeline, type Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import axios, { type AxiosResponse } from "axios";
+import { MINUTE, SECOND } from "../days/clock.ts";
+import { ConfigError, messageOf, TransientError } from "../protocol/errors.ts";
+import { MEBIBYTE } from "../protocol/lines.ts";
+
+export interface HttpRequest {
+  /** Who is asked, for errors: "Metrica". They never show the address, which may hold a key. */
+  service: string;
+  url: string;
+  method?: "GET" | "POST";
+  /** A list repeats its key. */
+  query?: Record<string, string | number | readonly string[] | undefined>;
+  headers?: Record<string, string>;
+  body?: string;
+  /** How long the server may stay silent, in real time. Waiting for our own reader does not count. */
+  silenceMs?: number | undefined;
+}
+
+/** The body can be read once, by one of `chunks`, `bytes` and `text`. */
+export interface HttpResponse {
+  status: number;
+  header(name: string): string | undefined;
+  chunks(): AsyncGenerator<Buffer>;
+  bytes(): Promise<Buffer>;
+  text(): Promise<string>;
+}
+
+/** For an answer that is read whole. */
+const MAX_ANSWER_BYTES = 64 * MEBIBYTE;
+/** With zlib's default of 16 KiB, a large download spends its time between threads. */
+export const UNPACKED_CHUNK_BYTES = MEBIBYTE / 4;
+
+/**
+ * Makes one call and hands its answer to `use`, whatever the status. Trouble on the wire is a `TransientError`.
+ * Nothing is repeated here, as only the caller knows what is safe to repeat. The proxy variables are honoured.
+ */
+export async function request<T>(call: HttpRequest, use: (response: HttpResponse) => Promise<T>): Promise<T> {
+  const { service, silenceMs = 2 * MINUTE } = call;
+  const abort = new AbortController();
+
+  async function watched<Value>(step: Promise<Value>): Promise<Value> {
+    const timer = setTimeout(() => abort.abort(), silenceMs);
+    try {
+      return await step;
+    } catch (error) {
+      if (abort.signal.aborted) throw new TransientError(`${service} was silent for ${silenceMs / SECOND} seconds.`);
+      throw wireError(service, error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  const response: AxiosResponse<Readable> = await watched(
+    axios.request({
+      url: call.url,
+      method: call.method ?? "GET",
+      params: call.query,
+      paramsSerializer: { indexes: null },
+      headers: { "User-Agent": "romi-connectors", "Accept-Encoding": "gzip", ...call.headers },
+      data: call.body === undefined ? undefined : Buffer.from(call.body),
+      responseType: "stream",
+      // axios would take a cut gzip stream for a whole one.
+      decompress: false,
+      validateStatus: null,
+      signal: abort.signal,
+    }),
+  );
+  const header = (name: string): string | undefined => response.headers[name.toLowerCase()]?.toString();
+  const body =
+    header("content-encoding") === "gzip"
+      ? pipeline(response.data, createGunzip({ chunkSize: UNPACKED_CHUNK_BYTES }), () => {})
+      : response.data;
+  abort.signal.addEventListener("abort", () => body.destroy(new Error("aborted")));
+
+  async function* chunks(): AsyncGenerator<Buffer> {
+    const source: AsyncIterator<Buffer> = body[Symbol.asyncIterator]();
+    for (let next = await watched(source.next()); !next.done; next = await watched(source.next())) yield next.value;
+  }
+
+  async function bytes(): Promise<Buffer> {
+    const pieces: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of chunks()) {
+      size += chunk.length;
+      if (size > MAX_ANSWER_BYTES) throw new Error(`${service} sent over ${MAX_ANSWER_BYTES / MEBIBYTE} MiB at once.`);
+      pieces.push(chunk);
+    }
+    return Buffer.concat(pieces);
+  }
+
+  try {
+    const text = async (): Promise<string> => new TextDecoder().decode(await bytes());
+    return await use({ status: response.status, header, chunks, bytes, text });
+  } finally {
+    body.destroy();
+  }
+}
+
+function wireError(service: string, error: unknown): Error {
+  const { code = "" } = error as { code?: string };
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
+    return new ConfigError(
+      `The certificate of ${service} is not trusted (${code}). ` +
+        "If a proxy or your own authority signs it, name that authority's PEM file in NODE_EXTRA_CA_CERTS.",
+    );
+  }
+  return new TransientError(`The connection to ${service} failed: ${messageOf(error) || code}.`);
+}

@@ -1,0 +1,29 @@
+import pLimit from "p-limit";
+import type { Clock } from "../days/clock.ts";
+
+/** Runs a call once the limits allow it. */
+export type Limiter = <T>(call: () => Promise<T>) => Promise<T>;
+
+export interface Limits {
+  atOnce: number;
+  /** At most `calls` start in any `perMs`. Leave a margin: the server times them as they arrive. */
+  rate?: { calls: number; perMs: number };
+}
+
+export function createLimiter(clock: Clock, { atOnce, rate }: Limits): Limiter {
+  const slots = pLimit(atOnce);
+  const gate = pLimit(1);
+  const starts: number[] = [];
+
+  async function awaitTurn({ calls, perMs }: NonNullable<Limits["rate"]>): Promise<void> {
+    const oldest = starts.length >= calls ? starts.shift() : undefined;
+    if (oldest !== undefined && oldest + perMs > clock.now()) await clock.sleep(oldest + perMs - clock.now());
+    starts.push(clock.now());
+  }
+
+  return (call) =>
+    slots(async () => {
+      if (rate) await gate(awaitTurn, rate);
+      return call();
+    });
+}

@@ -1,0 +1,37 @@
+interface ColumnType {
+  clickhouse: string;
+  /** How a value travels in a RECORD, as JSON Schema. */
+  wire: { type: "string" | "integer" | "number" | "boolean"; format?: string; airbyte_type?: string };
+}
+
+const integer = (clickhouse: string): ColumnType => ({ clickhouse, wire: { type: "integer" } });
+const string = (clickhouse: string): ColumnType => ({ clickhouse, wire: { type: "string" } });
+
+/** The closed list of types. 64-bit ids and money travel as strings, which no JSON reader rounds. */
+export const COLUMN_TYPES = {
+  UInt8: integer("UInt8"),
+  UInt16: integer("UInt16"),
+  UInt32: integer("UInt32"),
+  Int16: integer("Int16"),
+  Int32: integer("Int32"),
+  UInt64: string("UInt64"),
+  Int64: string("Int64"),
+  /** Clicks, shows and the like, which stay far below 2^53. */
+  Count: integer("UInt64"),
+  Float64: { clickhouse: "Float64", wire: { type: "number" } },
+  Money: string("Decimal(18, 6)"),
+  /** Amounts that Metrica itself keeps as floats. */
+  FloatMoney: string("Float64"),
+  Bool: { clickhouse: "Bool", wire: { type: "boolean" } },
+  String: string("String"),
+  /** Text with few distinct values. */
+  Label: string("LowCardinality(String)"),
+  Date: { clickhouse: "Date", wire: { type: "string", format: "date" } },
+  /** `YYYY-MM-DDThh:mm:ss` on the clock of the column's zone. */
+  DateTime: {
+    clickhouse: "DateTime",
+    wire: { type: "string", format: "date-time", airbyte_type: "timestamp_without_timezone" },
+  },
+} as const satisfies Record<string, ColumnType>;
+
+export type ColumnTypeName = keyof typeof COLUMN_TYPES;

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { COLUMN_TYPES, type ColumnTypeName } from "./column-types.ts";
+
+export const columnNameSchema = z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,127}$/);
+
+const columnSchema = z
+  .object({
+    name: columnNameSchema,
+    type: z.enum(Object.keys(COLUMN_TYPES) as ColumnTypeName[]),
+    array: z.boolean().optional(),
+    nullable: z.boolean().optional(),
+    /** The IANA zone of a `DateTime`. */
+    zone: z
+      .string()
+      .regex(/^[\w/+-]{1,64}$/)
+      .optional(),
+    /** It can't be deselected in Airbyte. */
+    required: z.boolean().optional(),
+    /** What a setting makes of it, such as "without VAT". Stored as the comment; one column never mixes two. */
+    meaning: z.string().max(200).optional(),
+  })
+  .refine((column) => !(column.nullable && (column.array || column.type === "Label")), "can't be nullable");
+
+const MAX_COLUMNS = 1000;
+
+/** A table as data. No SQL crosses the wire. */
+export const layoutSchema = z
+  .object({
+    columns: z.array(columnSchema).min(1).max(MAX_COLUMNS),
+    sort_key: z.array(columnNameSchema).min(1),
+    /** A table without one is a snapshot. */
+    day_column: columnNameSchema.optional(),
+    /** Set where a batch may hold only some paths of a day. */
+    path_column: columnNameSchema.optional(),
+    /** By the day column itself, by its number YYYYMMDD, or not at all (then the day column gets a minmax index). */
+    partition: z.enum(["day", "day_number", "none"]),
+    /**
+     * The last columns, filled by the destination. "import": `rc_import_id Nullable(Int32)` and
+     * `rc_created_at Nullable(DateTime)`. "created": `rc_created_at DateTime`.
+     */
+    technical: z.enum(["import", "created", "none"]),
+  })
+  .refine(({ columns }) => new Set(columns.map(({ name }) => name)).size === columns.length, "repeats a column")
+  .refine(
+    (layout) =>
+      [...layout.sort_key, layout.day_column, layout.path_column].every(
+        (key) => key === undefined || layout.columns.some(({ name, required }) => name === key && required),
+      ),
+    "has a key that is not a required column",
+  )
+  .refine((layout) => layout.partition === "none" || layout.day_column !== undefined, "has partitions but no day");
+
+export type Column = z.infer<typeof columnSchema>;
+export type Layout = z.infer<typeof layoutSchema>;
+
+export interface Table {
+  name: string;
+  layout: Layout;
+  /** Columns that tell rows apart, where there are such. A deduplicating destination needs them. */
+  key?: string[];
+}
