@@ -1,0 +1,47 @@
+import type { Day } from "../days/calendar.ts";
+import type { Cursor } from "../days/cursor.ts";
+import { type DayRule, lastSettlingDay } from "../days/due.ts";
+import { afterStoring, afterStoringPaths } from "../days/outcome.ts";
+import { type DaySet, has, setOf } from "../days/ranges.ts";
+import { advanceReload } from "../days/reload.ts";
+import type { Commit, WholeDay } from "../tables/markers.ts";
+import type { Stamp } from "./stamp.ts";
+
+export interface WholeBatch {
+  rowsByDay: ReadonlyMap<Day, number>;
+  paths: readonly string[] | undefined;
+  /** When the days were ordered. */
+  stamp: Stamp;
+  lastFinalDay: Day | undefined;
+}
+
+/** Decides how each whole day is published, and what the cursor is once they are. `now` is this run's stamp. */
+export function commitOf(
+  before: Cursor,
+  rule: DayRule,
+  now: Stamp,
+  { rowsByDay, paths, stamp, lastFinalDay }: WholeBatch,
+): { commit: Commit; cursor: Cursor; stored: DaySet } {
+  const { reload, window_start: windowStart } = before;
+  const settles = (day: Day): boolean =>
+    paths !== undefined ||
+    (day <= (lastFinalDay ?? day) && (stamp.newest === undefined || day <= lastSettlingDay(rule, stamp.newest)));
+  const modeOf = (day: Day): WholeDay["mode"] => {
+    if (reload && has(reload.left, day)) return reload.clears ? "overwrite" : "replace";
+    return windowStart && day < windowStart ? "fill" : "replace";
+  };
+
+  const days = Array.from(
+    rowsByDay,
+    ([day, rows]): WholeDay => ({ day, rows, mode: modeOf(day), settled: settles(day) }),
+  );
+  const stored = setOf(rowsByDay.keys());
+  const commit: Commit = { kind: "commit", days, paths: paths && [...paths] };
+  if (paths) return { commit, stored, cursor: afterStoringPaths(before, stored, paths) };
+
+  const emptied = { ...before, reload: reload && { ...reload, empties_table: false } };
+  const settled = setOf(days.filter((day) => day.settled).map(({ day }) => day));
+  // An order from before the reload began does not count for it.
+  const reloaded = stamp.reload === now.reload ? stored : [];
+  return { commit, stored, cursor: advanceReload(afterStoring(emptied, stored, settled), reloaded) };
+}

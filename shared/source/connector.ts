@@ -1,0 +1,63 @@
+import { type Connector, type Inputs, runCommandLine } from "../protocol/command-line.ts";
+import type { Runtime } from "../protocol/runtime.ts";
+import { parseSettings } from "../protocol/settings.ts";
+import { secretsOf, specOf } from "../protocol/spec.ts";
+import type { Table } from "../tables/layout.ts";
+import { contextOf } from "./context.ts";
+import { discoveredStream } from "./discover.ts";
+import { read } from "./read.ts";
+import type { SourceConfig } from "./settings.ts";
+import type { Source } from "./source.ts";
+
+/** A source as its executable, `romi` and the tests call it: with a config as the user wrote it. */
+export interface SourceConnector extends Connector {
+  name: string;
+  /** Checks a config and gives its tables. `where` names it in the error. */
+  prepare(config: unknown, where?: string): { config: SourceConfig; tables: Table[] };
+  /** Resolves to false when it has reported a failure. */
+  read(inputs: Inputs, runtime: Runtime): Promise<boolean>;
+}
+
+export function defineSource<Config extends SourceConfig>(source: Source<Config>): SourceConnector {
+  function configFor(typed: unknown, { output }: Runtime): Config {
+    const config = parseSettings(source.settings, typed);
+    output.hide(secretsOf(specOf(source.settings).connectionSpecification, config));
+    return config;
+  }
+
+  return {
+    name: source.name,
+    spec: () => specOf(source.settings),
+    prepare(typed, where) {
+      const config = parseSettings(source.settings, typed, where);
+      return { config, tables: source.tables(config) };
+    },
+    check: async (typed, runtime) => source.check(configFor(typed, runtime), contextOf(runtime)),
+    async read(inputs, runtime) {
+      try {
+        return await read(source, configFor(inputs.config, runtime), inputs, runtime);
+      } catch (error) {
+        runtime.output.fail(error);
+        return false;
+      }
+    },
+  };
+}
+
+export function runSource(source: SourceConnector): Promise<void> {
+  return runCommandLine(`source-${source.name}`, source, [
+    {
+      name: "discover",
+      description: "print the streams and their columns",
+      takes: [],
+      async run({ config }, { output }) {
+        await output.send({
+          type: "CATALOG",
+          catalog: { streams: source.prepare(config).tables.map(discoveredStream) },
+        });
+        return true;
+      },
+    },
+    { name: "read", description: "print the days that are due", takes: ["catalog", "state"], run: source.read },
+  ]);
+}

@@ -1,0 +1,80 @@
+import type { Day } from "../days/calendar.ts";
+import { type DaySet, daysOf, describeDays } from "../days/ranges.ts";
+import { RECORD_END } from "../protocol/messages.ts";
+import type { Column } from "../tables/layout.ts";
+import type { Row, RowSink } from "./source.ts";
+
+export interface BatchWire {
+  recordStart: string;
+  columns: readonly Column[];
+  dayColumn: string | undefined;
+  begin(): Promise<void>;
+  records(lines: Uint8Array | string, count: number): Promise<void>;
+}
+
+const CHARACTERS_PER_WRITE = 256 * 1024;
+
+/** The rows between a begin and its commit, counted by day. */
+export class OpenBatch implements RowSink {
+  readonly recordStart: string;
+  /** The days that are whole so far. */
+  readonly rowsByDay = new Map<Day, number>();
+  readonly failures = new Map<Day, unknown>();
+  total = 0;
+  readonly #days: DaySet;
+  readonly #dropped = new Set<Day>();
+  readonly #wire: BatchWire;
+
+  constructor(days: DaySet, wire: BatchWire) {
+    this.recordStart = wire.recordStart;
+    this.#days = days;
+    this.#wire = wire;
+  }
+
+  async restart(): Promise<void> {
+    this.total = 0;
+    this.failures.clear();
+    this.#dropped.clear();
+    for (const day of daysOf(this.#days)) this.rowsByDay.set(day, 0);
+    await this.#wire.begin();
+  }
+
+  async lines(lines: Uint8Array | string, rowsByDay: ReadonlyMap<Day, number>): Promise<void> {
+    let count = 0;
+    for (const [day, rows] of rowsByDay) {
+      const before = this.rowsByDay.get(day);
+      if (before !== undefined) this.rowsByDay.set(day, before + rows);
+      else if (this.#wire.dayColumn && !this.#dropped.has(day)) {
+        throw new Error(`Yandex sent rows of ${day} when asked for ${describeDays(this.#days)}.`);
+      }
+      count += rows;
+    }
+    this.total += count;
+    if (count > 0) await this.#wire.records(lines, count);
+  }
+
+  async rows(rows: Iterable<Row>): Promise<void> {
+    const keys = this.#wire.columns.map(({ name }) => name);
+    let lines = "";
+    let rowsByDay = new Map<Day, number>();
+    for (const row of rows) {
+      const day = String(row[this.#wire.dayColumn ?? ""]);
+      rowsByDay.set(day, (rowsByDay.get(day) ?? 0) + 1);
+      lines += this.recordStart + JSON.stringify(row, keys) + RECORD_END;
+      if (lines.length < CHARACTERS_PER_WRITE) continue;
+      await this.lines(lines, rowsByDay);
+      lines = "";
+      rowsByDay = new Map();
+    }
+    await this.lines(lines, rowsByDay);
+  }
+
+  failDay(day: Day, error: unknown): void {
+    if (this.rowsByDay.has(day)) this.failures.set(day, error);
+    this.leaveDay(day);
+  }
+
+  leaveDay(day: Day): void {
+    if (this.rowsByDay.delete(day)) this.#dropped.add(day);
+  }
+}

@@ -1,0 +1,49 @@
+import type { Day } from "../days/calendar.ts";
+import { CURSOR_FORMAT, type Cursor, cursorSchema, newCursor } from "../days/cursor.ts";
+import type { SelectedStream } from "../protocol/catalog.ts";
+import type { Inputs } from "../protocol/command-line.ts";
+import { ConfigError } from "../protocol/errors.ts";
+import type { Log } from "../protocol/output.ts";
+import type { Column, Table } from "../tables/layout.ts";
+import { selectedColumns } from "../tables/selection.ts";
+
+export interface Resumed {
+  name: string;
+  columns: Column[];
+  cursor: Cursor;
+}
+
+/** The streams that the catalog selects, each with its columns and saved cursor. */
+export function resume(tables: Table[], { catalog, state }: Inputs, yesterday: Day, log: Log): Resumed[] {
+  const stray = catalog?.find(({ name }) => !tables.some((table) => table.name === name));
+  if (stray) {
+    throw new ConfigError(
+      `The catalog asks for the stream ${stray.name}, but these settings give ${tables.map(({ name }) => name).join(", ")}. ` +
+        'Refresh the connection\'s schema in Airbyte, or run "discover" again.',
+    );
+  }
+  return tables.flatMap(({ name, layout }) => {
+    const selected: Partial<SelectedStream> | undefined = catalog ? catalog.find((stream) => stream.name === name) : {};
+    if (!selected) return [];
+    const columns = selectedColumns(name, layout, selected.properties);
+    const empty = layout.columns.filter((column) => !columns.includes(column)).map((column) => column.name);
+    if (empty.length > 0) {
+      log.warn(
+        `${name}: the catalog lacks ${empty.join(", ")}, which stay empty. To load them, refresh the schema in Airbyte and select them.`,
+      );
+    }
+    const saved = selected.fullRefresh ? undefined : savedCursor(name, state?.get(name));
+    return [{ name, columns, cursor: { ...(saved ?? newCursor(yesterday)), day_column: layout.day_column } }];
+  });
+}
+
+function savedCursor(stream: string, saved: unknown): Cursor | undefined {
+  // Airbyte saves `{}` or null for a stream that was cleared.
+  if (Object.keys(saved ?? {}).length === 0) return undefined;
+  const cursor = cursorSchema.safeParse(saved).data;
+  if (cursor) return cursor;
+  throw new ConfigError(
+    `The saved state of ${stream} is not of format ${CURSOR_FORMAT}. If a newer release wrote it, use that release. ` +
+      "Otherwise clear the state: the table keeps its rows.",
+  );
+}

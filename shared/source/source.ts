@@ -1,0 +1,112 @@
+// What a source provides, and what the shared read loop hands it. A new source needs to know only this file.
+import type { z } from "zod";
+import type { Day } from "../days/calendar.ts";
+import type { Clock } from "../days/clock.ts";
+import type { Served } from "../days/due.ts";
+import type { DayRange, DaySet } from "../days/ranges.ts";
+import type { Log } from "../protocol/output.ts";
+import type { Column, Table } from "../tables/layout.ts";
+import type { SourceConfig } from "./settings.ts";
+import type { Stamp } from "./stamp.ts";
+
+export interface Source<Config extends SourceConfig> {
+  /** Such as "yandex-direct". */
+  name: string;
+  settings: z.ZodType<Config>;
+  /** How many days the first run loads when there is no `start_date`. */
+  windowDays: number;
+  /** False where Yandex can't serve history again, so that a reload never deletes. */
+  reloadDeletes: boolean;
+  /** From the config alone, so that `discover` and a paused run need no API. Time zones may be left out. */
+  tables(config: Config): Table[];
+  /** Answers with a line for the user, or throws. */
+  check(config: Config, context: Context): Promise<string>;
+  /** One stream for each table, in the order in which they are read. */
+  open(config: Config, context: Context): Promise<Stream[]>;
+}
+
+export interface Context {
+  /** Before it sleeps, this clock makes sure that the state has left Airbyte's buffer. */
+  clock: Clock;
+  log: Log;
+  /** For `request`. */
+  silenceMs: number | undefined;
+  /** One value for all connections of a process that ask with this key, such as a token's limiter. */
+  share<T>(key: string, create: () => T): T;
+}
+
+export interface Stream {
+  table: Table;
+  /** The days that Yandex serves now, or `undefined` if none yet. A stream of "how things are today" has no such method. */
+  served?(): Promise<Served | undefined>;
+  /**
+   * Does what can be done now. A stream with orders in progress answers with the milliseconds after which to call it
+   * again; that goes on until `max_wait_minutes` is over. What it throws ends this stream, not the others.
+   */
+  advance(work: Work): Promise<number | undefined>;
+  /** Called once after the last `advance`, also after an error. */
+  close?(work: Work): Promise<void>;
+}
+
+/** A stream's view of its cursor. */
+export interface Work {
+  /** The columns that the user has not deselected. */
+  readonly columns: readonly Column[];
+  /** When `max_wait_minutes` is over, by the clock. */
+  readonly deadline: number;
+  /** Keep it with an order that may outlive this run. */
+  readonly stamp: Stamp;
+  /** The days that this run has yet to try. */
+  due(): DaySet;
+  /** The same for each of these paths, in a table with a path column. */
+  duePaths(paths: readonly string[]): Map<string, DaySet>;
+  /** Groups days (default: those due) into orders of up to 31, newest first. A day that has failed goes alone. */
+  orders(days?: DaySet): DayRange[];
+  /** Whether a stored day will be read again by a later run. */
+  stillChanges(day: Day): boolean;
+  /** The source's own part of the state, or `undefined` if there is none of this shape. */
+  recall<Memo>(schema: z.ZodType<Memo>): Memo | undefined;
+  /** Replaces that part and writes the state. */
+  remember(memo: unknown): Promise<void>;
+  /**
+   * Writes a batch between its markers, and answers with the days that it committed. After a `TransientError` the batch
+   * is read again from its start. Any other error fails its days and is not thrown, unless it is a `ConfigError` or a
+   * `PostponedError`.
+   */
+  store(batch: Batch): Promise<DaySet>;
+  /** Replaces the whole table. */
+  storeSnapshot(rows: Iterable<Row>): Promise<void>;
+  /** Fails days outside a batch, such as those of an order that was refused. Throws what `store` would throw. */
+  fail(days: DaySet, error: unknown): void;
+}
+
+export interface Batch {
+  /** At most 31 days. */
+  days: DaySet;
+  /** The batch stands only for these paths of its days. */
+  paths?: readonly string[];
+  /** `work.stamp` as it was when the days were ordered. Default: now. */
+  stamp?: Stamp;
+  /** Later days stay unsettled whatever the look-back says. */
+  lastFinalDay?: Day | undefined;
+  /** Resolves only once the download has proved complete. */
+  read(sink: RowSink): Promise<void>;
+}
+
+/** Keys are column names, and values are as `COLUMN_TYPES` says they travel. */
+export type Row = Record<string, unknown>;
+
+export interface RowSink {
+  /** A RECORD line is this, the row as a JSON object of `work.columns`, and `RECORD_END`. */
+  readonly recordStart: string;
+  /** The fast way: ready RECORD lines, and how many of them each day has. Never reuse the bytes. */
+  lines(lines: Uint8Array | string, rowsByDay: ReadonlyMap<Day, number>): Promise<void>;
+  /** The plain way. */
+  rows(rows: Iterable<Row>): Promise<void>;
+  /** Keeps a day out of the commit and reports it. The other days go on. */
+  failDay(day: Day, error: unknown): void;
+  /** Keeps a day out of the commit with no failure, as Yandex has not published it. */
+  leaveDay(day: Day): void;
+  /** Discards all that was written to this batch. */
+  restart(): Promise<void>;
+}
