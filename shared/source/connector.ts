@@ -7,13 +7,14 @@ import { contextOf } from "./context.ts";
 import { discoveredStream } from "./discover.ts";
 import { read } from "./read.ts";
 import type { SourceConfig } from "./settings.ts";
-import type { Source } from "./source.ts";
+import type { Access, Account, Source } from "./source.ts";
 
 /** A source as its executable, `romi` and the tests call it: with a config as the user wrote it. */
 export interface SourceConnector extends Connector {
   name: string;
   /** Checks a config and gives its tables. `where` names it in the error. */
   prepare(config: unknown, where?: string): { config: SourceConfig; tables: Table[] };
+  accounts(access: Access, runtime: Runtime): Promise<Account[]>;
   /** Resolves to false when it has reported a failure. */
   read(inputs: Inputs, runtime: Runtime): Promise<boolean>;
 }
@@ -32,6 +33,7 @@ export function defineSource<Config extends SourceConfig>(source: Source<Config>
       const config = parseSettings(source.settings, typed, where);
       return { config, tables: source.tables(config) };
     },
+    accounts: (access, runtime) => source.accounts(access, contextOf(runtime)),
     check: async (typed, runtime) => source.check(configFor(typed, runtime), contextOf(runtime)),
     async read(inputs, runtime) {
       try {

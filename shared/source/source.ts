@@ -19,10 +19,23 @@ export interface Source<Config extends SourceConfig> {
   reloadDeletes: boolean;
   /** From the config alone, so that `discover` and a paused run need no API. Time zones may be left out. */
   tables(config: Config): Table[];
+  /** All that a token can load, for `romi init`. */
+  accounts(access: Access, context: Context): Promise<Account[]>;
   /** Answers with a line for the user, or throws. */
   check(config: Config, context: Context): Promise<string>;
   /** One stream for each table, in the order in which they are read. */
   open(config: Config, context: Context): Promise<Stream[]>;
+}
+
+export type Access = Pick<SourceConfig, "access_token" | "api_url">;
+
+/** A counter, a site or a Direct login. */
+export interface Account {
+  label: string;
+  /** The settings that pick it, such as `{ counter_id: 44147844 }`. */
+  settings: Record<string, string | number>;
+  /** Its site's host name, where Yandex tells it. */
+  site?: string | undefined;
 }
 
 export interface Context {
