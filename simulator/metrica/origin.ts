@@ -58,5 +58,5 @@ export function adOrigin(random: Random, campaign: ShopCampaign, term: string): 
 export function landingUrl(url: string, { utm, ad }: Origin, clickId: string): string {
   if (!utm) return url;
   const tagged = `${url}${url.includes("?") ? "&" : "?"}utm_source=${utm.source}&utm_medium=${utm.medium}&utm_campaign=${utm.campaign}`;
-  return ad ? `${tagged}&utm_content=${utm.content}&yclid=${clickId}` : tagged;
+  return ad ? `${tagged}&utm_content=${utm.content}&utm_term=${encodeURIComponent(utm.term)}&yclid=${clickId}` : tagged;
 }
