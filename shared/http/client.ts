@@ -9,7 +9,7 @@ export interface HttpRequest {
   /** Who is asked, for errors: "Metrica". They never show the address, which may hold a key. */
   service: string;
   url: string;
-  method?: "GET" | "POST";
+  method?: "GET" | "POST" | "PUT" | "PATCH";
   /** A list repeats its key. */
   query?: Record<string, string | number | readonly string[] | undefined>;
   headers?: Record<string, string>;

@@ -4,14 +4,14 @@ import { z } from "zod";
 import { type Day, typedDay } from "../days/calendar.ts";
 import { ConfigError } from "./errors.ts";
 
-const bare = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
+export const bare = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
 export function nearest(typed: string, known: readonly string[]): string {
   const bareNames = known.map(bare);
   return known[bareNames.indexOf(closest(bare(typed.slice(0, 200)), bareNames))] ?? "";
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
