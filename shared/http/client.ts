@@ -1,9 +1,10 @@
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import axios, { type AxiosResponse } from "axios";
+import type { AxiosResponse } from "axios";
 import { MINUTE, SECOND } from "../days/clock.ts";
 import { ConfigError, messageOf, TransientError } from "../protocol/errors.ts";
 import { MEBIBYTE } from "../protocol/lines.ts";
+import { proxyFor } from "./proxy.ts";
 
 export interface HttpRequest {
   /** Who is asked, for errors: "Metrica". They never show the address, which may hold a key. */
@@ -38,6 +39,9 @@ export const UNPACKED_CHUNK_BYTES = MEBIBYTE / 4;
  */
 export async function request<T>(call: HttpRequest, use: (response: HttpResponse) => Promise<T>): Promise<T> {
   const { service, silenceMs = 2 * MINUTE } = call;
+  const proxy = proxyFor(call.url);
+  // Loaded here, as `spec` and `discover` call no server and should start quickly.
+  const { default: axios } = await import("axios");
   const abort = new AbortController();
 
   async function watched<Value>(step: Promise<Value>): Promise<Value> {
@@ -64,6 +68,7 @@ export async function request<T>(call: HttpRequest, use: (response: HttpResponse
       // axios would take a cut gzip stream for a whole one.
       decompress: false,
       validateStatus: null,
+      proxy: proxy ?? false,
       signal: abort.signal,
     }),
   );
@@ -91,6 +96,9 @@ export async function request<T>(call: HttpRequest, use: (response: HttpResponse
   }
 
   try {
+    // A refused tunnel looks like the server's own answer, but it comes unencrypted.
+    const noTunnel = call.url.startsWith("https:") && response.status >= 400 && !response.request.socket?.encrypted;
+    if (proxy && (noTunnel || response.status === 407)) throw proxyError(service, response.status);
     const text = async (): Promise<string> => new TextDecoder().decode(await bytes());
     return await use({ status: response.status, header, chunks, bytes, text });
   } finally {
@@ -103,8 +111,16 @@ function wireError(service: string, error: unknown): Error {
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
     return new ConfigError(
       `The certificate of ${service} is not trusted (${code}). ` +
-        "If a proxy or your own authority signs it, name that authority's PEM file in NODE_EXTRA_CA_CERTS.",
+        "If a proxy or your own authority signs it, name that authority's PEM file in NODE_EXTRA_CA_CERTS, " +
+        'or build the image with "npm run images -- --ca FILE".',
     );
   }
   return new TransientError(`The connection to ${service} failed: ${messageOf(error) || code}.`);
+}
+
+function proxyError(service: string, status: number): Error {
+  const refusal = `The proxy did not let the call to ${service} through (HTTP ${status}).`;
+  if (status >= 500) return new TransientError(refusal);
+  const cure = status === 407 ? "Put its login and password into HTTPS_PROXY" : "Have that host allowed there";
+  return new ConfigError(`${refusal} ${cure}, or list the host in NO_PROXY.`);
 }
