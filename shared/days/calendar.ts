@@ -42,6 +42,11 @@ export function today(now: number, timeZone: string = MOSCOW): Day {
   return timeZone === MOSCOW ? utcDay(now + MOSCOW_OFFSET) : dayjs(now).tz(timeZone).format(FORMAT);
 }
 
+/** `YYYY-MM-DDThh:mm:ss`, as a `DateTime` column in Moscow's zone takes it. */
+export function moscowClock(time: number): string {
+  return new Date(time + MOSCOW_OFFSET).toISOString().slice(0, 19);
+}
+
 export function yesterday(now: number, timeZone: string = MOSCOW): Day {
   return addDays(today(now, timeZone), -1);
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { z } from "zod";
 import { daySchema } from "./calendar.ts";
 import { dayRangeSchema, daySetSchema } from "./ranges.ts";
@@ -17,8 +18,8 @@ export const cursorSchema = z.object({
   expected: dayRangeSchema.optional(),
   /** Days that are stored and no longer change. */
   settled: daySetSchema,
-  /** Stands in for `settled` in a stream that settles by path and day. */
-  paths: z.array(z.object({ path: z.string(), settled: daySetSchema })).optional(),
+  /** Stands in for `settled` in a stream that settles by path and day. Paths with the same days share an entry. */
+  paths: z.array(z.object({ ids: z.array(z.string()), settled: daySetSchema })).optional(),
   reload: z
     .object({
       id: z.string(),
@@ -41,6 +42,11 @@ export const cursorSchema = z.object({
 });
 
 export type Cursor = z.infer<typeof cursorSchema>;
+
+/** Stands for a path in the cursor, as a path may be thousands of characters long. */
+export function pathId(path: string): string {
+  return createHash("sha256").update(path).digest("base64url").slice(0, 10);
+}
 
 export function newCursor(yesterday: string): Cursor {
   return { format: CURSOR_FORMAT, started: yesterday, settled: [] };

@@ -1,5 +1,5 @@
 import { addDays, type Day, earlier, later } from "./calendar.ts";
-import type { Cursor } from "./cursor.ts";
+import { type Cursor, pathId } from "./cursor.ts";
 import { type DayRange, type DaySet, intersect, runsOf, span, subtract, union } from "./ranges.ts";
 import { advanceReload } from "./reload.ts";
 
@@ -18,14 +18,22 @@ export interface DayRule {
   windowDays: number;
 }
 
+function wantedDays(cursor: Cursor, first: Day, last: Day): DaySet {
+  const stored = union(cursor.settled, ...(cursor.paths ?? []).map((path) => path.settled));
+  return union(subtract(span(first, last), stored), cursor.reload?.left ?? []);
+}
+
+/** The oldest day that may be due, as far as that is known before Yandex is asked. */
+export function firstWantedDay(cursor: Cursor, rule: DayRule, yesterday: Day): Day | undefined {
+  return wantedDays(cursor, rule.startDate ?? cursor.window_start ?? yesterday, yesterday)[0]?.[0];
+}
+
 /** Fixes the days that the table should hold, and writes off those that Yandex no longer serves. */
 export function planDays(cursor: Cursor, rule: DayRule, { oldest, newest }: Served): Cursor {
   const windowStart = cursor.window_start ?? addDays(earlier(cursor.started, newest), 1 - rule.windowDays);
   const first = rule.startDate ?? windowStart;
   const gone = oldest ? span("1970-01-01", addDays(oldest, -1)) : [];
-  const stored = union(cursor.settled, ...(cursor.paths ?? []).map((path) => path.settled));
-  const wanted = union(subtract(span(first, newest), stored), cursor.reload?.left ?? []);
-  const unserved = union(cursor.unserved ?? [], intersect(wanted, gone));
+  const unserved = union(cursor.unserved ?? [], intersect(wantedDays(cursor, first, newest), gone));
   return {
     ...advanceReload(cursor, gone),
     window_start: windowStart,
@@ -49,7 +57,8 @@ export function dueDays(cursor: Cursor, newest: Day): DaySet {
 
 /** The same for one path. A reload has already unsettled its days for every path. */
 export function dueDaysOfPath(cursor: Cursor, newest: Day, path: string): DaySet {
-  const settled = cursor.paths?.find((entry) => entry.path === path)?.settled ?? [];
+  const id = pathId(path);
+  const settled = cursor.paths?.find(({ ids }) => ids.includes(id))?.settled ?? [];
   return subtract(union(expectedDays(cursor), reloadingDays(cursor, newest)), settled);
 }
 

@@ -1,10 +1,10 @@
-import type { Cursor } from "./cursor.ts";
+import { type Cursor, pathId } from "./cursor.ts";
 import { type DaySet, intersect, subtract, union } from "./ranges.ts";
 
 /** Airbyte disables a connection that keeps failing, so after this many runs a bad day is only a warning. */
 export const RUNS_A_DAY_MAY_FAIL = 3;
-/** Twice Webmaster's cap on important pages: a page that leaves the list for a while is not paid for again. */
-const PATHS_REMEMBERED = 200;
+/** Three times Webmaster's cap on important pages: a page that leaves the list for a while is not paid for again. */
+export const PATHS_REMEMBERED = 300;
 
 /** `stored` days are in the table now. Those outside `settled` will be read again. */
 export function afterStoring(cursor: Cursor, stored: DaySet, settled: DaySet): Cursor {
@@ -12,14 +12,21 @@ export function afterStoring(cursor: Cursor, stored: DaySet, settled: DaySet): C
 }
 
 export function afterStoringPaths(cursor: Cursor, stored: DaySet, paths: readonly string[]): Cursor {
-  const known = new Map(cursor.paths?.map(({ path, settled }) => [path, settled]));
-  for (const path of paths) {
-    const settled = union(known.get(path) ?? [], stored);
-    known.delete(path);
-    known.set(path, settled);
+  // The paths stored last stand last, and the first are forgotten.
+  const known = new Map(cursor.paths?.flatMap(({ ids, settled }) => ids.map((id) => [id, settled] as const)));
+  for (const id of paths.map(pathId)) {
+    const settled = union(known.get(id) ?? [], stored);
+    known.delete(id);
+    known.set(id, settled);
   }
-  const entries = Array.from(known, ([path, settled]) => ({ path, settled }));
-  return { ...forgive(cursor, stored), paths: entries.slice(-PATHS_REMEMBERED) };
+  const entries = new Map<string, { ids: string[]; settled: DaySet }>();
+  for (const [id, settled] of [...known].slice(-PATHS_REMEMBERED)) {
+    const key = settled.join();
+    const ids = [...(entries.get(key)?.ids ?? []), id];
+    entries.delete(key);
+    entries.set(key, { ids, settled });
+  }
+  return { ...forgive(cursor, stored), paths: [...entries.values()] };
 }
 
 function forgive(cursor: Cursor, stored: DaySet): Cursor {

@@ -25,7 +25,7 @@ export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cur
   const emptiesTable = reload.delete === "table";
   return {
     ...(emptiesTable ? { ...newCursor(yesterday), day_column: cursor.day_column, memo: cursor.memo } : cursor),
-    paths: cursor.paths?.map(({ path, settled }) => ({ path, settled: subtract(settled, left) })),
+    paths: cursor.paths?.map(({ ids, settled }) => ({ ids, settled: subtract(settled, left) })),
     reload: { id, left, clears: reload.delete === "period", empties_table: emptiesTable },
     applied_reloads: [...applied, id].slice(-RELOADS_REMEMBERED),
   };

@@ -1,5 +1,6 @@
 import { yesterday } from "../days/calendar.ts";
 import { MINUTE, SECOND } from "../days/clock.ts";
+import { firstWantedDay } from "../days/due.ts";
 import { describeDays } from "../days/ranges.ts";
 import { type Reload, startReload } from "../days/reload.ts";
 import type { Inputs } from "../protocol/command-line.ts";
@@ -106,7 +107,7 @@ async function readStreams(
     const pauses: number[] = [];
     const next: OpenReading[] = [];
     for (const open of waiting) {
-      const pause = await guarded([open.reading], log, () => advance(open));
+      const pause = await guarded([open.reading], log, () => advance(open, run));
       if (pause !== undefined && clock.now() < run.deadline) {
         pauses.push(pause);
         next.push(open);
@@ -117,11 +118,11 @@ async function readStreams(
   }
 }
 
-async function advance(open: OpenReading): Promise<number | undefined> {
+async function advance(open: OpenReading, { rule, clock }: Run): Promise<number | undefined> {
   const { stream, work } = open;
   if (!open.started) {
     open.started = true;
-    const served = await stream.served?.();
+    const served = await stream.served?.(firstWantedDay(work.cursor, rule, yesterday(clock.now())));
     if (served) work.plan(served);
   }
   return stream.advance(work);

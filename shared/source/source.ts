@@ -50,8 +50,11 @@ export interface Context {
 
 export interface Stream {
   table: Table;
-  /** The days that Yandex serves now, or `undefined` if none yet. A stream of "how things are today" has no such method. */
-  served?(): Promise<Served | undefined>;
+  /**
+   * The days that Yandex serves now, or `undefined` if none yet. Apart from a first run's window, no day before
+   * `firstWanted` is due, which may spare a search for the oldest. A stream of "how things are today" has no such method.
+   */
+  served?(firstWanted: Day | undefined): Promise<Served | undefined>;
   /**
    * Does what can be done now. A stream with orders in progress answers with the milliseconds after which to call it
    * again; that goes on until `max_wait_minutes` is over. What it throws ends this stream, not the others.

@@ -116,9 +116,9 @@ export class StreamWork implements Work {
       stamp,
       lastFinalDay,
     });
-    // Days of an order from an earlier run may be due again at once, and so may other paths of a day.
-    const fresh = !paths && stamp.newest === this.stamp.newest && stamp.reload === this.stamp.reload;
-    this.#tried = union(this.#tried, fresh ? days : subtract(days, stored));
+    // Days of an order from an earlier run may be due again at once. A batch of paths says nothing of the other paths.
+    const fresh = stamp.newest === this.stamp.newest && stamp.reload === this.stamp.reload;
+    if (!paths) this.#tried = union(this.#tried, fresh ? days : subtract(days, stored));
     if (stored.length === 0) return [];
 
     this.cursor = cursor;
