@@ -1,0 +1,4 @@
+import { runSource } from "#shared/source/connector";
+import { yandexWebmaster } from "./source.ts";
+
+await runSource(yandexWebmaster);

@@ -1,0 +1,128 @@
+import pLimit from "p-limit";
+import { addDays, type Day, earlier, yesterday } from "#shared/days/calendar";
+import { type DayRange, daysOf, describeDays, setOf } from "#shared/days/ranges";
+import type { Context, Row, RowSink, Stream } from "#shared/source/source";
+import type { Table } from "#shared/tables/layout";
+import type { Query } from "./answers.ts";
+import { CALLS_AT_ONCE, type Ordering, type SiteApi } from "./api.ts";
+import { RefusalError } from "./errors.ts";
+import { hasTraffic, type Totals } from "./totals.ts";
+
+const PAGE_SIZE = 500;
+const MAX_QUERIES = 3000;
+/** Yandex has been seen to serve about this many days, up to its newest. */
+const DEPTH_DAYS = 85;
+const PROBE_DAYS = 60;
+const PROBES = 3;
+
+export function popularQueries(table: Table, api: SiteApi, totals: Totals, { clock, log }: Context): Stream {
+  const unexplained: Day[] = [];
+
+  /** An empty answer may also mean "not published" or "too old". Only the totals can show that nobody searched. */
+  async function hadNoTraffic(day: Day): Promise<boolean> {
+    const [figures, newest] = [await totals.of(day), await totals.lastTraffic()];
+    return figures !== undefined && !hasTraffic(figures) && newest !== undefined && day < newest;
+  }
+
+  async function writeDay(day: Day, sink: RowSink): Promise<void> {
+    try {
+      const rows = await rowsOf(api, day);
+      if (rows.length > 0 || (await hadNoTraffic(day))) return await sink.rows(rows);
+      unexplained.push(day);
+      sink.leaveDay(day);
+    } catch (error) {
+      sink.failDay(day, error);
+    }
+  }
+
+  return {
+    table,
+    async served(firstWanted) {
+      const newest = await newestDay(api, totals, yesterday(clock.now()));
+      if (newest) return { newest, oldest: await oldestDay(api, newest, firstWanted ?? newest) };
+      log.warn(`${table.name}: Webmaster has no recent queries for ${api.address}.`);
+      return undefined;
+    },
+    async advance(work) {
+      const limit = pLimit(CALLS_AT_ONCE);
+      for (const range of work.orders()) {
+        await work.store({
+          days: [range],
+          async read(sink) {
+            await limit.map(daysOf([range]).reverse(), (day) => writeDay(day, sink));
+          },
+        });
+      }
+      if (unexplained.length > 0) {
+        log.warn(
+          `${table.name}: Yandex lists no queries for ${describeDays(setOf(unexplained))}, ` +
+            "but its totals do not show that there were none. These days stay due.",
+        );
+      }
+      return undefined;
+    },
+  };
+}
+
+/** The last day of a range that has queries. Yandex shrinks the echoed range to it. */
+async function lastDayIn(api: SiteApi, range: DayRange): Promise<Day | undefined> {
+  const { queries, date_to } = await api.popular(range, { order_by: "TOTAL_SHOWS", offset: 0, limit: 1 });
+  return queries.length > 0 ? earlier(date_to ?? range[1], range[1]) : undefined;
+}
+
+/** Days that are too old probably come back empty, but Yandex may refuse them as well. */
+function noneIfRefused(error: unknown): undefined {
+  if (error instanceof RefusalError && error.status === 400) return undefined;
+  throw error;
+}
+
+async function newestDay(api: SiteApi, totals: Totals, lastDay: Day): Promise<Day | undefined> {
+  let to: Day | undefined = lastDay;
+  for (let probe = 0; to && probe < PROBES; probe++) {
+    const from = addDays(to, 1 - PROBE_DAYS);
+    const found = lastDayIn(api, [from, to]);
+    const newest = await (probe === 0 ? found : found.catch(noneIfRefused));
+    if (newest) return newest;
+    // The totals tell how far to skip, however long the site has been without traffic.
+    to = await totals.lastTraffic(addDays(from, -1));
+  }
+  return undefined;
+}
+
+/** The depth is not documented, so wanted days beyond it are tried until one has nothing. */
+async function oldestDay(api: SiteApi, newest: Day, firstWanted: Day): Promise<Day> {
+  let oldest = addDays(newest, 1 - DEPTH_DAYS);
+  while (oldest > firstWanted) {
+    const day = addDays(oldest, -1);
+    if ((await lastDayIn(api, [day, day]).catch(noneIfRefused)) !== day) break;
+    oldest = day;
+  }
+  return oldest;
+}
+
+async function top(api: SiteApi, day: Day, order_by: Ordering): Promise<Query[]> {
+  const all: Query[] = [];
+  for (;;) {
+    const page = await api.popular([day, day], { order_by, offset: all.length, limit: PAGE_SIZE });
+    // Figures are sums over the echoed range, so those of any other range are not this day's.
+    if ((page.date_from ?? day) !== day || (page.date_to ?? day) !== day) return all;
+    all.push(...page.queries);
+    if (page.queries.length === 0 || all.length >= Math.min(page.count ?? MAX_QUERIES, MAX_QUERIES)) return all;
+  }
+}
+
+/** The two tops overlap, and a query has the same figures in both. */
+async function rowsOf(api: SiteApi, day: Day): Promise<Row[]> {
+  const byShows = await top(api, day, "TOTAL_SHOWS");
+  const byClicks = byShows.length > 0 ? await top(api, day, "TOTAL_CLICKS") : [];
+  const merged = new Map([...byShows, ...byClicks].map((query) => [query.query_id, query]));
+  return Array.from(merged.values(), ({ query_id, query_text, indicators }) => ({
+    date: day,
+    query_id,
+    query_text,
+    total_shows: Math.round(indicators.TOTAL_SHOWS ?? 0),
+    total_clicks: Math.round(indicators.TOTAL_CLICKS ?? 0),
+    avg_show_position: indicators.AVG_SHOW_POSITION,
+    avg_click_position: indicators.AVG_CLICK_POSITION,
+  }));
+}

@@ -1,0 +1,65 @@
+import { addDays, type Day, earlier, later } from "#shared/days/calendar";
+import { daysOf } from "#shared/days/ranges";
+import type { Log } from "#shared/protocol/output";
+import type { Row, RowSink, Stream } from "#shared/source/source";
+import type { Table } from "#shared/tables/layout";
+import type { SiteApi } from "./api.ts";
+import { WINDOW_DAYS } from "./config.ts";
+import { MissingScopeError, NoDataError } from "./errors.ts";
+import { FIRST_DAY, type Totals } from "./totals.ts";
+
+type LinkPoints = { date: Day; value: number | null }[];
+
+export function totalHistory(table: Table, api: SiteApi, totals: Totals, log: Log): Stream {
+  /** Oldest first. Any other fault is thrown, as a NULL stored for it would stay. */
+  async function readLinks(): Promise<LinkPoints> {
+    try {
+      const points = (await api.links()).LINKS_TOTAL_COUNT ?? [];
+      return points.filter(({ value }) => value !== null).sort((a, b) => a.date.localeCompare(b.date));
+    } catch (error) {
+      if (!(error instanceof MissingScopeError || error instanceof NoDataError)) throw error;
+      log.warn(`${table.name}: external_links_count stays NULL. ${error.message}`);
+      return [];
+    }
+  }
+
+  async function write(days: Day[], links: LinkPoints, sink: RowSink): Promise<void> {
+    const rows: Row[] = [];
+    for (const day of days) {
+      const figures = await totals.of(day);
+      const external_links_count = links.findLast(({ date }) => date <= day)?.value ?? null;
+      if (figures) rows.push({ date: day, ...figures, external_links_count });
+      else sink.leaveDay(day);
+    }
+    if (rows.length < days.length) log.warn(`${table.name}: Yandex left days out of its totals. They stay due.`);
+    await sink.rows(rows);
+  }
+
+  return {
+    table,
+    // Only zeros between two days with traffic are true. Before the first, Yandex may not have known the site.
+    async served(firstWanted) {
+      const newest = await totals.lastTraffic();
+      if (!newest) {
+        log.warn(`${table.name}: Webmaster has no shows or clicks for ${api.address} yet.`);
+        return undefined;
+      }
+      const first = later(FIRST_DAY, earlier(firstWanted ?? newest, addDays(newest, 1 - WINDOW_DAYS)));
+      return { newest, oldest: (await totals.lastTraffic(first)) ? FIRST_DAY : await totals.firstTraffic() };
+    },
+    async advance(work) {
+      let links: Promise<LinkPoints> | undefined;
+      if (!work.columns.some(({ name }) => name === "external_links_count")) links = Promise.resolve([]);
+      for (const range of work.orders()) {
+        await work.store({
+          days: [range],
+          async read(sink) {
+            links ??= readLinks();
+            await write(daysOf([range]), await links, sink);
+          },
+        });
+      }
+      return undefined;
+    },
+  };
+}
