@@ -1,0 +1,139 @@
+import type { z } from "zod";
+import { MINUTE, SECOND } from "#shared/days/clock";
+import { parseAnswer } from "#shared/http/answers";
+import { type HttpResponse, request } from "#shared/http/client";
+import { createLimiter, type Limiter } from "#shared/http/rate-limit";
+import { retry } from "#shared/http/retry";
+import { PostponedError } from "#shared/protocol/errors";
+import type { Access, Context } from "#shared/source/source";
+import { NotYet, refusalOf } from "./refusals.ts";
+
+export interface Caller extends Access {
+  login?: string;
+  use_operator_units?: boolean;
+}
+
+const SERVICE = "Direct";
+/** A report has no id that a later run could collect, so even a run that may not wait gives each call this long. */
+const SHORTEST_PATIENCE = 5 * MINUTE;
+
+/** Ids come as bare numbers of up to 19 digits, which `JSON.parse` would round. */
+function parseKeepingIds(body: string): unknown {
+  return JSON.parse(body.replace(/"Id"\s*:\s*(\d+)/g, '"Id":"$1"'));
+}
+
+/** The calls of one advertiser, within Direct's limits. */
+export class DirectApi {
+  readonly #caller: Caller;
+  readonly #context: Context;
+  readonly #deadline: number;
+  readonly #calls: Limiter;
+  readonly #reports: Limiter;
+
+  /** Queues and points are waited for until `deadline`. */
+  constructor(caller: Caller, context: Context, deadline = 0) {
+    this.#caller = caller;
+    this.#context = context;
+    this.#deadline = deadline;
+    const key = `direct ${caller.api_url} ${caller.login ?? caller.access_token}`;
+    // Direct allows an advertiser five calls at once, and 20 report calls in 10 seconds.
+    this.#calls = context.share(`${key} calls`, () => createLimiter(context.clock, { atOnce: 4 }));
+    this.#reports = context.share(`${key} reports`, () =>
+      createLimiter(context.clock, { atOnce: 4, rate: { calls: 19, perMs: 11 * SECOND } }),
+    );
+  }
+
+  /** The `get` method of an object service. */
+  get<T>(service: string, params: object, answer: z.ZodType<T>): Promise<T> {
+    return this.#patiently(() =>
+      this.#post(service, { method: "get", params }, {}, async (response) => {
+        const body = await response.text();
+        if (response.status !== 200 || /^\s*\{\s*"error"/.test(body))
+          throw refusalOf(response, body, this.#caller.login);
+        return parseAnswer(SERVICE, body, answer, parseKeepingIds);
+      }),
+    );
+  }
+
+  /** Orders a report under a name of its own, waits for it, and hands its bytes to `save`, again if they break off. */
+  report<T>(params: object, save: (chunks: AsyncIterable<Buffer>) => Promise<T>): Promise<T> {
+    // The same name would bring the same stored file for five hours.
+    const newName = (): string => `romi-${crypto.randomUUID()}`;
+    let name = newName();
+    let processingMode = "auto";
+
+    const use = async (response: HttpResponse): Promise<T> => {
+      const { status } = response;
+      if (status === 200 && !response.header("Content-Type")?.includes("json")) return save(response.chunks());
+      const body = await response.text();
+      if ((status === 201 || status === 202) && !body.includes('"error"')) {
+        const seconds = Math.min(Math.max(Number(response.header("retryIn")) || 10, 1), 600);
+        throw new NotYet("Direct is still building a report.", seconds * SECOND);
+      }
+      // The build has failed, and must start over.
+      if (status === 500) name = newName();
+      throw refusalOf(response, body, this.#caller.login);
+    };
+
+    return this.#patiently(async () => {
+      // Links get the names of regions in Russian.
+      const headers = {
+        processingMode,
+        returnMoneyInMicros: "false",
+        skipReportHeader: "true",
+        "Accept-Language": "ru",
+      };
+      try {
+        return await this.#reports(() =>
+          this.#post("reports", { params: { ...params, ReportName: name } }, headers, use),
+        );
+      } catch (error) {
+        // Whatever went wrong, it may be that the report is too large to be built while we hold the line.
+        if (!(error instanceof NotYet)) processingMode = "offline";
+        throw error;
+      }
+    });
+  }
+
+  async #patiently<T>(call: () => Promise<T>): Promise<T> {
+    const { clock, log } = this.#context;
+    const until = Math.max(this.#deadline, clock.now() + SHORTEST_PATIENCE);
+    for (let waits = 0; ; waits++) {
+      try {
+        return await retry(clock, call);
+      } catch (error) {
+        if (!(error instanceof NotYet)) throw error;
+        if (clock.now() + error.waitMs > until) {
+          throw new PostponedError(
+            `${error.message} The next run asks again; "max_wait_minutes" lets a run wait longer.`,
+          );
+        }
+        if (waits === 0 && error.waitMs > 10 * SECOND) log.info(`${error.message} Waiting.`);
+        await clock.sleep(error.waitMs);
+      }
+    }
+  }
+
+  #post<T>(
+    service: string,
+    body: object,
+    own: Record<string, string>,
+    use: (response: HttpResponse) => Promise<T>,
+  ): Promise<T> {
+    const { api_url, access_token, login, use_operator_units } = this.#caller;
+    const headers = {
+      Authorization: `Bearer ${access_token}`,
+      "Content-Type": "application/json; charset=utf-8",
+      "Accept-Language": "en",
+      ...(login && { "Client-Login": login }),
+      ...(use_operator_units && { "Use-Operator-Units": "true" }),
+      ...own,
+    };
+    // Unified campaigns need v501.
+    const url = `${api_url}/json/v501/${service}`;
+    const { silenceMs } = this.#context;
+    return this.#calls(() =>
+      request({ service: SERVICE, url, method: "POST", headers, body: JSON.stringify(body), silenceMs }, use),
+    );
+  }
+}

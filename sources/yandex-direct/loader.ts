@@ -1,0 +1,142 @@
+import { z } from "zod";
+import type { Day } from "#shared/days/calendar";
+import { type DayRange, describeDays, has } from "#shared/days/ranges";
+import { MEBIBYTE } from "#shared/protocol/lines";
+import type { Context, RowSink, Work } from "#shared/source/source";
+import { DirectApi } from "./api.ts";
+import { placeOf, wireLines } from "./cells.ts";
+import type { Config } from "./config.ts";
+import { FIELDS, type Field, isSortKey } from "./fields.ts";
+import type { Ratio } from "./money.ts";
+import { AccountObjects } from "./objects.ts";
+import { reportFields, reportParams } from "./order.ts";
+import { pagesOf } from "./pages.ts";
+import { DailyRates, keptRatesSchema } from "./rates/daily-rates.ts";
+import { RecordWriter } from "./records.ts";
+import { type ReportFile, saveReport } from "./report-file.ts";
+import { type ChosenColumn, chosenColumns, convertedColumn } from "./tables.ts";
+import { Tagger } from "./tagger.ts";
+
+export interface Advertiser {
+  currency: string;
+  vatOn(day: Day): Ratio;
+}
+
+const memoSchema = z.object({ macro_fields: z.array(z.enum(FIELDS)), rates: keptRatesSchema });
+
+/** Rows are held this many bytes at a time, so that one call looks up the ads of many. */
+const WINDOW_BYTES = 2 * MEBIBYTE;
+
+/** One run's way from reports to records. */
+export class Loader {
+  readonly #config: Config;
+  readonly #context: Context;
+  readonly #work: Work;
+  readonly #advertiser: Advertiser;
+  readonly #api: DirectApi;
+  readonly #objects: AccountObjects;
+  readonly #rates: DailyRates;
+  readonly #chosen: ChosenColumn[];
+  #macroFields: Field[];
+
+  constructor(config: Config, context: Context, work: Work, advertiser: Advertiser) {
+    this.#config = config;
+    this.#context = context;
+    this.#work = work;
+    this.#advertiser = advertiser;
+    this.#api = new DirectApi(config, context, work.deadline);
+    this.#objects = new AccountObjects(this.#api);
+    const selected = new Set(work.columns.map(({ name }) => name));
+    this.#chosen = chosenColumns(config).filter(({ name }) => selected.has(name));
+    const memo = work.recall(memoSchema);
+    this.#macroFields = memo?.macro_fields ?? [];
+    const targets = (config.convert_to ?? []).filter((currency) => selected.has(convertedColumn(currency)));
+    this.#rates = new DailyRates({ from: advertiser.currency, to: targets }, config.rates, context, memo?.rates);
+  }
+
+  async loadDueDays(): Promise<void> {
+    try {
+      for (const range of this.#work.orders()) {
+        const lastFinalDay = this.#rates.lastFinalDay();
+        await this.#work.store({ days: [range], lastFinalDay, read: (sink) => this.#read(range, sink) });
+        await this.#remember();
+      }
+    } finally {
+      this.#objects.close();
+    }
+    const { missingAds } = this.#objects;
+    if (missingAds > 0) {
+      this.#context.log.warn(
+        `Direct no longer returns ${missingAds} of the ads that have statistics. ` +
+          "Their cost is loaded, with the tags of their group or campaign but not those of their link.",
+      );
+    }
+  }
+
+  #remember(): Promise<void> {
+    const rates = this.#rates.kept((day) => this.#work.stillChanges(day));
+    return this.#work.remember({ macro_fields: this.#macroFields, rates } satisfies z.input<typeof memoSchema>);
+  }
+
+  async #read(range: DayRange, sink: RowSink): Promise<void> {
+    const chosen = this.#chosen.map(({ field }) => field);
+    const fields = reportFields(chosen, this.#macroFields);
+    const download = (offset: number): Promise<ReportFile> =>
+      this.#api.report(reportParams(this.#config, range, fields, offset), saveReport);
+
+    let lacking: Field[] = [];
+    for await (const page of pagesOf(download, fields.filter(isSortKey))) {
+      lacking = await this.#write(page, range, sink);
+      if (lacking.length > 0) break;
+    }
+    if (lacking.length === 0) return;
+
+    const macroFields = [...new Set([...this.#macroFields, ...lacking])];
+    if (reportFields(chosen, macroFields).length === fields.length) {
+      throw new Error(`Direct's report lacks ${lacking.join(", ")}, which it was asked for.`);
+    }
+    this.#context.log.info(`The UTM tags need ${lacking.join(", ")}, so reports are ordered with that from now on.`);
+    this.#macroFields = macroFields;
+    await this.#remember();
+    await sink.restart();
+    await this.#read(range, sink);
+  }
+
+  /** Writes a page, unless its tags turn out to need further fields: then it answers with those. */
+  async #write(page: ReportFile, range: DayRange, sink: RowSink): Promise<Field[]> {
+    if (page.rows === 0) return [];
+    const tagger = new Tagger(page.headings, this.#objects, this.#config);
+    const writer = new RecordWriter(page.headings, this.#chosen, (cells) => tagger.tagsOf(cells), sink);
+    const date = placeOf(page.headings, "Date");
+    for (const blocks of windowsOf(page)) {
+      const days = new Set<Day>();
+      await tagger.prepare(blocks, (cells) => days.add(cells[date] as string));
+      if (tagger.lacking.size > 0) return [...tagger.lacking];
+      const stray = [...days].find((day) => !has([range], day));
+      if (stray) throw new Error(`Direct sent rows of ${stray} when asked for ${describeDays([range])}.`);
+      await Promise.all([...days].filter((day) => !writer.knows(day)).map((day) => this.#open(day, writer)));
+      for (const block of blocks) await writer.write(block);
+    }
+    return [];
+  }
+
+  #open(day: Day, writer: RecordWriter): Promise<void> {
+    return this.#rates.on(day).then(
+      (rates) => writer.open(day, { vat: this.#advertiser.vatOn(day), rates }),
+      (error: unknown) => writer.fail(day, error),
+    );
+  }
+}
+
+function* windowsOf({ file, blocks }: ReportFile): Generator<string[]> {
+  let window: string[] = [];
+  let bytes = 0;
+  for (const [start, end] of blocks) {
+    window.push(wireLines(file.read(start, end)));
+    bytes += end - start;
+    if (bytes < WINDOW_BYTES) continue;
+    yield window;
+    [window, bytes] = [[], 0];
+  }
+  if (window.length > 0) yield window;
+}

@@ -1,0 +1,91 @@
+import { type Cells, NO_VALUE } from "./cells.ts";
+import type { Field } from "./fields.ts";
+
+/** How a report answers a macro. */
+export interface MacroRule {
+  fields: readonly [Field] | readonly [Field, Field];
+  /** From the cells of those fields, in wire text. `undefined` leaves the macro as it is written. */
+  value(first: string, second: string): string | undefined;
+  /** The value is the id of a keyword, and this parameter of the keyword is meant. */
+  keywordParameter?: 0 | 1;
+}
+
+/** A macro, ready for the rows of one report. */
+export type Filler = (cells: Cells) => string;
+
+const known = (cell: string): string | undefined => (cell === NO_VALUE ? undefined : cell);
+
+function copied(field: Field): MacroRule {
+  return { fields: [field], value: known };
+}
+
+function translated(field: Field, words: Record<string, string>): MacroRule {
+  const values = new Map(Object.entries(words));
+  return { fields: [field], value: (cell) => values.get(cell) };
+}
+
+/** Direct leaves such a macro empty when the ad was shown for another kind of criterion. */
+function ofCriterion(field: Field, types: readonly string[], tidy: (cell: string) => string = String): MacroRule {
+  return {
+    fields: [field, "CriterionType"],
+    value: (cell, type) => (cell !== NO_VALUE && types.includes(type) ? tidy(cell) : ""),
+  };
+}
+
+function withoutMinusWords(keyword: string): string {
+  const end = keyword.indexOf(" -");
+  return end < 0 ? keyword : keyword.slice(0, end);
+}
+
+const PHRASES = ["KEYWORD", "AUTOTARGETING"];
+// The last names are those of the older field, CriteriaType.
+const AUDIENCES = ["RETARGETING", "INTERESTS_AND_DEMOGRAPHICS", "MOBILE_APP_CATEGORY", "AUDIENCE_TARGET"];
+const FILTERS = ["WEBPAGE_FILTER", "FEED_FILTER", "OFFER_RETARGETING", "DYNAMIC_TEXT_AD_TARGET", "SMART_BANNER_FILTER"];
+
+const RULES: Record<string, MacroRule> = {
+  campaign_id: copied("CampaignId"),
+  campaign_name: copied("CampaignName"),
+  campaign_type: translated("CampaignType", {
+    UNIFIED_CAMPAIGN: "type1",
+    TEXT_CAMPAIGN: "type1",
+    MOBILE_APP_CAMPAIGN: "type2",
+    DYNAMIC_TEXT_CAMPAIGN: "type3",
+    SMART_CAMPAIGN: "type4",
+    MCBANNER_CAMPAIGN: "type6",
+  }),
+  gbid: copied("AdGroupId"),
+  ad_id: copied("AdId"),
+  banner_id: copied("AdId"),
+  keyword: ofCriterion("Criterion", PHRASES, withoutMinusWords),
+  "#": {
+    fields: ["Criterion", "CriterionType"],
+    value: (cell, type) => (type === "KEYWORD" ? known(withoutMinusWords(cell)) : undefined),
+  },
+  phrase_id: ofCriterion("CriterionId", PHRASES),
+  retargeting_id: ofCriterion("CriterionId", AUDIENCES),
+  adtarget_id: ofCriterion("CriterionId", FILTERS),
+  adtarget_name: ofCriterion("Criterion", FILTERS),
+  param1: { ...ofCriterion("CriterionId", PHRASES), keywordParameter: 0 },
+  param2: { ...ofCriterion("CriterionId", PHRASES), keywordParameter: 1 },
+  device_type: translated("Device", { DESKTOP: "desktop", MOBILE: "mobile", TABLET: "tablet" }),
+  source_type: translated("AdNetworkType", { SEARCH: "search", AD_NETWORK: "context" }),
+  source: {
+    fields: ["Placement", "AdNetworkType"],
+    // Yandex's own search goes by its name in reports, and its partners by their domains.
+    value: (placement, network) =>
+      network === "SEARCH" && /^(?:[^.]*|(?:yandex|ya)\.[a-z.]+)$/i.test(placement) ? "none" : known(placement),
+  },
+  position_type: {
+    fields: ["Slot", "AdNetworkType"],
+    value(slot, network) {
+      if (network === "AD_NETWORK") return "none";
+      if (slot === "PREMIUMBLOCK" || slot === "ALONE") return "premium";
+      return slot === "OTHER" ? "other" : undefined;
+    },
+  },
+  region_id: copied("LocationOfPresenceId"),
+  region_name: copied("LocationOfPresenceName"),
+  coef_goal_context_id: { fields: ["RlAdjustmentId"], value: (cell) => known(cell) ?? "" },
+};
+
+export const MACRO_RULES: ReadonlyMap<string, MacroRule> = new Map(Object.entries(RULES));

@@ -1,0 +1,45 @@
+/** An exact positive number: a rate of exchange, or what VAT makes of an amount. */
+export type Ratio = readonly [numerator: bigint, denominator: bigint];
+
+export const ONE: Ratio = [1n, 1n];
+
+const DECIMALS = 6;
+/** The money columns are `Decimal(18, 6)`. */
+const MAX_DIGITS = 18;
+
+/** Reads a number such as `75.5273` or `5.4e-05`. Zero, and what is no such number, give `undefined`. */
+export function ratioOf(decimal: string): Ratio | undefined {
+  const [, whole = "0", fraction = "", exponent = "0"] =
+    /^(\d{1,30})(?:\.(\d{1,30}))?(?:e([+-]?\d\d?))?$/i.exec(decimal) ?? [];
+  const digits = BigInt(whole + fraction);
+  const power = BigInt(exponent) - BigInt(fraction.length);
+  if (digits === 0n) return undefined;
+  return power < 0n ? [digits, 10n ** -power] : [digits * 10n ** power, 1n];
+}
+
+export function times(a: Ratio, b: Ratio): Ratio {
+  const [numerator, denominator] = [a[0] * b[0], a[1] * b[1]];
+  let [divisor, rest] = [numerator, denominator];
+  while (rest > 0n) [divisor, rest] = [rest, divisor % rest];
+  return [numerator / divisor, denominator / divisor];
+}
+
+export function over(a: Ratio, b: Ratio): Ratio {
+  return times(a, [b[1], b[0]]);
+}
+
+/** An amount of a report, which has at most six decimals, in millionths. */
+export function microsOf(amount: string): bigint {
+  const point = amount.indexOf(".");
+  if (point < 0) return BigInt(amount) * 1_000_000n;
+  return BigInt(amount.slice(0, point) + amount.slice(point + 1).padEnd(DECIMALS, "0"));
+}
+
+/** The product as a decimal. This is the only place that rounds: to a millionth, half away from zero. */
+export function scaled(micros: bigint, ratio: Ratio): string {
+  if (micros < 0n) return `-${scaled(-micros, ratio)}`;
+  const denominator = ratio[1];
+  const digits = ((micros * ratio[0] + (denominator >> 1n)) / denominator).toString().padStart(DECIMALS + 1, "0");
+  if (digits.length > MAX_DIGITS) throw new Error("An amount reaches a trillion, which its column can't hold.");
+  return `${digits.slice(0, -DECIMALS)}.${digits.slice(-DECIMALS)}`;
+}

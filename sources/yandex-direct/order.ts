@@ -1,0 +1,33 @@
+import type { DayRange } from "#shared/days/ranges";
+import type { Config } from "./config.ts";
+import { type Field, GOAL_FIELDS, isOlderTwin, isSortKey, OLDER_TWINS, REQUIRED_FIELDS } from "./fields.ts";
+import { PAGE_ROWS } from "./pages.ts";
+import { attributionModels } from "./tables.ts";
+
+/** What every row's tags are found by. They come first, so that finding them reads little of a line. */
+const ORIGIN_FIELDS: Field[] = ["Date", "CampaignId", "AdGroupId", "AdId", "CampaignUrlPath"];
+
+/** The fields to order: those that are stored, and those that only the tags need. */
+export function reportFields(chosen: readonly Field[], forMacros: readonly Field[]): Field[] {
+  const fields = [...ORIGIN_FIELDS, ...REQUIRED_FIELDS, ...chosen, ...forMacros];
+  // Nearly every link has {keyword}, which needs the type, and beside a criterion the type adds no rows.
+  if (fields.some((field) => field in OLDER_TWINS || isOlderTwin(field))) fields.push("CriterionType");
+  const older = chosen.some(isOlderTwin);
+  return [...new Set(fields.map((field) => (older && OLDER_TWINS[field]) || field))];
+}
+
+/** A report's parameters, but for its name. */
+export function reportParams(config: Config, [from, to]: DayRange, fields: readonly Field[], offset: number): object {
+  const byGoal = config.goals?.length && fields.some((field) => GOAL_FIELDS.includes(field));
+  return {
+    SelectionCriteria: { DateFrom: from, DateTo: to },
+    ...(byGoal && { Goals: config.goals, AttributionModels: attributionModels(config) }),
+    FieldNames: fields,
+    OrderBy: fields.filter(isSortKey).map((Field) => ({ Field })),
+    Page: { Limit: PAGE_ROWS, Offset: offset },
+    ReportType: "CUSTOM_REPORT",
+    DateRangeType: "CUSTOM_DATE",
+    Format: "TSV",
+    IncludeVAT: config.vat.mode === "subtract" ? "YES" : "NO",
+  };
+}

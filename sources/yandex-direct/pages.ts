@@ -1,0 +1,83 @@
+import { TransientError } from "#shared/protocol/errors";
+import type { ReportFile } from "./report-file.ts";
+
+/** The most rows that Direct puts in one report. */
+export const PAGE_ROWS = 1_000_000;
+
+interface Line {
+  /** The cells that the report is sorted by. */
+  key: string;
+  start: number;
+}
+
+/**
+ * The pages of a report, which together hold each row once.
+ *
+ * Direct can't sort by criterion, so rows with equal sort keys may change places between pages. A full page therefore
+ * gives up its last group of such rows, and the next page starts with that group. It also repeats one row before it:
+ * unless the same two keys meet there again, Yandex has revised the days in between and the offset is wrong.
+ */
+export async function* pagesOf(
+  download: (offset: number) => Promise<ReportFile>,
+  sortKeys: readonly string[],
+  pageRows: number = PAGE_ROWS,
+): AsyncGenerator<ReportFile> {
+  let offset = 0;
+  let seam: [kept: Line, givenUp: Line] | undefined;
+  do {
+    const page = await download(offset);
+    try {
+      let from = 0;
+      if (seam) {
+        const [repeated, first] = page.blocks.slice(0, 2).flatMap((block) => linesOf(page, block, sortKeys));
+        if (repeated?.key !== seam[0].key || first?.key !== seam[1].key) {
+          throw new TransientError("Direct's figures changed between two pages of a report.");
+        }
+        from = first.start;
+      }
+      seam = undefined;
+      if (page.rows >= pageRows) {
+        const { kept, givenUp, count } = lastGroup(page, sortKeys);
+        if (!kept || !givenUp || kept.start < from) {
+          throw new Error(`One ad has about ${pageRows} rows in a day, which Direct can't page. Choose fewer fields.`);
+        }
+        seam = [kept, givenUp];
+        offset += page.rows - count - 1;
+      }
+      const to = seam?.[1].start ?? page.file.size;
+      const blocks = page.blocks.map(([start, end]): [number, number] => [Math.max(start, from), Math.min(end, to)]);
+      yield { ...page, blocks: blocks.filter(([start, end]) => start < end) };
+    } finally {
+      page.file.close();
+    }
+  } while (seam);
+}
+
+/** The first row of the page's last group, the row before it, and the size of the group. */
+function lastGroup(page: ReportFile, sortKeys: readonly string[]): { kept?: Line; givenUp?: Line; count: number } {
+  let givenUp: Line | undefined;
+  let count = 0;
+  for (const block of page.blocks.toReversed()) {
+    for (const line of linesOf(page, block, sortKeys).reverse()) {
+      if (givenUp && line.key !== givenUp.key) return { kept: line, givenUp, count };
+      givenUp = line;
+      count++;
+    }
+  }
+  return { count };
+}
+
+function linesOf({ file, headings }: ReportFile, block: [number, number], sortKeys: readonly string[]): Line[] {
+  const places = sortKeys.map((key) => headings.indexOf(key));
+  let end = block[0];
+  const lines = file
+    .read(...block)
+    .toString("latin1")
+    .split("\n");
+  return lines.slice(0, -1).map((line) => {
+    const cells = line.split("\t");
+    const start = end;
+    end += line.length + 1;
+    return { key: places.map((place) => cells[place]).join("\t"), start };
+  });
+}

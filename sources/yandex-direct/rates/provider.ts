@@ -1,0 +1,35 @@
+import type { Day } from "#shared/days/calendar";
+import type { HttpRequest, HttpResponse } from "#shared/http/client";
+import { TransientError } from "#shared/protocol/errors";
+import type { Ratio } from "../money.ts";
+
+export interface Conversion {
+  from: string;
+  to: readonly string[];
+}
+
+/** How much of each currency one and the same thing costs. Both legs of a rate come from one such table. */
+export type RateTable = ReadonlyMap<string, Ratio>;
+
+export interface Provider {
+  name: string;
+  /** Its address and key: connections that agree on them share its answers. */
+  identity: string;
+  /** A day's rate keeps moving until that day ends in UTC. */
+  followsUtcDay: boolean;
+  call(day: Day, conversion: Conversion): Pick<HttpRequest, "url" | "query" | "headers">;
+  /** An empty table if it has no rates for that day. Throws what `failureOf` gives if it does not serve us. */
+  read(response: Pick<HttpResponse, "status" | "bytes" | "text">, day: Day): Promise<RateTable>;
+}
+
+/** The provider will refuse every other day as well. */
+export class KeyRefusedError extends Error {}
+
+export function failureOf(name: string, status: number): Error {
+  return new TransientError(`${name} answered with HTTP ${status}.`);
+}
+
+/** Leaves out what is no positive number. */
+export function tableOf(entries: (readonly [currency: string, Ratio | undefined])[]): RateTable {
+  return new Map(entries.filter((entry): entry is [string, Ratio] => entry[1] !== undefined));
+}

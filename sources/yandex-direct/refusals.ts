@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { MINUTE, SECOND } from "#shared/days/clock";
+import { parseErrorBody } from "#shared/http/answers";
+import type { HttpResponse } from "#shared/http/client";
+import { ConfigError, TransientError } from "#shared/protocol/errors";
+
+const errorSchema = z.object({
+  error: z.object({
+    // A number from the object services, and a string from reports.
+    error_code: z.coerce.number(),
+    error_string: z.string().nullish(),
+    error_detail: z.string().nullish(),
+    request_id: z.string().optional().catch(undefined),
+  }),
+});
+
+/** Yandex asks for patience: the call is sent again after `waitMs`, for as long as the run may wait. */
+export class NotYet extends Error {
+  readonly waitMs: number;
+
+  constructor(message: string, waitMs: number) {
+    super(message);
+    this.waitMs = waitMs;
+  }
+}
+
+/** Direct did not understand a call, which is error 8000. */
+export class InvalidRequest extends ConfigError {}
+
+/** What only the user can mend, by error code. */
+function cureOf(code: number | undefined, account: string): string | undefined {
+  const blocked = "Sign in to Direct to see why, or ask Yandex's support.";
+  const cures: Record<number, string> = {
+    53: 'The token is expired or revoked. Get a new one with "romi auth", and put it in "access_token".',
+    54: `The token has no rights to ${account}, or the account is blocked or not set up yet. Use a token of its owner or agency. If this is one: ${blocked}`,
+    58: "The token's application has no access to Direct's API. Apply for it in Direct, under Tools, API.",
+    513: "The token's user has no Direct account. Create the token under the advertiser's or the agency's login.",
+    3000: `API access to ${account} is closed: the account is blocked, or this IP address is not allowed. ${blocked}`,
+    3001: `The token may not read ${account}. Create it under a login with full access.`,
+    8800: `Direct does not know ${account}, or it is no client of the token's agency. Correct "login".`,
+  };
+  return code === undefined ? undefined : cures[code];
+}
+
+/** The error that an answer stands for. Any status can carry one, 200 included. */
+export function refusalOf(response: Pick<HttpResponse, "status" | "header">, body: string, login?: string): Error {
+  const { status } = response;
+  const error = parseErrorBody(body, errorSchema)?.error;
+  const code = error?.error_code;
+  const words = [error?.error_string, error?.error_detail].filter(Boolean).join(". ").slice(0, 500);
+  const id = error?.request_id ?? response.header("RequestId");
+  const said = `(${error ? `Direct's error ${code}: ${words}` : `HTTP ${status}`}${id ? `; request id ${id}` : ""})`;
+
+  const cure = cureOf(code, login ? `the login ${login}` : "this account");
+  if (cure) return new ConfigError(`${cure} ${said}`);
+  if (code === 152) return new NotYet(`Direct's API points are spent, and refill by the hour ${said}.`, 20 * MINUTE);
+  if (code === 9000) return new NotYet(`Direct's queue of five reports is full ${said}.`, 30 * SECOND);
+  if (code === 8000)
+    return new InvalidRequest(`Direct refused a call. Check "access_token", "fields" and "goals". ${said}`);
+  if (code === 4000) return new ConfigError(`Direct refused these settings. Check "fields" and "goals". ${said}`);
+  if (code === 56 || code === 506 || status === 429) {
+    return new TransientError(`Direct gets too many calls for this account ${said}.`, { waitMs: 10 * SECOND });
+  }
+  if ([52, 1000, 1001, 1002, 8312].includes(code ?? 0) || status >= 500) {
+    return new TransientError(`Direct is failing for now ${said}.`);
+  }
+  if (!error && status === 404) return new ConfigError(`Direct was not found. Check "login" and "api_url". ${said}`);
+  return new Error(`Direct refused a call ${said}. If this lasts, give that to Yandex's support.`);
+}

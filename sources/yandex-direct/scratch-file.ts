@@ -1,0 +1,41 @@
+import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "#shared/protocol/errors";
+
+/** Bytes kept on disk instead of in memory. The file has no name, so the system frees it however the process ends. */
+export class ScratchFile {
+  size = 0;
+  #descriptor: number | undefined;
+
+  append(bytes: Uint8Array): void {
+    try {
+      this.#descriptor ??= openUnnamed();
+      writeFileSync(this.#descriptor, bytes);
+    } catch (error) {
+      throw new Error(
+        `Can't write to ${tmpdir()} (${messageOf(error)}). Free some space, or name another folder in TMPDIR.`,
+      );
+    }
+    this.size += bytes.length;
+  }
+
+  read(start: number, end: number): Buffer {
+    const bytes = Buffer.allocUnsafe(end - start);
+    const count = this.#descriptor === undefined ? 0 : readSync(this.#descriptor, bytes, 0, bytes.length, start);
+    if (count < bytes.length) throw new Error(`A temporary file in ${tmpdir()} is shorter than it was written.`);
+    return bytes;
+  }
+
+  close(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+  }
+}
+
+function openUnnamed(): number {
+  const path = join(tmpdir(), `romi-direct-${crypto.randomUUID()}`);
+  const descriptor = openSync(path, "wx+", 0o600);
+  unlinkSync(path);
+  return descriptor;
+}

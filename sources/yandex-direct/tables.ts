@@ -1,0 +1,82 @@
+import type { ColumnTypeName } from "#shared/tables/column-types";
+import type { Column, Table } from "#shared/tables/layout";
+import { CONVERTED_COST_PREFIX, tableName } from "#shared/tables/names";
+import type { Config } from "./config.ts";
+import { FIELD_KINDS, type Field, type FieldKind, GOAL_FIELDS, REQUIRED_FIELDS } from "./fields.ts";
+import { TAGS } from "./utm.ts";
+
+/** A column for a field that the user chose. */
+export interface ChosenColumn {
+  name: string;
+  field: Field;
+  /** Its name in the report, such as `Conversions_20002_LC`. */
+  heading: string;
+}
+
+const TYPES: Record<FieldKind, ColumnTypeName> = {
+  date: "Date",
+  id: "UInt64",
+  enum: "String",
+  text: "String",
+  count: "Count",
+  decimal: "Float64",
+  cost: "Money",
+  income: "Money",
+};
+
+export function attributionModels({ attribution_models: models }: Config): string[] {
+  return models?.length ? models : ["LC"];
+}
+
+export function chosenColumns(config: Config): ChosenColumn[] {
+  const fields = config.fields.filter((field) => !REQUIRED_FIELDS.some((required) => required === field));
+  const suffixes = (config.goals ?? []).flatMap((goal) =>
+    attributionModels(config).map((model) => `_${goal}_${model}`),
+  );
+  if (suffixes.length > 0 && !fields.some((field) => GOAL_FIELDS.includes(field))) fields.push("Conversions");
+  return fields.flatMap((field) =>
+    (suffixes.length > 0 && GOAL_FIELDS.includes(field) ? suffixes : [""]).map((suffix) => ({
+      name: (field.replace(/(?<=[a-z])(?=[A-Z])/g, "_") + suffix).toLowerCase(),
+      field,
+      heading: field + suffix,
+    })),
+  );
+}
+
+export function convertedColumn(currency: string): string {
+  return CONVERTED_COST_PREFIX + currency.toLowerCase();
+}
+
+/** Only the API tells the account's `currency`. */
+export function tableOf(config: Config, currency?: string): Table {
+  const basis = (withVat: boolean): string => (withVat ? "with VAT" : "without VAT");
+  const ofCost = basis(config.vat.mode === "add");
+  const meaningOf = (field: Field): string | undefined => {
+    if (FIELD_KINDS[field] === "cost") return ofCost;
+    // These mix cost with revenue, so no factor can restate them: they stay as they were ordered.
+    if (FIELD_KINDS[field] === "income" || field.endsWith("GoalsRoi")) return basis(config.vat.mode === "subtract");
+    return undefined;
+  };
+  const columns: Column[] = [
+    { name: "stats_day", type: "Date", required: true },
+    ...TAGS.map((tag): Column => ({ name: `utm_${tag}`, type: "String", required: true })),
+    { name: "cost", type: "Money", required: true, meaning: currency ? `${ofCost}, ${currency}` : ofCost },
+    { name: "clicks", type: "Count", required: true },
+    { name: "impressions", type: "Count", required: true },
+    ...chosenColumns(config).map(
+      ({ name, field }): Column => ({
+        name,
+        type: TYPES[FIELD_KINDS[field]],
+        nullable: true,
+        meaning: meaningOf(field),
+      }),
+    ),
+    ...(config.convert_to ?? []).map(
+      (code): Column => ({ name: convertedColumn(code), type: "Money", nullable: true, meaning: ofCost }),
+    ),
+  ];
+  return {
+    name: tableName("yd", config.login, config.connection_id),
+    layout: { columns, sort_key: ["stats_day"], day_column: "stats_day", partition: "day_number", technical: "import" },
+  };
+}
