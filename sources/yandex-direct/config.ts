@@ -142,13 +142,11 @@ export const settings = sourceSettings(
       title: "Convert cost to",
       description: "Currency codes such as USD. Each adds a column with the cost at the rate of the row's date.",
     }),
-    utm: section(tags)
-      .optional()
-      .meta({
-        group: "data",
-        title: "UTM tags for all campaigns",
-        description: "These replace the tags of the links.",
-      }),
+    utm: section(tags).optional().meta({
+      group: "data",
+      title: "UTM tags for all campaigns",
+      description: "These replace the tags of the links.",
+    }),
     campaign_utm: campaignTags.optional().meta({
       group: "data",
       title: "UTM tags for single campaigns",

@@ -24,7 +24,7 @@ function decoded(text: string): string {
 }
 
 /** Direct encodes what it puts in for a macro, so that value arrives as it is, and only the rest is decoded. */
-function valueOf(text: string, marks: RegExp, decode: (text: string) => string): TagValue {
+function partsOf(text: string, marks: RegExp, decode: (text: string) => string): TagValue {
   return text.split(marks).map((piece, n) => {
     if (n % 2 === 0) return decode(piece);
     const inside = piece.slice(1, -1);
@@ -39,7 +39,7 @@ function queryTags(query: string): Tags {
   for (const parameter of query.split("&")) {
     const equals = parameter.indexOf("=");
     const tag = equals < 0 ? undefined : TAG_NAMES.get(parameter.slice(0, equals).trim().toLowerCase());
-    if (tag) tags[tag] ??= valueOf(parameter.slice(equals + 1), MACRO_OR_TEMPLATE, decoded);
+    if (tag) tags[tag] ??= partsOf(parameter.slice(equals + 1), MACRO_OR_TEMPLATE, decoded);
   }
   return tags;
 }
@@ -62,6 +62,6 @@ export function blockTags(block: string): Tags {
 /** The tags of a setting, which are plain text with macros. */
 export function typedTags(typed: Partial<Record<Tag, string>> = {}): Tags {
   const tags: Tags = {};
-  for (const tag of TAGS) if (typed[tag] !== undefined) tags[tag] = valueOf(typed[tag], MACRO, String);
+  for (const tag of TAGS) if (typed[tag] !== undefined) tags[tag] = partsOf(typed[tag], MACRO, String);
   return tags;
 }
