@@ -49,16 +49,30 @@ function patternOf(heading: string): string {
   return Object.hasOwn(FIELD_KINDS, field) ? PATTERNS[FIELD_KINDS[field as Field]] : ANY_TEXT;
 }
 
+function cellsPattern(headings: readonly string[]): string {
+  return headings.map((heading) => `(${patternOf(heading)})`).join("\\t");
+}
+
+/**
+ * Finds the runs of rows that agree in their first `width` cells, and gives those cells. Entry 0 is the whole run.
+ * A sorted report has far fewer runs than rows.
+ */
+export function runFinder(headings: readonly string[], width: number): (lines: string) => Cells[] {
+  const first = headings.slice(0, width);
+  const rest = width < headings.length ? "\\t[^\\n]*\\n" : "\\n";
+  const again = first.map((_, n) => `\\${n + 1}`).join("\\t");
+  const run = new RegExp(`(?<![^\\n])${cellsPattern(first)}${rest}(?:${again}${rest})*`, "g");
+  return (lines) => [...lines.matchAll(run)];
+}
+
 /** Splits and checks rows with one regular expression, which is faster than any loop over cells. */
 export class RowReader {
   readonly #headings: readonly string[];
   readonly #row: RegExp;
 
-  /** With `width`, only that many first cells are read. */
-  constructor(headings: readonly string[], width: number = headings.length) {
+  constructor(headings: readonly string[]) {
     this.#headings = headings;
-    const cells = headings.slice(0, width).map((heading) => `(${patternOf(heading)})`);
-    this.#row = new RegExp(`${cells.join("\\t")}${width < headings.length ? "\\t[^\\n]*" : ""}\\n`, "y");
+    this.#row = new RegExp(`${cellsPattern(headings)}\\n`, "y");
   }
 
   /** `lines` is from `wireLines`. The first entry of a row's cells is its whole line. */
@@ -87,7 +101,8 @@ export class RowReader {
   }
 }
 
-/** All cells of a line with its line feed, unchecked. */
-export function cellsOf(line: string): Cells {
-  return [line, ...line.slice(0, -1).split("\t")];
+/** All cells of the first line, unchecked. */
+export function cellsOf(lines: string): Cells {
+  const [line = ""] = lines.split("\n", 1);
+  return [line, ...line.split("\t")];
 }

@@ -4,12 +4,12 @@ import { type DayRange, describeDays, has } from "#shared/days/ranges";
 import { MEBIBYTE } from "#shared/protocol/lines";
 import type { Context, RowSink, Work } from "#shared/source/source";
 import { DirectApi } from "./api.ts";
-import { placeOf, wireLines } from "./cells.ts";
+import { placeOf, runFinder, wireLines } from "./cells.ts";
 import type { Config } from "./config.ts";
 import { FIELDS, type Field, isSortKey } from "./fields.ts";
 import type { Ratio } from "./money.ts";
 import { AccountObjects } from "./objects.ts";
-import { reportFields, reportParams } from "./order.ts";
+import { ORIGIN_FIELDS, reportFields, reportParams } from "./order.ts";
 import { pagesOf } from "./pages.ts";
 import { DailyRates, keptRatesSchema } from "./rates/daily-rates.ts";
 import { RecordWriter } from "./records.ts";
@@ -108,9 +108,11 @@ export class Loader {
     const tagger = new Tagger(page.headings, this.#objects, this.#config);
     const writer = new RecordWriter(page.headings, this.#chosen, (cells) => tagger.tagsOf(cells), sink);
     const date = placeOf(page.headings, "Date");
+    const runsIn = runFinder(page.headings, Math.max(...ORIGIN_FIELDS.map((field) => placeOf(page.headings, field))));
     for (const blocks of windowsOf(page)) {
-      const days = new Set<Day>();
-      await tagger.prepare(blocks, (cells) => days.add(cells[date] as string));
+      const runs = blocks.flatMap(runsIn);
+      const days = new Set(runs.map((run) => run[date] as Day));
+      await tagger.prepare(runs);
       if (tagger.lacking.size > 0) return [...tagger.lacking];
       const stray = [...days].find((day) => !has([range], day));
       if (stray) throw new Error(`Direct sent rows of ${stray} when asked for ${describeDays([range])}.`);

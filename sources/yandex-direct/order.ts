@@ -5,11 +5,11 @@ import { PAGE_ROWS } from "./pages.ts";
 import { attributionModels } from "./tables.ts";
 
 /** What every row's tags are found by. They come first, so that finding them reads little of a line. */
-const ORIGIN_FIELDS: Field[] = ["Date", "CampaignId", "AdGroupId", "AdId", "CampaignUrlPath"];
+export const ORIGIN_FIELDS: Field[] = ["Date", "CampaignId", "AdGroupId", "AdId"];
 
 /** The fields to order: those that are stored, and those that only the tags need. */
 export function reportFields(chosen: readonly Field[], forMacros: readonly Field[]): Field[] {
-  const fields = [...ORIGIN_FIELDS, ...REQUIRED_FIELDS, ...chosen, ...forMacros];
+  const fields: Field[] = [...ORIGIN_FIELDS, "CampaignUrlPath", ...REQUIRED_FIELDS, ...chosen, ...forMacros];
   // Nearly every link has {keyword}, which needs the type, and beside a criterion the type adds no rows.
   if (fields.some((field) => field in OLDER_TWINS || isOlderTwin(field))) fields.push("CriterionType");
   const older = chosen.some(isOlderTwin);

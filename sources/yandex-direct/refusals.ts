@@ -31,7 +31,7 @@ export class InvalidRequest extends ConfigError {}
 function cureOf(code: number | undefined, account: string): string | undefined {
   const blocked = "Sign in to Direct to see why, or ask Yandex's support.";
   const cures: Record<number, string> = {
-    53: 'The token is expired or revoked. Get a new one with "romi auth", and put it in "access_token".',
+    53: 'The token is expired or revoked. Get a new one with "romi auth", and put it in "access_token". If that is refused too, the user is blocked.',
     54: `The token has no rights to ${account}, or the account is blocked or not set up yet. Use a token of its owner or agency. If this is one: ${blocked}`,
     58: "The token's application has no access to Direct's API. Apply for it in Direct, under Tools, API.",
     513: "The token's user has no Direct account. Create the token under the advertiser's or the agency's login.",
@@ -56,7 +56,9 @@ export function refusalOf(response: Pick<HttpResponse, "status" | "header">, bod
   if (code === 152) return new NotYet(`Direct's API points are spent, and refill by the hour ${said}.`, 20 * MINUTE);
   if (code === 9000) return new NotYet(`Direct's queue of five reports is full ${said}.`, 30 * SECOND);
   if (code === 8000)
-    return new InvalidRequest(`Direct refused a call. Check "access_token", "fields" and "goals". ${said}`);
+    return new InvalidRequest(
+      `Direct refused a call. Check "access_token", "fields", "goals", and that "use_operator_units" is set only for an agency. ${said}`,
+    );
   if (code === 4000) return new ConfigError(`Direct refused these settings. Check "fields" and "goals". ${said}`);
   if (code === 56 || code === 506 || status === 429) {
     return new TransientError(`Direct gets too many calls for this account ${said}.`, { waitMs: 10 * SECOND });

@@ -55,10 +55,10 @@ export class Tagger {
     };
   }
 
-  /** Looks up what these blocks of wire lines need. `tagsOf` then serves their rows, until the next call. */
-  async prepare(blocks: readonly string[], onRow: (cells: Cells) => void): Promise<void> {
+  /** Looks up what these runs of rows need, as `runFinder` gives them. `tagsOf` then serves their rows, until the next call. */
+  async prepare(runs: readonly Cells[]): Promise<void> {
     if (this.#templates.size > TEMPLATES_KEPT) this.#templates.clear();
-    const origins = this.#newOrigins(blocks, onRow);
+    const origins = this.#newOrigins(runs);
     const ids = (part: keyof Origin): Set<string> => new Set(Array.from(origins.values(), (origin) => origin[part]));
     const campaigns = await this.#objects.texts("campaigns", ids("campaign"));
     const groups = await this.#objects.texts("adgroups", ids("group"));
@@ -74,7 +74,7 @@ export class Tagger {
       };
       this.#templates.set(key, this.#compile(tags));
     }
-    if (this.#needsKeywords && this.lacking.size === 0) await this.#lookUpKeywords(blocks);
+    if (this.#needsKeywords && this.lacking.size === 0) await this.#lookUpKeywords(runs);
   }
 
   tagsOf(cells: Cells): string {
@@ -90,38 +90,31 @@ export class Tagger {
     return id === NO_VALUE ? `${cells[campaign]} ${cells[group]}` : id;
   }
 
-  #newOrigins(blocks: readonly string[], onRow: (cells: Cells) => void): Map<string, Origin> {
-    const { campaign, group, ad, campaignLink } = this.#places;
-    const reader = new RowReader(this.#headings, Math.max(campaign, group, ad, placeOf(this.#headings, "Date")));
+  #newOrigins(runs: readonly Cells[]): Map<string, Origin> {
     const origins = new Map<string, Origin>();
-    let last: string | undefined;
-    const note = (cells: Cells): void => {
-      onRow(cells);
-      const key = this.#keyOf(cells);
-      if (key === last) return;
-      last = key;
-      if (this.#templates.has(key) || origins.has(key)) return;
-      const link = cells[ad] === NO_VALUE ? plainText(cellsOf(cells[0] ?? "")[campaignLink] ?? "") : "";
+    for (const run of runs) {
+      const key = this.#keyOf(run);
+      if (this.#templates.has(key) || origins.has(key)) continue;
+      const { campaign, group, ad, campaignLink } = this.#places;
+      const link = run[ad] === NO_VALUE ? plainText(cellsOf(run[0] ?? "")[campaignLink] ?? "") : "";
       origins.set(plainText(key), {
-        campaign: cells[campaign] ?? "",
-        group: cells[group] ?? "",
-        ad: cells[ad] ?? "",
+        campaign: run[campaign] ?? "",
+        group: run[group] ?? "",
+        ad: run[ad] ?? "",
         campaignLink: link,
       });
-    };
-    for (const block of blocks) reader.read(block, note);
+    }
     return origins;
   }
 
-  async #lookUpKeywords(blocks: readonly string[]): Promise<void> {
+  async #lookUpKeywords(runs: readonly Cells[]): Promise<void> {
     const ids = new Set<string>();
     const reader = new RowReader(this.#headings);
-    for (const block of blocks) {
-      reader.read(block, (cells) => {
-        const id = this.#templates.get(this.#keyOf(cells))?.keywordOf?.(cells);
-        if (id) ids.add(id);
-      });
+    for (const run of runs) {
+      const keywordOf = this.#templates.get(this.#keyOf(run))?.keywordOf;
+      if (keywordOf) reader.read(run[0] ?? "", (cells) => ids.add(keywordOf(cells)));
     }
+    ids.delete("");
     const texts = await this.#objects.texts("keywords", ids);
     this.#keywords = new Map(Array.from(texts, ([id, text]) => [id, text ? JSON.parse(text).map(wireText) : []]));
   }
