@@ -15,22 +15,32 @@ import { pathFinder } from "./paths.ts";
 
 const HEADER = '"date","host","path","query","regionId","regionName","clicks","impressions","position"';
 const BOM = /^\xef\xbb\xbf/;
-const PLAIN = '"([^"]*)"';
-const TEXT = String.raw`"([^"]*(?:(?<=\\)"[^"]*)*)"`;
-const ROW = new RegExp(`^${[PLAIN, PLAIN, TEXT, TEXT, PLAIN, TEXT, PLAIN, PLAIN, PLAIN].join(",")}\r?$`);
 const ROW_START = /^"(\d{4}-\d\d-\d\d)","/;
 const BLANK = /^[ \t\r]*$/;
-const NEEDS_ESCAPES = /[^ -[\]-\xff]|"/;
-const REGION = /^(-?\d{1,9})?$/;
-const COUNT = /^\d{1,15}(\.0+)?$/;
-const POSITION = /^(\d{1,15}(\.\d+)?)?$/;
 /** A query may hold line breaks. */
 const MAX_LINES_IN_ROW = 100;
+/** More than the largest order has. */
+const PAGES_KEPT = 5000;
+const ROW_END = `}${RECORD_END}`;
 
-type Cells = [string, Day, string, string, string, string, string, string, string, string];
+/** The row; its day, host and path as one piece; then its query, region id, region name, clicks, shows and position. */
+type Cells = [string, string, string, string, string, string, string, string];
+
+/** The numbers are captured as JSON spells them. */
+function rowPattern(text: string): string {
+  const whole = String.raw`0*?(0|[1-9]\d{0,14})(?:\.0+)?`;
+  const region = String.raw`0*?(0|-?[1-9]\d{0,8}|)`;
+  const position = String.raw`0*?((?:0|[1-9]\d{0,14})(?:\.\d+)?|)`;
+  const page = String.raw`(\d{4}-\d\d-\d\d","${text}","${text})`;
+  return `"${[page, `(${text})`, region, `(${text})`, whole, whole, position].join('","')}"\r?`;
+}
+
+const ANY_ROW = new RegExp(`^${rowPattern(String.raw`[^"]*(?:(?<=\\)"[^"]*)*`)}$`);
+/** Nearly every row: one line, with nothing that JSON has to escape. */
+const PLAIN_ROW = new RegExp(`${rowPattern(String.raw`[^"\\\x00-\x1f]*`)}\n`, "y");
 
 const unescaped = (cell: string): string => cell.replaceAll('\\"', '"');
-const json = (cell: string): string => (NEEDS_ESCAPES.test(cell) ? JSON.stringify(unescaped(cell)) : `"${cell}"`);
+const escapedForJson = (cell: string): string => JSON.stringify(unescaped(cell)).slice(1, -1);
 const decoded = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 const excerpt = (bytes: string): string => decoded(bytes.slice(0, 300)).trimEnd();
 
@@ -50,13 +60,19 @@ export async function writeExport(
   reader.closeRow();
 }
 
+/** What the rows of one page on one day share. */
+interface Page {
+  day: Day;
+  /** A RECORD line up to the query's text. */
+  recordStart: string;
+}
+
 class ExportReader {
   readonly #sink: RowSink;
   readonly #days: Set<Day>;
   readonly #failedDays = new Set<Day>();
   readonly #findPath: (spelled: string) => string | undefined;
-  /** From the file's spelling to the JSON of the ordered one. */
-  readonly #paths = new Map<string, string>();
+  readonly #pages = new Map<string, Page>();
   readonly #selected: Record<string, boolean>;
   #headerSeen = false;
   /** The lines of a row that has not ended. */
@@ -70,16 +86,21 @@ class ExportReader {
   }
 
   read(block: string): { records: string; rowsByDay: Map<Day, number> } {
-    const lines = block.split("\n");
-    if (block.endsWith("\n")) lines.pop();
     const rowsByDay = new Map<Day, number>();
     let records = "";
-    for (const line of lines) {
-      const cells = this.#cellsEndingIn(line);
-      const record = cells && this.#recordOf(cells);
-      if (!record) continue;
-      records += record;
-      rowsByDay.set(cells[1], (rowsByDay.get(cells[1]) ?? 0) + 1);
+    for (let at = 0; at < block.length; ) {
+      PLAIN_ROW.lastIndex = at;
+      let cells = this.#headerSeen && this.#open.length === 0 ? (PLAIN_ROW.exec(block) as Cells | null) : null;
+      if (cells) at = PLAIN_ROW.lastIndex;
+      else {
+        const end = block.includes("\n", at) ? block.indexOf("\n", at) : block.length;
+        cells = this.#rowEndingIn(block.slice(at, end));
+        at = end + 1;
+      }
+      const page = cells && (this.#pages.get(cells[1]) ?? this.#learnPage(cells));
+      if (!cells || !page) continue;
+      records += this.#recordOf(page, cells);
+      rowsByDay.set(page.day, (rowsByDay.get(page.day) ?? 0) + 1);
     }
     return { records, rowsByDay };
   }
@@ -89,49 +110,55 @@ class ExportReader {
     const [first, ...others] = this.#open.splice(0);
     if (first === undefined) return;
     const day = others.every((line) => BLANK.test(line)) ? ROW_START.exec(first)?.[1] : undefined;
-    this.#reject(day, "a row that is not nine quoted values", first);
+    this.#reject(day, "a row with a missing value or a bad number", first);
   }
 
-  #cellsEndingIn(line: string): Cells | undefined {
+  /** Its query and region name come escaped for JSON. */
+  #rowEndingIn(line: string): Cells | null {
     if (!this.#headerSeen) return this.#checkHeader(line.replace(BOM, ""));
-    if (this.#open.length > 0 && ROW_START.test(line)) this.closeRow();
-    const row = this.#open.length > 0 ? [...this.#open, line].join("\n") : line;
-    const cells = ROW.exec(row) as Cells | null;
-    if (cells && row !== line) this.#open = [];
-    if (cells || BLANK.test(row)) return cells ?? undefined;
-    if (this.#open.push(line) >= MAX_LINES_IN_ROW || row.length > MAX_LINE_BYTES) this.closeRow();
-    return undefined;
+    if (ROW_START.test(line)) this.closeRow();
+    const row = [...this.#open, line].join("\n");
+    const cells = ANY_ROW.exec(row) as Cells | null;
+    if (cells) {
+      this.#open = [];
+      cells[2] = escapedForJson(cells[2]);
+      cells[4] = escapedForJson(cells[4]);
+    } else if (this.#open.length > 0 || !BLANK.test(line)) {
+      if (this.#open.push(line) >= MAX_LINES_IN_ROW || row.length > MAX_LINE_BYTES) this.closeRow();
+    }
+    return cells;
   }
 
   /** An export without rows has no header either. */
-  #checkHeader(line: string): undefined {
+  #checkHeader(line: string): null {
     this.#headerSeen = line.replace(/\r$/, "") === HEADER;
-    if (this.#headerSeen || BLANK.test(line)) return undefined;
+    if (this.#headerSeen || BLANK.test(line)) return null;
     throw new Error(`The export has an unknown header. If this lasts, update the connector. It is: ${excerpt(line)}`);
   }
 
-  #recordOf([row, day, host, spelled, query, region, regionName, clicks, shows, position]: Cells): string | undefined {
-    if (!this.#days.has(day)) return this.#reject(day, "a row of a day that was not ordered", row);
-    if (this.#failedDays.has(day)) return undefined;
-    const path = this.#paths.get(spelled) ?? this.#learnPath(spelled);
-    if (!path) return this.#reject(day, "a row of a page that was not ordered", row);
-    if (!(REGION.test(region) && COUNT.test(clicks) && COUNT.test(shows) && POSITION.test(position))) {
-      return this.#reject(day, "a row with a bad number", row);
-    }
+  #recordOf({ recordStart }: Page, cells: Cells): string {
     const selected = this.#selected;
-    let record = `${this.#sink.recordStart}{"date":"${day}","host":${json(host)},"path":${path},"query":${json(query)}`;
-    record += `,"region_id":${region ? Number(region) : null}`;
-    if (selected.region_name) record += `,"region_name":${json(regionName)}`;
-    if (selected.clicks) record += `,"clicks":${Number(clicks)}`;
-    if (selected.impressions) record += `,"impressions":${Number(shows)}`;
-    if (selected.position) record += `,"position":${position ? Number(position) : null}`;
-    return `${record}}${RECORD_END}`;
+    let record = `${recordStart}${cells[2]}","region_id":${cells[3] || "null"}`;
+    if (selected.region_name) record += `,"region_name":"${cells[4]}"`;
+    if (selected.clicks) record += `,"clicks":${cells[5]}`;
+    if (selected.impressions) record += `,"impressions":${cells[6]}`;
+    if (selected.position) record += `,"position":${cells[7] || "null"}`;
+    return record + ROW_END;
   }
 
-  #learnPath(spelled: string): string | undefined {
-    const path = this.#findPath(decoded(unescaped(spelled)));
-    if (path) this.#paths.set(spelled, Buffer.from(JSON.stringify(path)).toString("latin1"));
-    return this.#paths.get(spelled);
+  #learnPage([row, spelling]: Cells): Page | undefined {
+    const [day = "", host = "", ...path] = decoded(spelling).split('","');
+    if (this.#failedDays.has(day)) return undefined;
+    if (!this.#days.has(day)) return this.#reject(day, "a row of a day that was not ordered", row);
+    const ordered = this.#findPath(unescaped(path.join('","')));
+    if (!ordered) return this.#reject(day, "a row of a page that was not ordered", row);
+
+    const start = JSON.stringify({ date: day, host: unescaped(host), path: ordered, query: "" }).slice(0, -2);
+    const page = { day, recordStart: Buffer.from(this.#sink.recordStart + start).toString("latin1") };
+    if (this.#pages.size >= PAGES_KEPT) this.#pages.clear();
+    // A copy of the key, as a piece of the block would keep the whole block in memory.
+    this.#pages.set(Buffer.from(spelling, "latin1").toString("latin1"), page);
+    return page;
   }
 
   #reject(day: Day | undefined, problem: string, row: string): undefined {
