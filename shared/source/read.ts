@@ -61,7 +61,8 @@ export async function read<Config extends SourceConfig>(
   if (config.paused) output.info('The connection is paused. Set "paused" to false, and it catches up.');
   else if (readings.length > 0) {
     await guarded(readings, output, async () => {
-      const streams = await source.open(config, contextOf({ ...runtime, clock }));
+      const selected = readings.map(({ name }) => name);
+      const streams = await source.open(config, contextOf({ ...runtime, clock }), selected);
       await readStreams(streams, readings, allowedReload(config.reload, source.reloadDeletes, output), run);
     });
   }

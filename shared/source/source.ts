@@ -23,8 +23,8 @@ export interface Source<Config extends SourceConfig> {
   accounts(access: Access, context: Context): Promise<Account[]>;
   /** Answers with a line for the user, or throws. */
   check(config: Config, context: Context): Promise<string>;
-  /** One stream for each table, in the order in which they are read. */
-  open(config: Config, context: Context): Promise<Stream[]>;
+  /** One stream for each table, in the order in which they are read. Only those named in `selected` will run. */
+  open(config: Config, context: Context, selected: readonly string[]): Promise<Stream[]>;
 }
 
 export type Access = Pick<SourceConfig, "access_token" | "api_url">;
