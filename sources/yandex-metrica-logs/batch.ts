@@ -1,0 +1,73 @@
+import { addDays, type Day, daysBetween } from "#shared/days/calendar";
+import { TransientError } from "#shared/protocol/errors";
+import type { Log } from "#shared/protocol/output";
+import type { Batch, RowSink } from "#shared/source/source";
+import type { LogRequest, LogsApi } from "./api.ts";
+import { CHANGING_DAYS } from "./config.ts";
+import { Downloader } from "./download.ts";
+import { Join } from "./join.ts";
+import { RowReader } from "./log-file.ts";
+import { type Choice, type LogPlan, wantsPages } from "./log-set.ts";
+import type { Order } from "./memo.ts";
+import { Records, recordLines } from "./records.ts";
+
+export interface ReadyLog extends LogPlan {
+  request: LogRequest;
+}
+
+interface BatchSource {
+  api: LogsApi;
+  log: Log;
+  table: string;
+  counterId: number;
+}
+
+/** The rows of an order whose logs are all ready. */
+export function batchOf({ days, stamp }: Order, logs: ReadyLog[], choice: Choice, source: BatchSource): Batch {
+  const downloader = new Downloader(source.api, source.log);
+  const pages = logs.find((log) => log.pages);
+
+  /** The logs of a set are prepared at different moments. While a day still changes, that they differ is no fault. */
+  function giveUp(day: Day, sink: RowSink): void {
+    const cause = "The logs that make up the day hold different rows, as Metrica changed it between preparing them.";
+    if (daysBetween(day, stamp.newest) >= CHANGING_DAYS) {
+      sink.failDay(day, new TransientError(cause));
+      return;
+    }
+    sink.leaveDay(day);
+    source.log.warn(`${source.table}: ${day} is left to the next run. ${cause}`);
+  }
+
+  async function readJoined(records: Records, sink: RowSink): Promise<void> {
+    const bytes = logs.flatMap(({ request }) => request.parts ?? []).reduce((sum, { size }) => sum + size, 0);
+    const join = new Join(logs, bytes, wantsPages(choice), records);
+    try {
+      for (const [index, log] of logs.entries()) {
+        await downloader.read(log.request, (header, where) => join.spill(log, index, { ...log, header, where }));
+      }
+      await join.write();
+    } finally {
+      join.close();
+    }
+    for (const [index, day] of records.days.entries()) {
+      if (join.uneven.has(index) && !records.hasFailed(index)) giveUp(day, sink);
+    }
+  }
+
+  return {
+    days: [days],
+    stamp,
+    // A day's last visits go on after midnight.
+    lastFinalDay: pages && addDays(pages.days[1], -1),
+    async read(sink) {
+      const records = new Records(sink, days, source.counterId);
+      const [log] = logs;
+      if (log && logs.length === 1 && !wantsPages(choice)) {
+        await downloader.read(log.request, (header, where) =>
+          recordLines(new RowReader({ ...log, header, where }, log.columns), records),
+        );
+      } else await readJoined(records, sink);
+      await records.finish();
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "#shared/protocol/errors";
+import { MEBIBYTE } from "#shared/protocol/lines";
+import { viewOf } from "./json-bytes.ts";
+
+const SMALLEST_BUCKET = 2 * MEBIBYTE;
+const PAGE_BYTES = 32 * 1024;
+
+interface Bucket {
+  page: Buffer;
+  view: DataView;
+  filled: number;
+  /** The position and the length of each piece in the file. */
+  pieces: number[];
+  size: number;
+}
+
+function onDisk<T>(step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    throw new Error(
+      `Joining logs needs a temporary file of their size in ${tmpdir()}: ${messageOf(error)}. ` +
+        "Free some space there, or name another folder in TMPDIR.",
+    );
+  }
+}
+
+/** Sorts entries into buckets on disk, each small enough to be read back whole. */
+export class Buckets {
+  readonly #buckets: Bucket[];
+  readonly #file: number;
+  #fileSize = 0;
+
+  constructor(expectedBytes: number) {
+    // At the square root, the pages of all buckets take as much memory as one bucket: 18 MB each for 10 GB.
+    const bucketBytes = Math.max(SMALLEST_BUCKET, Math.sqrt(expectedBytes * PAGE_BYTES));
+    this.#buckets = Array.from({ length: Math.ceil((expectedBytes + 1) / bucketBytes) }, () => {
+      const page = Buffer.allocUnsafeSlow(PAGE_BYTES);
+      return { page, view: viewOf(page), filled: 0, pieces: [], size: 0 };
+    });
+    const path = join(tmpdir(), `romi-join-${randomUUID()}`);
+    this.#file = onDisk(() => openSync(path, "wx+", 0o600));
+    // A file without a name goes with the process, however that ends.
+    unlinkSync(path);
+  }
+
+  /** Adds an entry made of a head, whose length divides by 4, and a stretch of `body`. */
+  add(hash: number, head: DataView, body: Buffer, start: number, end: number): void {
+    const bucket = this.#buckets[(hash >>> 1) % this.#buckets.length] as Bucket;
+    const headLength = head.byteLength;
+    const length = headLength + end - start;
+    if (bucket.filled + length > PAGE_BYTES) this.#flush(bucket);
+    const { view, filled } = bucket;
+    for (let at = 0; at < headLength; at += 4) view.setInt32(filled + at, head.getInt32(at, true), true);
+    bucket.filled += headLength;
+    bucket.size += length;
+    if (length <= PAGE_BYTES) bucket.filled += body.copy(bucket.page, bucket.filled, start, end);
+    else {
+      this.#flush(bucket);
+      this.#write(bucket, body.subarray(start, end));
+    }
+  }
+
+  /** The entries of each bucket, in the order of their adding. The next bucket overwrites them. */
+  *read(): Generator<DataView> {
+    const bytes = Buffer.allocUnsafeSlow(this.#buckets.reduce((most, { size }) => Math.max(most, size), 0));
+    for (const { page, filled, pieces, size } of this.#buckets) {
+      let end = 0;
+      for (let at = 0; at < pieces.length; at += 2) {
+        end += onDisk(() => readSync(this.#file, bytes, end, pieces[at + 1] as number, pieces[at] as number));
+      }
+      end += page.copy(bytes, end, 0, filled);
+      if (end !== size) throw new Error(`The temporary file in ${tmpdir()} has lost data. Check that disk.`);
+      yield viewOf(bytes.subarray(0, size));
+    }
+  }
+
+  close(): void {
+    closeSync(this.#file);
+  }
+
+  #flush(bucket: Bucket): void {
+    this.#write(bucket, bucket.page.subarray(0, bucket.filled));
+    bucket.filled = 0;
+  }
+
+  #write(bucket: Bucket, bytes: Buffer): void {
+    bucket.pieces.push(this.#fileSize, bytes.length);
+    for (let done = 0; done < bytes.length; ) {
+      done += onDisk(() => writeSync(this.#file, bytes, done, bytes.length - done, this.#fileSize + done));
+    }
+    this.#fileSize += bytes.length;
+  }
+}

@@ -1,0 +1,154 @@
+// A cell is read by its column's type, never by its look.
+import type { DayRange } from "#shared/days/ranges";
+import { COLUMN_TYPES, type ColumnTypeName } from "#shared/tables/column-types";
+import type { Column } from "#shared/tables/layout";
+import { JsonBytes, literal } from "./json-bytes.ts";
+import { BAD, copyDate, copyDateTime, copyFloat, copyInteger, type IntegerRange } from "./scalar-cells.ts";
+import { skippedTimes, type TimeGap } from "./skipped-times.ts";
+import { UTC_PLUS_3 } from "./tables.ts";
+import {
+  BACKSLASH,
+  cellEnd,
+  copyText,
+  csvUnquote,
+  endsCell,
+  isCsvQuoted,
+  QUOTE,
+  unescapeOnce,
+  writeEscaped,
+} from "./text-cells.ts";
+
+export const COMMA = 0x2c;
+export const CLOSE = 0x5d;
+const OPEN = 0x5b;
+const APOSTROPHE = 0x27;
+const SPACE = 0x20;
+const NULL = literal("null");
+
+const [TEXT, INTEGER, FLOAT, DATE, DATE_TIME] = [0, 1, 2, 3, 4];
+const KINDS: Partial<Record<ColumnTypeName, number>> = {
+  String: TEXT,
+  FloatMoney: FLOAT,
+  Date: DATE,
+  DateTime: DATE_TIME,
+};
+const INTEGERS: Partial<Record<ColumnTypeName, [bits: bigint, signed: boolean]>> = {
+  UInt8: [8n, false],
+  UInt16: [16n, false],
+  UInt32: [32n, false],
+  Count: [53n, false],
+  UInt64: [64n, false],
+  Int16: [15n, true],
+  Int32: [31n, true],
+  Int64: [63n, true],
+};
+
+/** A column's type in the form that the byte loops need. */
+export interface CellType extends IntegerRange {
+  kind: number;
+  array: boolean;
+  nullable: boolean;
+  gaps: TimeGap[];
+}
+
+export function cellType(
+  { type, array = false, nullable = false, zone = UTC_PLUS_3 }: Column,
+  days: DayRange,
+): CellType {
+  const [bits, signed] = INTEGERS[type] ?? [0n, false];
+  // DateTime starts with 1970 in UTC, which other clocks show up to a day later.
+  const beforeStart: TimeGap = [0, zone === UTC_PLUS_3 ? 1970_01_01_03_00 : 1970_01_02_00_00];
+  return {
+    kind: KINDS[type] ?? INTEGER,
+    array,
+    nullable,
+    highest: Buffer.from(String(2n ** bits - 1n)),
+    lowest: Buffer.from(signed ? String(2n ** bits) : ""),
+    quoted: COLUMN_TYPES[type].wire.type === "string",
+    gaps: type === "DateTime" ? [beforeStart, ...skippedTimes(zone, days)] : [],
+  };
+}
+
+function copyScalar(view: DataView, at: number, out: JsonBytes, type: CellType): number {
+  if (type.kind === INTEGER) return copyInteger(view, at, out, type);
+  if (type.kind === DATE_TIME) return copyDateTime(view, at, out, type.gaps);
+  return type.kind === DATE ? copyDate(view, at, out) : copyFloat(view, at, out);
+}
+
+/** An apostrophe ends an item only before the last bracket or the next item, as one inside may lack its backslash. */
+function quotedItemEnd(view: DataView, start: number, close: number): number {
+  for (let at = start; at < close; at++) {
+    const byte = view.getUint8(at);
+    if (byte === BACKSLASH) at++;
+    else if (byte === APOSTROPHE && (at + 1 === close || nextQuotedItem(view, at, close) !== BAD)) return at;
+  }
+  return BAD;
+}
+
+function nextQuotedItem(view: DataView, itemEnd: number, close: number): number {
+  if (view.getUint8(itemEnd + 1) !== COMMA) return BAD;
+  const at = view.getUint8(itemEnd + 2) === SPACE ? itemEnd + 3 : itemEnd + 2;
+  return at < close && view.getUint8(at) === APOSTROPHE ? at + 1 : BAD;
+}
+
+function bareItemEnd(view: DataView, at: number, close: number): number {
+  while (at < close && view.getUint8(at) !== COMMA) at++;
+  return at;
+}
+
+/** Copies the items between `first` and the closing bracket, each with a comma after it. */
+function copyItems(view: DataView, first: number, close: number, out: JsonBytes, type: CellType): boolean {
+  const quoted = view.getUint8(first) === APOSTROPHE;
+  for (let start = quoted ? first + 1 : first; ; ) {
+    const end = quoted ? quotedItemEnd(view, start, close) : bareItemEnd(view, start, close);
+    if (end === BAD) return false;
+    if (type.kind === TEXT) {
+      out.byte(QUOTE);
+      writeEscaped(view, start, end, out);
+      out.byte(QUOTE);
+    } else if (copyScalar(view, start, out, type) !== end) return false;
+    out.byte(COMMA);
+    if (end === (quoted ? close - 1 : close)) return true;
+    start = quoted ? nextQuotedItem(view, end, close) : end + 1;
+  }
+}
+
+const unquoted = new JsonBytes();
+const unescaped = new JsonBytes();
+
+/** Arrays come as `['a']`, `[\'a\']` or `[a]`, each of them perhaps CSV-quoted. */
+function copyFilledArray(view: DataView, start: number, end: number, out: JsonBytes, type: CellType): boolean {
+  if (isCsvQuoted(view, start, end)) {
+    csvUnquote(view, start, end, unquoted);
+    [view, start, end] = [unquoted.view, 0, unquoted.end];
+  }
+  if (end - start < 3 || view.getUint8(start) !== OPEN || view.getUint8(end - 1) !== CLOSE) return false;
+  if (view.getUint8(start + 1) !== BACKSLASH || view.getUint8(start + 2) !== APOSTROPHE) {
+    return copyItems(view, start + 1, end - 1, out, type);
+  }
+  unescapeOnce(view, start, end, unescaped);
+  return copyItems(unescaped.view, 1, unescaped.end - 1, out, type);
+}
+
+function copyArray(view: DataView, at: number, out: JsonBytes, type: CellType): number {
+  const first = view.getUint8(at);
+  let end = at;
+  out.byte(OPEN);
+  if (first === OPEN && view.getUint8(at + 1) === CLOSE && endsCell(view.getUint8(at + 2))) end += 2;
+  else if (!endsCell(first)) {
+    end = cellEnd(view, at);
+    if (!copyFilledArray(view, at, end, out, type)) return BAD;
+    out.end--;
+  }
+  out.byte(CLOSE);
+  return end;
+}
+
+/** Copies the cell at `at` to `out` as JSON. Answers with where its value ends, or with BAD. */
+export function copyCell(view: DataView, at: number, out: JsonBytes, type: CellType): number {
+  if (type.array) return copyArray(view, at, out, type);
+  if (type.kind === TEXT) return copyText(view, at, out);
+  if (!type.nullable || !endsCell(view.getUint8(at))) return copyScalar(view, at, out, type);
+  out.write(NULL);
+  return at;
+}

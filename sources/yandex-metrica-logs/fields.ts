@@ -1,0 +1,91 @@
+import type { ColumnTypeName } from "#shared/tables/column-types";
+import { HIT_FIELDS } from "./hit-fields.ts";
+import { VISIT_FIELDS } from "./visit-fields.ts";
+
+export type LogSource = "visits" | "hits";
+
+export interface Field {
+  /** As the API spells it. */
+  name: string;
+  column: string;
+  type: ColumnTypeName;
+  array: boolean;
+}
+
+/** Stands in a field's name for the model that the order's `attribution` gives. */
+export const PLACEHOLDER = "<attribution>";
+
+export const ATTRIBUTIONS = [
+  "CROSS_DEVICE_LAST_SIGNIFICANT",
+  "CROSS_DEVICE_FIRST",
+  "LAST",
+  "AUTOMATIC",
+  "CROSS_DEVICE_LAST",
+  "FIRST",
+  "LASTSIGN",
+  "LAST_YANDEX_DIRECT_CLICK",
+  "CROSS_DEVICE_LAST_YANDEX_DIRECT_CLICK",
+] as const;
+export type Attribution = (typeof ATTRIBUTIONS)[number];
+
+const SUCCESSORS: Partial<Record<Attribution, Attribution>> = {
+  FIRST: "CROSS_DEVICE_FIRST",
+  LASTSIGN: "CROSS_DEVICE_LAST_SIGNIFICANT",
+  LAST_YANDEX_DIRECT_CLICK: "AUTOMATIC",
+  CROSS_DEVICE_LAST_YANDEX_DIRECT_CLICK: "AUTOMATIC",
+};
+
+/** Since 2026-06-25 Yandex answers the old models with the data of others. */
+export function servedModel(attribution: Attribution): Attribution {
+  return SUCCESSORS[attribution] ?? attribution;
+}
+
+function fieldsOf(prefix: string, types: Record<string, ColumnTypeName | `${ColumnTypeName}[]`>): Field[] {
+  return Object.entries(types).map(([name, type]) => ({
+    name: prefix + name,
+    column: name.replace(PLACEHOLDER, "").replace(/^./, (letter) => letter.toUpperCase()),
+    type: type.replace("[]", "") as ColumnTypeName,
+    array: type.endsWith("[]"),
+  }));
+}
+
+export const FIELDS: Record<LogSource, Field[]> = {
+  visits: fieldsOf("ym:s:", VISIT_FIELDS),
+  hits: fieldsOf("ym:pv:", HIT_FIELDS),
+};
+
+const byColumn = (fields: Field[]): Map<string, Field> =>
+  new Map(fields.map((field) => [field.column.toLowerCase(), field]));
+const BY_COLUMN = { visits: byColumn(FIELDS.visits), hits: byColumn(FIELDS.hits) };
+
+/** The name that a visit field has had since Yandex renamed it. */
+function renamed(name: string): string {
+  return name
+    .replace(/^params$/, "parsedparamskey1")
+    .replace(/^eventsproducttype$/, "producteventtype")
+    .replace(/^((?:eventsproduct|products)category)(\d)$/, "$1level$2")
+    .replace(/^eventsproduct/, "product")
+    .replace(/^products/, "purchasedproduct");
+}
+
+/** Finds a field by its column or its API name, in any letter case, also by a retired name. */
+export function findField(source: LogSource, name: string): Field | undefined {
+  const bare = name
+    .toLowerCase()
+    .replace(source === "visits" ? /^ym:s:/ : /^ym:pv:/, "")
+    .replace(PLACEHOLDER, "");
+  return BY_COLUMN[source].get(source === "visits" ? renamed(bare) : bare);
+}
+
+const WRITTEN_MODEL = new RegExp(`^ym:s:(${ATTRIBUTIONS.toSorted((a, b) => b.length - a.length).join("|")})`, "i");
+
+/** The same for a name in Yandex's answers, which may have the model written in. */
+export function answeredField(source: LogSource, name: string): Field | undefined {
+  return findField(source, name.replace(WRITTEN_MODEL, ""));
+}
+
+export function fieldOf(source: LogSource, column: string): Field {
+  const field = findField(source, column);
+  if (!field) throw new Error(`The ${source} log has no field ${column}.`);
+  return field;
+}

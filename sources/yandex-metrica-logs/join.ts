@@ -1,0 +1,159 @@
+import { daysBetween } from "#shared/days/calendar";
+import { LINE_FEED } from "#shared/protocol/lines";
+import type { Column } from "#shared/tables/layout";
+import { Buckets } from "./buckets.ts";
+import { CLOSE, COMMA } from "./cells.ts";
+import { PAGE_URLS } from "./config.ts";
+import type { BlockReader } from "./download.ts";
+import { groupsOf, HEAD, hashOf, hasId, setId } from "./entries.ts";
+import { JsonBytes, literal, viewOf } from "./json-bytes.ts";
+import { type LogPart, RowReader } from "./log-file.ts";
+import { FIRST_PAGES_DAY, type LogPlan } from "./log-set.ts";
+import type { Records } from "./records.ts";
+import { BAD, numberIn, timeAt } from "./scalar-cells.ts";
+import { ID_COLUMN } from "./tables.ts";
+
+const PAGES_OPENING = literal(`"${PAGE_URLS}":[`);
+const URL: Column = { name: "URL", type: "String" };
+const PAGE_KEYS: Column[] = [
+  { name: "VisitID", type: "UInt64", nullable: true },
+  { name: "WatchID", type: "UInt64" },
+  { name: "DateTime", type: "DateTime" },
+  { name: "IsPageView", type: "UInt8" },
+].map((column) => ({ ...column, required: true }) as Column);
+
+/** Joins the logs of a set by id and day: their columns side by side, and each visit's page views as `PageURLs`. */
+export class Join {
+  /** The days on which the logs do not hold the same rows. */
+  readonly uneven = new Set<number>();
+  readonly #records: Records;
+  readonly #buckets: Buckets;
+  readonly #readers: RowReader[] = [];
+  /** The number of logs with columns, which is also the index of the log with pages. */
+  readonly #width: number;
+  readonly #withPages: boolean;
+  readonly #firstPagesDay: number;
+
+  constructor(logs: readonly LogPlan[], bytes: number, withPages: boolean, records: Records) {
+    this.#records = records;
+    this.#width = logs.filter(({ pages }) => !pages).length;
+    this.#withPages = withPages;
+    this.#firstPagesDay = this.#indexOf(FIRST_PAGES_DAY);
+    this.#buckets = new Buckets(bytes);
+  }
+
+  /** Takes in a part of the set's log number `index`. Only the keys of its lines are read now. */
+  spill({ columns, pages }: LogPlan, index: number, part: LogPart): BlockReader {
+    const idColumn: Column = { name: ID_COLUMN[part.source], type: "UInt64", required: true };
+    const keyColumns = pages ? PAGE_KEYS : [idColumn];
+    const keys = new RowReader(part, keyColumns, "keys");
+    const [id = 0, watchId = 0, time = 0, isPageView = 0] = keyColumns.map(({ name }) => keys.cellOf(name));
+    const start = (cell: number): number => keys.starts[cell] as number;
+    const firstDay = this.#indexOf(part.days[0]);
+    const discarded = new JsonBytes();
+    const head = new DataView(new ArrayBuffer(HEAD.end));
+    head.setUint8(HEAD.log, index);
+    head.setUint16(HEAD.part, this.#readers.length);
+    this.#readers.push(pages ? new RowReader(part, [URL], "values") : new RowReader(part, columns));
+    let line = 1;
+
+    return (block) => {
+      const view = viewOf(block);
+      for (let at = 0, next = 0; at < block.length; at = next) {
+        next = block.indexOf(LINE_FEED, at) + 1;
+        const day = firstDay + keys.dayOf(view, at, ++line);
+        discarded.end = 0;
+        if (keys.read(view, at, next, discarded) === BAD) {
+          this.#records.failDay(day, keys, view, line);
+          // The hit's visit may have begun the day before.
+          if (pages && day > this.#firstPagesDay) this.#records.failDay(day - 1, keys, view, line);
+          continue;
+        }
+        if (pages && numberIn(view, start(isPageView), start(isPageView + 1) - 1) !== 1) continue;
+        setId(head, HEAD.id, view, start(id), start(id + 1) - 1);
+        if (pages) {
+          if (!hasId(head)) continue;
+          head.setInt32(HEAD.time, timeAt(view, start(time)), true);
+          setId(head, HEAD.watchId, view, start(watchId), start(watchId + 1) - 1);
+        }
+        head.setInt32(HEAD.length, HEAD.end + next - at, true);
+        head.setInt32(HEAD.line, line, true);
+        head.setUint8(HEAD.day, day);
+        this.#buckets.add(hashOf(head, 0), head, block, at, next);
+      }
+    };
+  }
+
+  async write(): Promise<void> {
+    for (const view of this.#buckets.read()) {
+      for (const group of groupsOf(view)) {
+        this.#writeGroup(view, group);
+        if (this.#records.isFull) await this.#records.send();
+      }
+    }
+  }
+
+  close(): void {
+    this.#buckets.close();
+  }
+
+  /** The entries of one id. Ids start again each year, so the same id on another day is another visit. */
+  #writeGroup(view: DataView, group: number[]): void {
+    const width = this.#width;
+    for (let first = 0; first < group.length; ) {
+      const day = view.getUint8((group[first] as number) + HEAD.day);
+      const copies = runEnd(view, group, first, day, 0) - first;
+      let pagesStart = first + copies;
+      let even = true;
+      for (let log = 1; log < width; log++) {
+        const end = runEnd(view, group, pagesStart, day, log);
+        even &&= end - pagesStart === copies;
+        pagesStart = end;
+      }
+      const dayEnd = runEnd(view, group, pagesStart, day, width);
+      if (!even) this.uneven.add(day);
+      else {
+        // The next day's pages follow at once, unless that day has a visit with this id.
+        const pagesEnd = day < this.#firstPagesDay ? pagesStart : runEnd(view, group, dayEnd, day + 1, width);
+        for (let copy = first; copy < first + copies; copy++) {
+          this.#records.startRow();
+          let whole = true;
+          for (let at = copy; at < pagesStart; at += copies) whole &&= this.#copy(view, group[at] as number, day);
+          if (whole && this.#copyPages(view, group, pagesStart, pagesEnd, day)) this.#records.endRow(day);
+          else this.#records.dropRow();
+        }
+      }
+      first = dayEnd;
+    }
+  }
+
+  #copyPages(view: DataView, group: number[], start: number, end: number, day: number): boolean {
+    if (!this.#withPages) return true;
+    const { out } = this.#records;
+    out.reserve(PAGES_OPENING.length);
+    out.write(PAGES_OPENING);
+    for (let at = start; at < end; at++) if (!this.#copy(view, group[at] as number, day)) return false;
+    if (end > start) out.end--;
+    out.byte(CLOSE);
+    out.byte(COMMA);
+    return true;
+  }
+
+  #copy(view: DataView, entry: number, day: number): boolean {
+    const reader = this.#readers[view.getUint16(entry + HEAD.part)] as RowReader;
+    const end = entry + view.getInt32(entry + HEAD.length, true);
+    if (reader.read(view, entry + HEAD.end, end, this.#records.out) !== BAD) return true;
+    this.#records.failDay(day, reader, view, view.getInt32(entry + HEAD.line, true));
+    return false;
+  }
+
+  #indexOf(day: string): number {
+    return daysBetween(this.#records.days[0] ?? day, day);
+  }
+}
+
+/** Where the entries of this day and log end, from `at` on. */
+function runEnd(view: DataView, group: number[], at: number, day: number, log: number): number {
+  while (at < group.length && view.getUint16((group[at] as number) + HEAD.day) === ((day << 8) | log)) at++;
+  return at;
+}

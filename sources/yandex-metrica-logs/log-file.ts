@@ -1,0 +1,147 @@
+// The one reader of Metrica's file format. It turns bytes into bytes, with no strings or objects for a row.
+import type { Day } from "#shared/days/calendar";
+import { type DayRange, daysOf, describeDays } from "#shared/days/ranges";
+import { TransientError } from "#shared/protocol/errors";
+import { LINE_FEED } from "#shared/protocol/lines";
+import { COLUMN_TYPES } from "#shared/tables/column-types";
+import type { Column } from "#shared/tables/layout";
+import { type CellType, COMMA, cellType, copyCell } from "./cells.ts";
+import { answeredField, type LogSource } from "./fields.ts";
+import { type JsonBytes, type Literal, literal } from "./json-bytes.ts";
+import { BAD, DATE_LENGTH, dateAt } from "./scalar-cells.ts";
+import { cellEnd, endsCell, MAX_GROWTH, TAB } from "./text-cells.ts";
+
+export interface LogPart {
+  source: LogSource;
+  days: DayRange;
+  header: string;
+  /** Names it in errors. */
+  where: string;
+}
+
+/** "members": `"Name":value,` for each column. "values": `value,`. "keys": the same, and the rest of the line is not read. */
+type Form = "members" | "values" | "keys";
+
+interface Cell {
+  column: Column;
+  key: Literal;
+  type: CellType;
+}
+
+const SHOWN_BYTES = 100;
+/** What an empty cell and its comma can grow to. */
+const EMPTY_CELL_BYTES = 8;
+
+function textAt(view: DataView, start: number, end: number): string {
+  return Buffer.from(view.buffer, view.byteOffset + start, end - start).toString();
+}
+
+function shown(view: DataView, start: number, end: number): string {
+  return JSON.stringify(textAt(view, start, Math.min(end, start + SHOWN_BYTES)));
+}
+
+/** Reads some columns from the lines of one part. A line is given by its start in a view of whole lines. */
+export class RowReader {
+  readonly days: Day[];
+  /** Where each cell of the last line started. */
+  readonly starts: Int32Array;
+  readonly #part: LogPart;
+  readonly #names: string[];
+  readonly #columns: (string | undefined)[];
+  readonly #cells: (Cell | undefined)[];
+  readonly #lastEnding: number;
+  readonly #keyBytes: number;
+  readonly #dateCell: number;
+  readonly #dayIndexes: Map<number, number>;
+  #badCell = 0;
+
+  constructor(part: LogPart, columns: readonly Column[], form: Form = "members") {
+    this.#part = part;
+    this.#names = part.header.split("\t");
+    this.#columns = this.#names.map((name) => answeredField(part.source, name)?.column);
+    this.#dateCell = this.cellOf("Date");
+    const byCell = new Map(columns.map((column) => [this.cellOf(column.name), column]));
+    const count = form === "keys" ? Math.max(...byCell.keys()) + 1 : this.#names.length;
+    this.#cells = Array.from({ length: count }, (_, at) => {
+      const column = byCell.get(at);
+      const key = literal(form === "members" ? `"${column?.name}":` : "");
+      return column && { column, key, type: cellType(column, part.days) };
+    });
+    this.#lastEnding = count === this.#names.length ? LINE_FEED : TAB;
+    this.#keyBytes = this.#cells.reduce((sum, cell) => sum + (cell?.key.length ?? 0) + EMPTY_CELL_BYTES, 0);
+    this.starts = new Int32Array(count + 1);
+    this.days = daysOf([part.days]);
+    this.#dayIndexes = new Map(this.days.map((day, index) => [Number(day.replaceAll("-", "")), index]));
+  }
+
+  cellOf(column: string): number {
+    const at = this.#columns.indexOf(column);
+    if (at >= 0) return at;
+    throw new TransientError(`The header of ${this.#part.where} lacks the field ${column}, which was ordered.`);
+  }
+
+  /** The index in `days` of a line's day. Any day might lack a row that has none, so that fails them all. */
+  dayOf(view: DataView, start: number, line: number): number {
+    let at = start;
+    for (let cell = 0; cell < this.#dateCell; cell++) {
+      at = cellEnd(view, at);
+      if (view.getUint8(at) === TAB) at++;
+    }
+    const index = this.#dayIndexes.get(dateAt(view, at));
+    if (index !== undefined && endsCell(view.getUint8(at + DATE_LENGTH))) return index;
+    throw new Error(
+      `Line ${line} of ${this.#part.where} has ${shown(view, at, cellEnd(view, at))} in ${this.#names[this.#dateCell]}, ` +
+        `which is no day of ${describeDays([this.#part.days])}. The next run orders these days one by one. ` +
+        "If a day keeps failing, a text field may hold a raw line break: load that day with fewer fields.",
+    );
+  }
+
+  /**
+   * Writes a line's columns to `out`, and answers with where the reading stopped: at the next line, unless only keys
+   * are read. `limit` is at or past the line's end. After BAD, `problem` tells why and `out` has some of the line.
+   */
+  read(view: DataView, start: number, limit: number, out: JsonBytes): number {
+    const cells = this.#cells;
+    const starts = this.starts;
+    const last = cells.length - 1;
+    let at = start;
+    out.reserve((limit - start) * MAX_GROWTH + this.#keyBytes);
+    for (let index = 0; index <= last; index++) {
+      const cell = cells[index];
+      starts[index] = at;
+      if (cell === undefined) at = cellEnd(view, at);
+      else {
+        out.write(cell.key);
+        at = copyCell(view, at, out, cell.type);
+        out.byte(COMMA);
+      }
+      if (at === BAD || view.getUint8(at++) !== (index === last ? this.#lastEnding : TAB)) {
+        this.#badCell = index;
+        return BAD;
+      }
+    }
+    starts[last + 1] = at;
+    return at;
+  }
+
+  /** Why the last line could not be read. */
+  problem(view: DataView, line: number): Error {
+    const place = `Line ${line} of ${this.#part.where}`;
+    let count = 1;
+    for (let at = this.starts[0] ?? 0; view.getUint8(at) !== LINE_FEED; at++) if (view.getUint8(at) === TAB) count++;
+    const column = this.#cells[this.#badCell]?.column;
+    if (count !== this.#names.length || !column) {
+      return new Error(
+        `${place} has ${count} cells for ${this.#names.length} fields. ` +
+          "A text field may hold a raw tab or line break: load this day with fewer fields.",
+      );
+    }
+    const start = this.starts[this.#badCell] ?? 0;
+    const { clickhouse } = COLUMN_TYPES[column.type];
+    const cure = column.required ? "Ask Metrica's support about this row" : `Load this day without ${column.name}`;
+    return new Error(
+      `${place} has ${shown(view, start, cellEnd(view, start))} in ${this.#names[this.#badCell]}, which is no ` +
+        `${column.array ? `Array(${clickhouse})` : clickhouse}. ${cure}, or update the connector.`,
+    );
+  }
+}

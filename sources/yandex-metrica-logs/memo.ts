@@ -1,0 +1,63 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { daySchema } from "#shared/days/calendar";
+import { HOUR, MINUTE, SECOND } from "#shared/days/clock";
+import { type DaySet, dayRangeSchema, daySetSchema, intersect, subtract, union } from "#shared/days/ranges";
+import { stampSchema } from "#shared/source/stamp";
+import type { LogPlan } from "./log-set.ts";
+
+export const LONGEST_WAIT_HOURS = 70;
+export const LONGEST_PAUSE = 5 * MINUTE;
+
+const orderSchema = z.object({
+  days: dayRangeSchema,
+  /** One for each log of the set. */
+  ids: z.array(z.number()),
+  /** `digestOf` the set. */
+  digest: z.string(),
+  stamp: stampSchema.extend({ newest: daySchema }),
+  at: z.number(),
+  /** Counts the orders for these days that came to nothing before it. */
+  lost: z.number(),
+});
+const waitSchema = z.object({ days: daySetSchema, since: z.number() });
+
+/** A stream's own part of the state: its orders in progress, and the days that wait for space. */
+export const memoSchema = z.object({ orders: z.array(orderSchema), waits: z.array(waitSchema) });
+
+export type Order = z.infer<typeof orderSchema>;
+export type Wait = z.infer<typeof waitSchema>;
+export type Memo = z.infer<typeof memoSchema>;
+
+/** Changes with all that makes a set of logs useless: fields, attribution, days. */
+export function digestOf(logs: LogPlan[]): string {
+  const asked = logs.map(({ days, fields, attribution }) => [days, fields, attribution]);
+  return createHash("sha256").update(JSON.stringify(asked)).digest("hex").slice(0, 12);
+}
+
+export function isOverdue(since: number, now: number): boolean {
+  return now - since >= LONGEST_WAIT_HOURS * HOUR;
+}
+
+export function waitsWithin(waits: Wait[], days: DaySet): Wait[] {
+  return waits.map((wait) => ({ ...wait, days: intersect(wait.days, days) })).filter((wait) => wait.days.length > 0);
+}
+
+export function waitingDays(waits: Wait[]): DaySet {
+  return union(...waits.map(({ days }) => days));
+}
+
+/** Starts the wait of those days that had none. Overdue waits become one, which keeps the state small. */
+export function withWaiting(waits: Wait[], days: DaySet, now: number): Wait[] {
+  const overdue = waits.filter(({ since }) => isOverdue(since, now));
+  return [
+    { days: waitingDays(overdue), since: overdue[0]?.since ?? now },
+    ...waits.filter((wait) => !overdue.includes(wait)),
+    { days: subtract(days, waitingDays(waits)), since: now },
+  ].filter((wait) => wait.days.length > 0);
+}
+
+/** Pauses grow with the wait, so that three hours of it cost about 60 of the 5,000 daily calls. */
+export function pauseAfter(waitedMs: number): number {
+  return Math.min(Math.max(waitedMs / 4, SECOND), LONGEST_PAUSE);
+}

@@ -1,0 +1,100 @@
+import type { Day } from "#shared/days/calendar";
+import { type DayRange, daysOf } from "#shared/days/ranges";
+import { LINE_FEED } from "#shared/protocol/lines";
+import { RECORD_END } from "#shared/protocol/messages";
+import type { RowSink } from "#shared/source/source";
+import type { BlockReader } from "./download.ts";
+import { JsonBytes, type Literal, literal, viewOf } from "./json-bytes.ts";
+import type { RowReader } from "./log-file.ts";
+import { BAD } from "./scalar-cells.ts";
+import { COUNTER } from "./tables.ts";
+
+const BYTES_PER_WRITE = 256 * 1024;
+
+/** The RECORD lines of a batch. A day is given by its index in `days`. */
+export class Records {
+  readonly out = new JsonBytes();
+  readonly days: Day[];
+  readonly #sink: RowSink;
+  readonly #opening: Literal;
+  readonly #closing: Literal;
+  readonly #counts: Int32Array;
+  readonly #failed = new Set<number>();
+  #rowStart = 0;
+  #writing: Promise<void> = Promise.resolve();
+
+  constructor(sink: RowSink, days: DayRange, counterId: number) {
+    this.days = daysOf([days]);
+    this.#sink = sink;
+    this.#opening = literal(`${sink.recordStart}{`);
+    this.#closing = literal(`"${COUNTER}":${counterId}}${RECORD_END}`);
+    this.#counts = new Int32Array(this.days.length);
+  }
+
+  /** Members follow, each with a comma after it, and then `endRow` or `dropRow`. */
+  startRow(): void {
+    this.#rowStart = this.out.end;
+    this.out.reserve(this.#opening.length);
+    this.out.write(this.#opening);
+  }
+
+  endRow(day: number): void {
+    this.out.reserve(this.#closing.length);
+    this.out.write(this.#closing);
+    (this.#counts[day] as number)++;
+  }
+
+  dropRow(): void {
+    this.out.end = this.#rowStart;
+  }
+
+  /** Fails a day with the problem of the line that `reader` could not read. Only a day's first one is told. */
+  failDay(day: number, reader: RowReader, view: DataView, line: number): void {
+    const name = this.days[day];
+    if (name === undefined || this.#failed.has(day)) return;
+    this.#failed.add(day);
+    this.#sink.failDay(name, reader.problem(view, line));
+  }
+
+  hasFailed(day: number): boolean {
+    return this.#failed.has(day);
+  }
+
+  get isFull(): boolean {
+    return this.out.end >= BYTES_PER_WRITE;
+  }
+
+  /** Starts to write the rows so far once the write before is done, so that reading goes on beside one write. */
+  async send(): Promise<void> {
+    await this.#writing;
+    const rowsByDay = new Map(this.days.map((day, index) => [day, this.#counts[index] ?? 0]));
+    this.#counts.fill(0);
+    this.#writing = this.#sink.lines(this.out.take(), rowsByDay);
+    // Its failure is thrown by the next call.
+    this.#writing.catch(() => {});
+  }
+
+  async finish(): Promise<void> {
+    await this.send();
+    await this.#writing;
+  }
+}
+
+/** Turns each line of a part that holds all columns into a record. */
+export function recordLines(reader: RowReader, records: Records): BlockReader {
+  let line = 1;
+  return (block) => {
+    const view = viewOf(block);
+    for (let at = 0; at < block.length; ) {
+      const day = reader.dayOf(view, at, ++line);
+      records.startRow();
+      const next = reader.read(view, at, block.length, records.out);
+      if (next === BAD) {
+        records.dropRow();
+        records.failDay(day, reader, view, line);
+      } else records.endRow(day);
+      at = next === BAD ? block.indexOf(LINE_FEED, at) + 1 : next;
+    }
+    return records.isFull ? records.send() : undefined;
+  };
+}

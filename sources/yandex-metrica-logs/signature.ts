@@ -1,0 +1,49 @@
+// Metrica's list of logs shows no owner. So each log of ours opens with the date and ten fields in an order that
+// stands for its connection and stream. A log left by an older release is known by it too, so none of this may change.
+import { answeredField, type LogSource } from "./fields.ts";
+
+/** Whose log it is. `stream` differs from the log's source for the hits behind `PageURLs`. */
+export interface Owner {
+  connectionId: number;
+  stream: LogSource;
+}
+
+// A table's first visits log needs its ten anyway. The other lists are filled up with short cells.
+// biome-ignore format: a table
+const SIGNING = {
+  visits: [
+    "VisitID", "DateTime", "ClientID", "IsNewUser", "StartURL", "EndURL", "PageViews", "VisitDuration", "Bounce",
+    "TrafficSource",
+  ],
+  moreVisits: [
+    "VisitID", "IsNewUser", "PageViews", "VisitDuration", "Bounce", "CookieEnabled", "JavascriptEnabled",
+    "DeviceCategory", "ScreenOrientation", "ScreenColors",
+  ],
+  hits: [
+    "WatchID", "VisitID", "DateTime", "IsPageView", "Link", "Download", "NotBounce", "Artificial", "IFrame",
+    "CookieEnabled",
+  ],
+};
+
+const ORDERS_OF_TEN = 3_628_800;
+/** Shares no factor with that number, so connections 1 to 1,814,400 all differ. */
+const STRIDE = 1_299_709;
+
+/** The columns that open a log. The date stands first, where a stray tab in the row can't move it. */
+export function signature({ connectionId, stream }: Owner, source: LogSource, first: boolean): string[] {
+  const left = [...SIGNING[source === "visits" && !first ? "moreVisits" : source]];
+  let rank = ((connectionId * 2 + Number(stream === "hits")) * STRIDE) % ORDERS_OF_TEN;
+  const columns = ["Date"];
+  for (let count = left.length; count > 0; count--) {
+    columns.push(...left.splice(rank % count, 1));
+    rank = Math.floor(rank / count);
+  }
+  return columns;
+}
+
+export function isSignedBy(owner: Owner, { source, fields }: { source: string; fields: string[] }): boolean {
+  if (source !== "hits" && source !== "visits") return false;
+  return [true, false].some((first) =>
+    signature(owner, source, first).every((column, at) => answeredField(source, fields[at] ?? "")?.column === column),
+  );
+}

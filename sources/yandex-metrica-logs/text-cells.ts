@@ -1,0 +1,129 @@
+// Text in Metrica's files has backslash escapes, and a cell with a double quote is CSV-quoted on top.
+import { LINE_FEED } from "#shared/protocol/lines";
+import { JsonBytes } from "./json-bytes.ts";
+
+export const TAB = 0x09;
+export const QUOTE = 0x22;
+export const BACKSLASH = 0x5c;
+const SPACE = 0x20;
+const ZERO = 0x30;
+const LETTER_U = 0x75;
+const HEX = Buffer.from("0123456789abcdef");
+
+/** A control byte takes six in JSON. */
+export const MAX_GROWTH = 6;
+
+/** By the byte after a backslash: what the pair stands for, or -1 if it stays as it is. */
+const UNESCAPED = new Int16Array(256).fill(-1);
+for (const pair of ["\\\\", "''", "t\t", "n\n", "r\r", "0\0", "b\b", "f\f"]) {
+  UNESCAPED[pair.charCodeAt(0)] = pair.charCodeAt(1);
+}
+
+export function endsCell(byte: number): boolean {
+  return byte === TAB || byte === LINE_FEED;
+}
+
+export function cellEnd(view: DataView, at: number): number {
+  while (!endsCell(view.getUint8(at))) at++;
+  return at;
+}
+
+/** Whether a cell is in quotes with doubled quotes, and no others, inside. Any other quotes are text. */
+export function isCsvQuoted(view: DataView, start: number, end: number): boolean {
+  if (end - start < 4 || view.getUint8(start) !== QUOTE || view.getUint8(end - 1) !== QUOTE) return false;
+  let doubled = false;
+  for (let at = start + 1; at < end - 1; at++) {
+    if (view.getUint8(at) !== QUOTE) continue;
+    if (++at === end - 1 || view.getUint8(at) !== QUOTE) return false;
+    doubled = true;
+  }
+  return doubled;
+}
+
+/** Puts the cell into `to` without its CSV quoting, with a line feed past its end as in a file. */
+export function csvUnquote(view: DataView, start: number, end: number, to: JsonBytes): void {
+  to.end = 0;
+  to.reserve(end - start);
+  for (let at = start + 1; at < end - 1; at++) {
+    const byte = view.getUint8(at);
+    to.byte(byte);
+    if (byte === QUOTE) at++;
+  }
+  to.view.setUint8(to.end, LINE_FEED);
+}
+
+/** The same without one layer of escapes. */
+export function unescapeOnce(view: DataView, start: number, end: number, to: JsonBytes): void {
+  to.end = 0;
+  to.reserve(end - start);
+  const target = to.view;
+  let length = 0;
+  for (let at = start; at < end; at++) {
+    const byte = view.getUint8(at);
+    const meant = byte === BACKSLASH && at + 1 < end ? (UNESCAPED[view.getUint8(at + 1)] as number) : -1;
+    target.setUint8(length++, meant < 0 ? byte : meant);
+    if (meant >= 0) at++;
+  }
+  target.setUint8(length, LINE_FEED);
+  to.end = length;
+}
+
+/** Writes escaped text as the inside of a JSON string. */
+export function writeEscaped(view: DataView, start: number, stop: number, out: JsonBytes): void {
+  const target = out.view;
+  let end = out.end;
+  for (let at = start; at < stop; at++) {
+    let byte = view.getUint8(at);
+    if (byte === BACKSLASH && at + 1 < stop) {
+      const meant = UNESCAPED[view.getUint8(at + 1)] as number;
+      if (meant >= 0) {
+        byte = meant;
+        at++;
+      }
+    }
+    if (byte < SPACE) {
+      target.setInt32(end, (BACKSLASH << 24) | (LETTER_U << 16) | (ZERO << 8) | ZERO);
+      target.setUint8(end + 4, HEX[byte >> 4] as number);
+      target.setUint8(end + 5, HEX[byte & 15] as number);
+      end += MAX_GROWTH;
+      continue;
+    }
+    if (byte === QUOTE || byte === BACKSLASH) target.setUint8(end++, BACKSLASH);
+    target.setUint8(end++, byte);
+  }
+  out.end = end;
+}
+
+const unquoted = new JsonBytes();
+
+function finishText(view: DataView, start: number, at: number, out: JsonBytes): number {
+  const stop = cellEnd(view, at);
+  if (at === start && isCsvQuoted(view, start, stop)) {
+    csvUnquote(view, start, stop, unquoted);
+    writeEscaped(unquoted.view, 0, unquoted.end, out);
+  } else writeEscaped(view, at, stop, out);
+  return stop;
+}
+
+/** Copies the text cell at `start` as a JSON string, and answers with where the cell ends. */
+export function copyText(view: DataView, start: number, out: JsonBytes): number {
+  const target = out.view;
+  const shift = out.end + 1 - start;
+  let at = start;
+  target.setUint8(out.end, QUOTE);
+  // Most of a log is plain text, so that goes four bytes at a time, up to a control byte, quote or backslash.
+  for (const last = view.byteLength - 4; at <= last; at += 4) {
+    const word = view.getInt32(at, true);
+    target.setInt32(at + shift, word, true);
+    const low = ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+    const special = low & ~word & 0x80808080;
+    if (special !== 0) {
+      at += (31 - Math.clz32(special & -special)) >> 3;
+      break;
+    }
+  }
+  out.end = at + shift;
+  if (!endsCell(view.getUint8(at))) at = finishText(view, start, at, out);
+  out.byte(QUOTE);
+  return at;
+}
