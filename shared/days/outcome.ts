@@ -19,14 +19,19 @@ export function afterStoringPaths(cursor: Cursor, stored: DaySet, paths: readonl
     known.delete(id);
     known.set(id, settled);
   }
+  return { ...forgive(cursor, stored), paths: pathEntries([...known].slice(-PATHS_REMEMBERED)) };
+}
+
+/** Groups paths that have the same days. A group stands where its last path stood. */
+export function pathEntries(known: readonly (readonly [id: string, settled: DaySet])[]): Cursor["paths"] {
   const entries = new Map<string, { ids: string[]; settled: DaySet }>();
-  for (const [id, settled] of [...known].slice(-PATHS_REMEMBERED)) {
+  for (const [id, settled] of known) {
     const key = settled.join();
     const ids = [...(entries.get(key)?.ids ?? []), id];
     entries.delete(key);
     entries.set(key, { ids, settled });
   }
-  return { ...forgive(cursor, stored), paths: [...entries.values()] };
+  return [...entries.values()];
 }
 
 function forgive(cursor: Cursor, stored: DaySet): Cursor {

@@ -51,6 +51,11 @@ export class Output implements Log {
     this.#tell({ type: "LOG", log: { level: "WARN", message: this.#redact(message) } });
   }
 
+  /** Shows a log line of the connector before this one in a pipe, which nobody would see otherwise. */
+  relay(message: string): void {
+    this.#errors?.write(`${this.#redact(message)}\n`);
+  }
+
   status(stream_descriptor: Descriptor, status: StreamStatus): void {
     const emitted_at = this.#clock.now();
     this.#tell({
