@@ -1,0 +1,103 @@
+import type { Day } from "#shared/days/calendar";
+import type { DayRange } from "#shared/days/ranges";
+import { engineIn, everywhere, literal, type Place, qualified } from "../warehouse/sql.ts";
+import type { Warehouse } from "../warehouse/warehouse.ts";
+
+export const JOURNAL = "_romi_loads";
+
+/**
+ * Of a day: "replaced" by new rows, "kept" as it was, "empty" before and after, "cleared" of its rows, or "failed"
+ * while it was published. Of the whole table: a "snapshot" took its place, or a reload "emptied" it.
+ */
+export type Outcome = "replaced" | "kept" | "empty" | "cleared" | "failed" | "snapshot" | "emptied";
+
+export interface Entry {
+  day?: Day | undefined;
+  outcome: Outcome;
+  rows_before: number;
+  rows_after: number;
+  settled: boolean;
+  /** The paths that the entry stands for, and those of them that have no rows. */
+  paths?: readonly string[] | undefined;
+  empty_paths?: readonly string[] | undefined;
+  reload_id?: string | undefined;
+}
+
+/** What the entries of one commit have in common. */
+export interface Occasion {
+  table: string;
+  runId: number;
+  now: number;
+  dayColumn: string | undefined;
+  pathColumn: string | undefined;
+  windowStart: Day | undefined;
+  expected: DayRange | undefined;
+}
+
+const COLUMNS = {
+  table: "String",
+  // Orders a table's entries, which their times can't: clocks differ, and one second may see a day twice.
+  entry: "UInt64",
+  day: "Nullable(Date)",
+  outcome: "LowCardinality(String)",
+  rows_before: "UInt64",
+  rows_after: "UInt64",
+  settled: "Bool",
+  run_id: "Int32",
+  loaded_at: "DateTime('UTC')",
+  day_column: "LowCardinality(String)",
+  path_column: "LowCardinality(String)",
+  window_start: "Nullable(Date)",
+  expected_from: "Nullable(Date)",
+  expected_to: "Nullable(Date)",
+  paths: "Array(String)",
+  empty_paths: "Array(String)",
+  reload_id: "String",
+};
+
+export function createJournal(place: Place): string {
+  const columns = Object.entries(COLUMNS).map(([name, type]) => `\`${name}\` ${type}`);
+  return (
+    `CREATE TABLE IF NOT EXISTS ${everywhere(place, JOURNAL)} (${columns.join(", ")}) ` +
+    `ENGINE = ${engineIn(place, "MergeTree")} ORDER BY (\`table\`, entry)`
+  );
+}
+
+export async function hasJournal(warehouse: Warehouse): Promise<boolean> {
+  const [row] = await warehouse.query<{ result: number }>(`EXISTS TABLE ${qualified(warehouse, JOURNAL)}`);
+  return row?.result === 1;
+}
+
+/** FROM and WHERE for a table's entries. */
+export function entriesOf(place: Place, table: string): string {
+  return `${qualified(place, JOURNAL)} WHERE \`table\` = ${literal(table)}`;
+}
+
+/** Creates the journal if it is missing, and gives the number of a new run. */
+export async function openJournal(warehouse: Warehouse): Promise<number> {
+  if (!(await hasJournal(warehouse))) await warehouse.run(createJournal(warehouse));
+  const [row] = await warehouse.query<{ last: number }>(
+    `SELECT max(run_id) AS last FROM ${qualified(warehouse, JOURNAL)}`,
+  );
+  return (row?.last ?? 0) + 1;
+}
+
+export async function writeEntries(warehouse: Warehouse, occasion: Occasion, entries: readonly Entry[]): Promise<void> {
+  if (entries.length === 0) return;
+  const { table, expected } = occasion;
+  const [row] = await warehouse.query<{ last: string }>(
+    `SELECT max(entry) AS last FROM ${entriesOf(warehouse, table)}`,
+  );
+  const common = {
+    table,
+    run_id: occasion.runId,
+    loaded_at: Math.floor(occasion.now / 1000),
+    day_column: occasion.dayColumn,
+    path_column: occasion.pathColumn,
+    window_start: occasion.windowStart,
+    expected_from: expected?.[0],
+    expected_to: expected?.[1],
+  };
+  const lines = entries.map((entry, n) => JSON.stringify({ ...common, ...entry, entry: Number(row?.last) + 1 + n }));
+  await warehouse.insert(JOURNAL, Object.keys(COLUMNS), Buffer.from(lines.join("\n")));
+}

@@ -1,0 +1,95 @@
+import { TransientError } from "#shared/protocol/errors";
+import { alter } from "../tables/prepare.ts";
+import { type StoredTable, storedColumns } from "../tables/stored-table.ts";
+import { stagingGone } from "../warehouse/errors.ts";
+import { identifiers, literal, qualified } from "../warehouse/sql.ts";
+import type { Warehouse } from "../warehouse/warehouse.ts";
+import { type Counts, type DayPlan, rowsIn, type Slice } from "./plan.ts";
+import { type Keys, partitionsOf, within } from "./slices.ts";
+
+export type Change = NonNullable<DayPlan["change"]>;
+
+/** A staging table and the table that its rows are for. */
+export interface Pair {
+  warehouse: Warehouse;
+  table: StoredTable;
+  staging: string;
+}
+
+export interface Swap extends Pair {
+  keys: Keys;
+  changes: readonly Change[];
+  staged: Counts;
+  stored: Counts;
+}
+
+/** Each partition is swapped in one atomic step. Old servers would also take one that staging lacks, as empty. */
+export function swapPartitions(
+  { warehouse, table, staging }: Pair,
+  replaced: readonly string[],
+  dropped: readonly string[],
+): Promise<void> {
+  return alter(warehouse, table.name, [
+    ...replaced.map((id) => `REPLACE PARTITION ID ${literal(id)} FROM ${qualified(warehouse, staging)}`),
+    ...dropped.map((id) => `DROP PARTITION ID ${literal(id)}`),
+  ]);
+}
+
+/** Leaves in staging only the rows that go into the table. */
+async function trimStaging({ warehouse, staging, keys, changes, staged }: Swap): Promise<void> {
+  const all = Array.from(staged.keys()).reduce((sum, day) => sum + rowsIn(staged, day), 0);
+  if (all === changes.reduce((sum, change) => sum + change.rowsIn, 0)) return;
+  await alter(warehouse, staging, [`DELETE WHERE NOT ifNull(${within(keys, changes)}, 0)`]);
+}
+
+/** For a table whose partitions are days. */
+export async function replaceDays(swap: Swap): Promise<void> {
+  const { warehouse, table, staging, keys, changes, stored } = swap;
+  const others = ({ day, rowsOut }: Change): number => rowsIn(stored, day) - rowsOut;
+  const shared = changes.filter((change) => others(change) > 0);
+  if (keys.path) await trimStaging(swap);
+  if (shared.length > 0) {
+    const columns = identifiers(table.columns.filter(({ computed }) => !computed).map(({ name }) => name));
+    const days = shared.map(({ day }) => ({ day, paths: undefined }));
+    await warehouse.run(
+      `INSERT INTO ${qualified(warehouse, staging)} (${columns}) SELECT ${columns} ` +
+        `FROM ${qualified(warehouse, table.name)} WHERE (${within(keys, days)}) AND NOT (${within(keys, shared)})`,
+    );
+  }
+  const remains = (change: Change): boolean => change.rowsIn + others(change) > 0;
+  const idOf = ({ day }: Change): string => day.replaceAll("-", "");
+  await swapPartitions(swap, changes.filter(remains).map(idOf), changes.filter((day) => !remains(day)).map(idOf));
+}
+
+export async function deleteSlices({ warehouse, table, keys }: Swap, slices: readonly Slice[]): Promise<void> {
+  if (slices.length === 0) return;
+  // DELETE FROM only marks rows, so it is far quicker, but a table with projections refuses it.
+  if (table.hasProjections) await alter(warehouse, table.name, [`DELETE WHERE ${within(keys, slices)}`]);
+  else await warehouse.run(`DELETE FROM ${qualified(warehouse, table.name)} WHERE ${within(keys, slices)}`);
+}
+
+/** Makes sure that staged parts still fit the table, before any stored row is deleted for them. */
+async function checkFit({ warehouse, table, staging }: Pair): Promise<void> {
+  const shapeOf = async (name: string): Promise<string> =>
+    (await storedColumns(warehouse, name)).map((column) => `${column.name} ${column.type}`).join();
+  const [ofTable, ofStaging] = [await shapeOf(table.name), await shapeOf(staging)];
+  if (ofStaging === "") throw stagingGone();
+  if (ofTable !== ofStaging) throw new TransientError("Its columns changed during the load. Run again.");
+}
+
+/**
+ * For any other table. MOVE, unlike ATTACH, takes the rows out of staging: a proxy that sends it twice doubles
+ * nothing, and a replicated table does not drop a rewritten day as a repeat.
+ */
+export async function deleteAndMove(swap: Swap): Promise<void> {
+  const { warehouse, table, staging, changes } = swap;
+  await trimStaging(swap);
+  const partitions = table.partitionKey === "" ? ["all"] : Array.from((await partitionsOf(warehouse, staging)).keys());
+  const present = changes.filter(({ rowsOut }) => rowsOut > 0);
+  if (present.length > 0) await checkFit(swap);
+  await deleteSlices(swap, present);
+  if (changes.every((change) => change.rowsIn === 0)) return;
+  const target = qualified(warehouse, table.name);
+  const moves = partitions.map((id) => `MOVE PARTITION ID ${literal(id)} TO TABLE ${target}`);
+  await alter(warehouse, staging, moves);
+}

@@ -1,0 +1,91 @@
+import { COLUMN_TYPES } from "#shared/tables/column-types";
+import type { Column, Layout } from "#shared/tables/layout";
+import { CONVERTED_COST_PREFIX } from "#shared/tables/names";
+import { engineIn, everywhere, identifier, identifiers, literal, type Place } from "../warehouse/sql.ts";
+import type { StoredTable } from "./stored-table.ts";
+import { plainType, zoneOf } from "./type-fit.ts";
+
+const TECHNICAL: Record<Layout["technical"], Column[]> = {
+  import: [
+    { name: "rc_import_id", type: "Int32", nullable: true },
+    { name: "rc_created_at", type: "DateTime", nullable: true },
+  ],
+  created: [{ name: "rc_created_at", type: "DateTime" }],
+  none: [],
+};
+
+/** The columns that the destination fills. */
+export function technicalColumns(layout: Layout): Column[] {
+  return TECHNICAL[layout.technical];
+}
+
+export function allColumns(layout: Layout): Column[] {
+  return [...layout.columns, ...technicalColumns(layout)];
+}
+
+export function typeOf({ type, zone, array, nullable }: Column): string {
+  const plain = type === "DateTime" && zone ? `DateTime(${literal(zone)})` : COLUMN_TYPES[type].clickhouse;
+  if (array) return `Array(${plain})`;
+  return nullable ? `Nullable(${plain})` : plain;
+}
+
+function definition(column: Column): string {
+  const comment = column.meaning ? ` COMMENT ${literal(column.meaning)}` : "";
+  return `${identifier(column.name)} ${typeOf(column)}${comment}`;
+}
+
+export function createTable(place: Place, name: string, layout: Layout): string {
+  const day = layout.day_column && identifier(layout.day_column);
+  const index = day && layout.partition === "none" ? [`INDEX by_day ${day} TYPE minmax GRANULARITY 1`] : [];
+  const partition = { day: ` PARTITION BY ${day}`, day_number: ` PARTITION BY toYYYYMMDD(${day})`, none: "" };
+  const keys = identifiers(layout.sort_key);
+  return (
+    `CREATE TABLE IF NOT EXISTS ${everywhere(place, name)} ` +
+    `(${[...allColumns(layout).map(definition), ...index].join(", ")}) ` +
+    `ENGINE = ${engineIn(place, "MergeTree")}${partition[layout.partition]} ` +
+    `ORDER BY ${layout.sort_key.length > 1 ? `(${keys})` : keys}`
+  );
+}
+
+/** Required columns stand first, then chosen ones, converted costs, and `rc_*`. */
+function rankOf(name: string, layout: Layout): number {
+  if (name.startsWith("rc_")) return 3;
+  if (name.startsWith(CONVERTED_COST_PREFIX)) return 2;
+  return layout.columns.some((column) => column.name === name && column.required) ? 0 : 1;
+}
+
+/** ALTER commands that add what the table lacks: each after the last column of its own or an earlier group. */
+export function columnsToAdd(table: StoredTable, layout: Layout): string[] {
+  const names = table.columns.map(({ name }) => name);
+  const lacking = allColumns(layout).filter(({ name }) => !names.includes(name));
+  return lacking.map((column) => {
+    // A layout may close with a required column, as Metrica's does with the counter. Chosen ones go before it.
+    const position = layout.columns.indexOf(column);
+    const closing = layout.columns.filter(({ required }, index) => required && position >= 0 && index > position);
+    const rank = column.required && closing.length === 0 ? 1 : rankOf(column.name, layout);
+    const after = names.findLastIndex(
+      (name) => rankOf(name, layout) <= rank && !closing.some((later) => later.name === name),
+    );
+    const place = names[after] === undefined ? "FIRST" : `AFTER ${identifier(names[after])}`;
+    names.splice(after + 1, 0, column.name);
+    return `ADD COLUMN IF NOT EXISTS ${definition(column)} ${place}`;
+  });
+}
+
+/** ALTER commands that give an empty table's times the layout's zones. */
+export function zonesToSet(table: StoredTable, layout: Layout): string[] {
+  return layout.columns.flatMap(({ name, zone }) => {
+    const type = table.columns.find((column) => column.name === name)?.type ?? "";
+    if (!zone || !/^DateTime(\(|$)/.test(plainType(type)) || zoneOf(type) === zone) return [];
+    return `MODIFY COLUMN ${identifier(name)} ${type.replace(/DateTime(\('.*'\))?/, `DateTime(${literal(zone)})`)}`;
+  });
+}
+
+/** ALTER commands that note the layout's meanings. */
+export function meaningsToSet(table: StoredTable, columns: readonly Column[]): string[] {
+  return columns.flatMap(({ name, meaning }) => {
+    const stored = table.columns.find((column) => column.name === name);
+    if (!meaning || !stored || stored.comment === meaning) return [];
+    return `COMMENT COLUMN ${identifier(name)} ${literal(meaning)}`;
+  });
+}

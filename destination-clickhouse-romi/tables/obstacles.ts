@@ -1,0 +1,75 @@
+import type { Column, Layout } from "#shared/tables/layout";
+import { identifier, literal, type Place, qualified } from "../warehouse/sql.ts";
+import { technicalColumns, typeOf } from "./ddl.ts";
+import type { StoredColumn, StoredTable } from "./stored-table.ts";
+import { changesClocks, holds, plainType, zoneOf } from "./type-fit.ts";
+
+export interface Load {
+  layout: Layout;
+  /** The columns that the user left selected. */
+  selected: readonly Column[];
+  /** The table has no rows, or is emptied first, so its meanings and zones may change. */
+  afresh: boolean;
+  now: number;
+}
+
+const EMPTY_IT = 'reload with "delete: table"';
+
+function engineObstacle({ replicated }: Place, { engine }: StoredTable): string | undefined {
+  if (!/^(Replicated|Shared)?MergeTree$/.test(engine)) {
+    const cause = engine.endsWith("MergeTree") ? "merges rows that we need apart" : "can't swap days";
+    return `Its engine ${engine} ${cause}. Rename it and copy its rows into a MergeTree table of this name.`;
+  }
+  if (replicated && engine === "MergeTree") {
+    return "It is on one replica only. Rename it and copy its rows into a ReplicatedMergeTree table of this name.";
+  }
+  if (!replicated && engine === "ReplicatedMergeTree") return 'It is replicated. Name its cluster as "cluster".';
+  return undefined;
+}
+
+function columnObstacle(
+  alter: string,
+  table: StoredTable,
+  stored: StoredColumn,
+  column: Column,
+  { layout, afresh, now }: Load,
+): string | undefined {
+  const { name, meaning, zone } = column;
+  const retype = `${alter} MODIFY COLUMN ${identifier(name)} ${typeOf(column)}`;
+  if (stored.computed) return `Its column ${name} is computed, so it takes no values. Rename or drop the column.`;
+  if (!holds(stored.type, column) || (name === layout.day_column && plainType(stored.type) === "String")) {
+    return `Its column ${name} is ${stored.type}, which can't hold all values of ${typeOf(column)}. Run: ${retype};`;
+  }
+  if (afresh) return undefined;
+  if (meaning && stored.comment && stored.comment !== meaning) {
+    return (
+      `Its column ${name} holds "${stored.comment}", but these settings give "${meaning}". Set them back, use ` +
+      `another "connection_id", or ${EMPTY_IT}. If the two mean the same, run: ` +
+      `${alter} COMMENT COLUMN ${identifier(name)} ${literal(meaning)};`
+    );
+  }
+  const storedZone = zoneOf(stored.type) ?? table.serverZone;
+  if (zone && stored.type.includes("DateTime") && storedZone !== zone && changesClocks(storedZone, now)) {
+    return (
+      `Its column ${name} is in the zone ${storedZone}, whose summer time would shift some times of ${zone}. ` +
+      `Either ${EMPTY_IT}, or run: ${retype};`
+    );
+  }
+  return undefined;
+}
+
+/** Why these rows can't go into a table as it is, each reason with its cure. */
+export function obstacles(place: Place, table: StoredTable, load: Load): string[] {
+  const alter = `ALTER TABLE ${qualified(place, table.name)}`;
+  const ofEngine = engineObstacle(place, table);
+  if (ofEngine) return [ofEngine];
+  // The destination always has a value for its own columns.
+  const technical = technicalColumns(load.layout).map((column) => ({ ...column, nullable: false }));
+  const ofColumns = [...load.selected, ...technical].flatMap((column) => {
+    const stored = table.columns.find(({ name }) => name === column.name);
+    if (stored) return columnObstacle(alter, table, stored, column, load) ?? [];
+    if (load.afresh || (column.name !== load.layout.day_column && column.name !== load.layout.path_column)) return [];
+    return `It has rows but no column ${column.name}, by which we replace them. Add and fill it, or ${EMPTY_IT}.`;
+  });
+  return ofColumns;
+}

@@ -1,0 +1,65 @@
+import { literal } from "../warehouse/sql.ts";
+import type { Warehouse } from "../warehouse/warehouse.ts";
+
+export interface StoredColumn {
+  name: string;
+  type: string;
+  comment: string;
+  /** MATERIALIZED and ALIAS columns take no values. */
+  computed: boolean;
+}
+
+/** A table as it really is. */
+export interface StoredTable {
+  name: string;
+  engine: string;
+  /** What follows the engine in its definition: keys, TTL and settings. */
+  clauses: string;
+  partitionKey: string;
+  columns: StoredColumn[];
+  /** Old rows go by themselves. */
+  expires: boolean;
+  hasProjections: boolean;
+  /** The materialized views that read it. */
+  views: string[];
+  /** The zone of a DateTime column that names none. */
+  serverZone: string;
+}
+
+const QUOTED = /'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/gs;
+const ENGINE = /^\w+(?:\((?:'(?:[^'\\]|\\.)*'|[^')])*\))?/;
+
+function inTable({ database }: Warehouse, column: string, table: string): string {
+  return `database = ${literal(database)} AND ${column} = ${literal(table)}`;
+}
+
+export function storedColumns(warehouse: Warehouse, table: string): Promise<StoredColumn[]> {
+  return warehouse.query(`
+    SELECT name, type, comment, toBool(default_kind IN ('MATERIALIZED', 'ALIAS')) AS computed
+    FROM system.columns WHERE ${inTable(warehouse, "table", table)} ORDER BY position`);
+}
+
+export async function describeTable(warehouse: Warehouse, name: string): Promise<StoredTable | undefined> {
+  type Row = Pick<StoredTable, "engine" | "partitionKey" | "views" | "serverZone"> & { full: string; ddl: string };
+  const [row] = await warehouse.query<Row>(`
+    SELECT engine, engine_full AS full, create_table_query AS ddl, partition_key AS partitionKey,
+      dependencies_table AS views, timezone() AS serverZone
+    FROM system.tables WHERE ${inTable(warehouse, "name", name)}`);
+  if (!row) return undefined;
+  const { full, ddl, ...table } = row;
+  return {
+    ...table,
+    name,
+    clauses: full.replace(ENGINE, ""),
+    columns: await storedColumns(warehouse, name),
+    expires: / TTL /.test(full.replace(QUOTED, "")),
+    hasProjections: /, PROJECTION /.test(ddl.replace(QUOTED, "")),
+  };
+}
+
+/** Whether each partition is one day, with the id YYYYMMDD. */
+export function partitionedByDay({ partitionKey, columns }: StoredTable, dayColumn: string): boolean {
+  const key = partitionKey.replaceAll("`", "").replace(/^\((.*)\)$/, "$1");
+  if (key === dayColumn) return columns.some(({ name, type }) => name === dayColumn && type === "Date");
+  return key === `toYYYYMMDD(${dayColumn})` || key === `toDate(${dayColumn})`;
+}

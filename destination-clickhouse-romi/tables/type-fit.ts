@@ -1,0 +1,61 @@
+import type { ColumnTypeName } from "#shared/tables/column-types";
+import type { Column } from "#shared/tables/layout";
+
+const WRAPPER = /^(?:Array|Nullable|LowCardinality)\((.*)\)$/;
+
+/** A type without Array, Nullable and LowCardinality around it. */
+export function plainType(type: string): string {
+  const inner = WRAPPER.exec(type)?.[1];
+  return inner ? plainType(inner) : type;
+}
+
+export function zoneOf(type: string): string | undefined {
+  return /'(.+)'/.exec(type)?.[1];
+}
+
+/** The bits that a whole number needs besides its sign. A count of clicks or shows in one row stays below 2^31. */
+const WHOLE: Partial<Record<ColumnTypeName, { bits: number; signed: boolean }>> = {
+  Bool: { bits: 1, signed: false },
+  UInt8: { bits: 8, signed: false },
+  UInt16: { bits: 16, signed: false },
+  UInt32: { bits: 32, signed: false },
+  UInt64: { bits: 64, signed: false },
+  Count: { bits: 31, signed: false },
+  Int16: { bits: 15, signed: true },
+  Int32: { bits: 31, signed: true },
+  Int64: { bits: 63, signed: true },
+};
+const FLOAT64_BITS = 53;
+
+function holdsValue(stored: string, type: ColumnTypeName): boolean {
+  const whole = WHOLE[type];
+  if (type === "Bool") return /^(Bool|U?Int\d+)$/.test(stored);
+  if (stored === "String") return true;
+  if (whole) {
+    const [, unsigned, width] = /^(U?)Int(\d+)$/.exec(stored) ?? [];
+    if (!width) return stored === "Float64" && whole.bits <= FLOAT64_BITS;
+    return unsigned ? !whole.signed && Number(width) >= whole.bits : Number(width) > whole.bits;
+  }
+  if (type === "Date") return /^Date/.test(stored);
+  if (type === "DateTime") return /^DateTime/.test(stored);
+  if (type === "String" || type === "Label") return false;
+  const [, digits = 0, decimals = 0] = /^Decimal\((\d+), (\d+)\)$/.exec(stored)?.map(Number) ?? [];
+  return stored === "Float64" || (type === "Money" && decimals >= 6 && digits - decimals >= 12);
+}
+
+/** Whether a column of this type stores all values of ours unchanged. ClickHouse would wrap or cut them silently. */
+export function holds(stored: string, column: Column): boolean {
+  const plain = plainType(stored);
+  if ((stored.match(/Array\(/g)?.length ?? 0) !== Number(column.array ?? false)) return false;
+  // Missing text may become "", but a missing number must not become 0.
+  if (column.nullable && !stored.includes("Nullable(") && plain !== "String") return false;
+  return holdsValue(plain, column.type);
+}
+
+/** Whether a zone skips an hour in spring, so that some times of another zone can't be written in it. */
+export function changesClocks(timeZone: string, now: number): boolean {
+  const year = new Date(now).getUTCFullYear();
+  const hourIn = (month: number): string =>
+    new Date(Date.UTC(year, month, 1, 12)).toLocaleTimeString("en-GB", { timeZone });
+  return hourIn(0) !== hourIn(6);
+}
