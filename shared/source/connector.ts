@@ -12,6 +12,7 @@ import type { Access, Account, Source } from "./source.ts";
 /** A source as its executable, `romi` and the tests call it: with a config as the user wrote it. */
 export interface SourceConnector extends Connector {
   name: string;
+  reloadDeletes: boolean;
   /** Checks a config and gives its tables. `where` names it in the error. */
   prepare(config: unknown, where?: string): { config: SourceConfig; tables: Table[] };
   accounts(access: Access, runtime: Runtime): Promise<Account[]>;
@@ -28,6 +29,7 @@ export function defineSource<Config extends SourceConfig>(source: Source<Config>
 
   return {
     name: source.name,
+    reloadDeletes: source.reloadDeletes,
     spec: () => specOf(source.settings),
     prepare(typed, where) {
       const config = parseSettings(source.settings, typed, where);
