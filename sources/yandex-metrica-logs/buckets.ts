@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "#shared/protocol/errors";
 import { MEBIBYTE } from "#shared/protocol/lines";
-import { viewOf } from "./json-bytes.ts";
+import { HEAD, hashOf } from "./entries.ts";
+import { SLACK, viewOf } from "./json-bytes.ts";
 
 const SMALLEST_BUCKET = 2 * MEBIBYTE;
 const PAGE_BYTES = 32 * 1024;
@@ -29,7 +30,7 @@ function onDisk<T>(step: () => T): T {
   }
 }
 
-/** Sorts entries into buckets on disk, each small enough to be read back whole. */
+/** Sorts entries by id into buckets on disk, each small enough to be read back whole. */
 export class Buckets {
   readonly #buckets: Bucket[];
   readonly #file: number;
@@ -40,7 +41,7 @@ export class Buckets {
     const bucketBytes = Math.max(SMALLEST_BUCKET, Math.sqrt(expectedBytes * PAGE_BYTES));
     this.#buckets = Array.from({ length: Math.ceil((expectedBytes + 1) / bucketBytes) }, () => {
       const page = Buffer.allocUnsafeSlow(PAGE_BYTES);
-      return { page, view: viewOf(page), filled: 0, pieces: [], size: 0 };
+      return { page, view: new DataView(page.buffer), filled: 0, pieces: [], size: 0 };
     });
     const path = join(tmpdir(), `romi-join-${randomUUID()}`);
     this.#file = onDisk(() => openSync(path, "wx+", 0o600));
@@ -48,15 +49,14 @@ export class Buckets {
     unlinkSync(path);
   }
 
-  /** Adds an entry made of a head, whose length divides by 4, and a stretch of `body`. */
-  add(hash: number, head: DataView, body: Buffer, start: number, end: number): void {
-    const bucket = this.#buckets[(hash >>> 1) % this.#buckets.length] as Bucket;
-    const headLength = head.byteLength;
-    const length = headLength + end - start;
+  /** Adds an entry made of a head and a stretch of `body`. */
+  add(head: DataView, body: Buffer, start: number, end: number): void {
+    const bucket = this.#buckets[(hashOf(head, 0) >>> 1) % this.#buckets.length] as Bucket;
+    const length = HEAD.end + end - start;
     if (bucket.filled + length > PAGE_BYTES) this.#flush(bucket);
     const { view, filled } = bucket;
-    for (let at = 0; at < headLength; at += 4) view.setInt32(filled + at, head.getInt32(at, true), true);
-    bucket.filled += headLength;
+    for (let at = 0; at < HEAD.end; at += 4) view.setInt32(filled + at, head.getInt32(at, true), true);
+    bucket.filled += HEAD.end;
     bucket.size += length;
     if (length <= PAGE_BYTES) bucket.filled += body.copy(bucket.page, bucket.filled, start, end);
     else {
@@ -66,8 +66,8 @@ export class Buckets {
   }
 
   /** The entries of each bucket, in the order of their adding. The next bucket overwrites them. */
-  *read(): Generator<DataView> {
-    const bytes = Buffer.allocUnsafeSlow(this.#buckets.reduce((most, { size }) => Math.max(most, size), 0));
+  *read(): Generator<{ view: DataView; size: number }> {
+    const bytes = Buffer.allocUnsafeSlow(this.#buckets.reduce((most, { size }) => Math.max(most, size), 0) + SLACK);
     for (const { page, filled, pieces, size } of this.#buckets) {
       let end = 0;
       for (let at = 0; at < pieces.length; at += 2) {
@@ -75,7 +75,7 @@ export class Buckets {
       }
       end += page.copy(bytes, end, 0, filled);
       if (end !== size) throw new Error(`The temporary file in ${tmpdir()} has lost data. Check that disk.`);
-      yield viewOf(bytes.subarray(0, size));
+      yield { view: viewOf(bytes.subarray(0, size)), size };
     }
   }
 

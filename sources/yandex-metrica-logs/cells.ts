@@ -25,7 +25,11 @@ const APOSTROPHE = 0x27;
 const SPACE = 0x20;
 const NULL = literal("null");
 
-const [TEXT, INTEGER, FLOAT, DATE, DATE_TIME] = [0, 1, 2, 3, 4];
+const TEXT = 0;
+const INTEGER = 1;
+const FLOAT = 2;
+const DATE = 3;
+const DATE_TIME = 4;
 const KINDS: Partial<Record<ColumnTypeName, number>> = {
   String: TEXT,
   FloatMoney: FLOAT,
@@ -131,12 +135,9 @@ function copyFilledArray(view: DataView, start: number, end: number, out: JsonBy
 }
 
 function copyArray(view: DataView, at: number, out: JsonBytes, type: CellType): number {
-  const first = view.getUint8(at);
-  let end = at;
+  const end = cellEnd(view, at);
   out.byte(OPEN);
-  if (first === OPEN && view.getUint8(at + 1) === CLOSE && endsCell(view.getUint8(at + 2))) end += 2;
-  else if (!endsCell(first)) {
-    end = cellEnd(view, at);
+  if (end > at) {
     if (!copyFilledArray(view, at, end, out, type)) return BAD;
     out.end--;
   }
@@ -144,7 +145,7 @@ function copyArray(view: DataView, at: number, out: JsonBytes, type: CellType): 
   return end;
 }
 
-/** Copies the cell at `at` to `out` as JSON. Answers with where its value ends, or with BAD. */
+/** Copies any cell but `[]` to `out` as JSON. Answers with where its value ends, or with BAD. */
 export function copyCell(view: DataView, at: number, out: JsonBytes, type: CellType): number {
   if (type.array) return copyArray(view, at, out, type);
   if (type.kind === TEXT) return copyText(view, at, out);

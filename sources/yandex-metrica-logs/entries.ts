@@ -69,13 +69,13 @@ function sortEntries(view: DataView, group: number[]): void {
 }
 
 /** The entries of a bucket by id. Each group is sorted by day, log, time and watch id. */
-export function* groupsOf(view: DataView): Generator<number[]> {
+export function* groupsOf(view: DataView, size: number): Generator<number[]> {
   let count = 0;
-  for (let entry = 0; entry < view.byteLength; entry += view.getInt32(entry + HEAD.length, true)) count++;
+  for (let entry = 0; entry < size; entry += view.getInt32(entry + HEAD.length, true)) count++;
   const bits = 33 - Math.clz32(count);
   const slots = new Int32Array(2 ** bits).fill(NONE);
   const used: number[] = [];
-  for (let entry = 0; entry < view.byteLength; entry += view.getInt32(entry + HEAD.length, true)) {
+  for (let entry = 0; entry < size; entry += view.getInt32(entry + HEAD.length, true)) {
     let slot = hashOf(view, entry) >>> (32 - bits);
     while (slots[slot] !== NONE && compareIds(view, (slots[slot] as number) + HEAD.id, entry + HEAD.id) !== 0) {
       slot = (slot + 1) & (slots.length - 1);

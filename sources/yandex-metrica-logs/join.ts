@@ -5,7 +5,7 @@ import { Buckets } from "./buckets.ts";
 import { CLOSE, COMMA } from "./cells.ts";
 import { PAGE_URLS } from "./config.ts";
 import type { BlockReader } from "./download.ts";
-import { groupsOf, HEAD, hashOf, hasId, setId } from "./entries.ts";
+import { groupsOf, HEAD, hasId, setId } from "./entries.ts";
 import { JsonBytes, literal, viewOf } from "./json-bytes.ts";
 import { type LogPart, RowReader } from "./log-file.ts";
 import { FIRST_PAGES_DAY, type LogPlan } from "./log-set.ts";
@@ -79,14 +79,14 @@ export class Join {
         head.setInt32(HEAD.length, HEAD.end + next - at, true);
         head.setInt32(HEAD.line, line, true);
         head.setUint8(HEAD.day, day);
-        this.#buckets.add(hashOf(head, 0), head, block, at, next);
+        this.#buckets.add(head, block, at, next);
       }
     };
   }
 
   async write(): Promise<void> {
-    for (const view of this.#buckets.read()) {
-      for (const group of groupsOf(view)) {
+    for (const { view, size } of this.#buckets.read()) {
+      for (const group of groupsOf(view, size)) {
         this.#writeGroup(view, group);
         if (this.#records.isFull) await this.#records.send();
       }

@@ -1,37 +1,61 @@
 /** Text that is written for each row, cut into 8-byte words. ASCII never spells a NaN, so floats carry it intact. */
 export interface Literal {
-  words: Float64Array;
+  first: number;
+  second: number;
+  third: number;
+  rest: Float64Array;
   length: number;
 }
 
-export const WORD = 8;
+const WORD = 8;
+/** The byte loops read and write whole words, and a time's full length, without asking where a view ends. */
+export const SLACK = 32;
 
 export function literal(ascii: string): Literal {
-  const bytes = Buffer.alloc(Math.ceil(ascii.length / WORD) * WORD, ascii);
-  const words = Float64Array.from({ length: bytes.length / WORD }, (_, at) => bytes.readDoubleLE(at * WORD));
-  return { words, length: ascii.length };
+  const count = Math.max(3, Math.ceil(ascii.length / WORD));
+  const bytes = Buffer.from(ascii.padEnd(count * WORD));
+  const words = Array.from({ length: count }, (_, at) => bytes.readDoubleLE(at * WORD));
+  const [first = 0, second = 0, third = 0, ...rest] = words;
+  return { first, second, third, rest: Float64Array.from(rest), length: ascii.length };
 }
 
+/** Answers with where the text ends. */
+export function writeLiteral(target: DataView, end: number, text: Literal): number {
+  target.setFloat64(end, text.first, true);
+  target.setFloat64(end + 8, text.second, true);
+  target.setFloat64(end + 16, text.third, true);
+  if (text.length > 24) writeWords(target, end + 24, text.rest);
+  return end + text.length;
+}
+
+function writeWords(target: DataView, end: number, words: Float64Array): void {
+  for (let at = 0; at < words.length; at++) target.setFloat64(end + at * 8, words[at] as number, true);
+}
+
+/** A view of these bytes with slack after them. It is a copy only if their memory has none. */
 export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const length = bytes.length + SLACK;
+  const { buffer, byteOffset } =
+    bytes.byteOffset + length <= bytes.buffer.byteLength ? bytes : Buffer.concat([bytes], length);
+  return new DataView(buffer, byteOffset, length);
 }
 
 /** JSON in the making. Writers reserve space first, and then move `end` themselves. */
 export class JsonBytes {
   view: DataView = new DataView(new ArrayBuffer(0));
   end = 0;
+  #capacity = 0;
 
   reserve(count: number): void {
-    if (this.end + count + WORD <= this.view.byteLength) return;
-    const larger = new Uint8Array(2 * (this.end + count + WORD));
+    if (this.end + count < this.#capacity) return;
+    this.#capacity = 2 * (this.end + count);
+    const larger = new Uint8Array(this.#capacity + SLACK);
     larger.set(new Uint8Array(this.view.buffer, 0, this.end));
-    this.view = viewOf(larger);
+    this.view = new DataView(larger.buffer);
   }
 
-  write({ words, length }: Literal): void {
-    const { view, end } = this;
-    for (let at = 0; at < words.length; at++) view.setFloat64(end + at * WORD, words[at] as number, true);
-    this.end = end + length;
+  write(text: Literal): void {
+    this.end = writeLiteral(this.view, this.end, text);
   }
 
   byte(byte: number): void {
@@ -40,7 +64,8 @@ export class JsonBytes {
 
   /** Hands over a copy of all that was written, and starts again. */
   take(): Buffer {
-    const copy = Buffer.from(new Uint8Array(this.view.buffer, 0, this.end));
+    const copy = Buffer.allocUnsafeSlow(this.end);
+    copy.set(new Uint8Array(this.view.buffer, 0, this.end));
     this.end = 0;
     return copy;
   }

@@ -7,9 +7,9 @@ import { COLUMN_TYPES } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
 import { type CellType, COMMA, cellType, copyCell } from "./cells.ts";
 import { answeredField, type LogSource } from "./fields.ts";
-import { type JsonBytes, type Literal, literal } from "./json-bytes.ts";
+import { type JsonBytes, type Literal, literal, writeLiteral } from "./json-bytes.ts";
 import { BAD, DATE_LENGTH, dateAt } from "./scalar-cells.ts";
-import { cellEnd, endsCell, MAX_GROWTH, TAB } from "./text-cells.ts";
+import { cellEnd, copyPlainText, endsCell, MAX_GROWTH, QUOTE, TAB } from "./text-cells.ts";
 
 export interface LogPart {
   source: LogSource;
@@ -26,9 +26,11 @@ interface Cell {
   column: Column;
   key: Literal;
   type: CellType;
+  isText: boolean;
 }
 
 const SHOWN_BYTES = 100;
+const EMPTY_ARRAY = 0x5b5d;
 /** What an empty cell and its comma can grow to. */
 const EMPTY_CELL_BYTES = 8;
 
@@ -65,7 +67,9 @@ export class RowReader {
     this.#cells = Array.from({ length: count }, (_, at) => {
       const column = byCell.get(at);
       const key = literal(form === "members" ? `"${column?.name}":` : "");
-      return column && { column, key, type: cellType(column, part.days) };
+      return (
+        column && { column, key, type: cellType(column, part.days), isText: column.type === "String" && !column.array }
+      );
     });
     this.#lastEnding = count === this.#names.length ? LINE_FEED : TAB;
     this.#keyBytes = this.#cells.reduce((sum, cell) => sum + (cell?.key.length ?? 0) + EMPTY_CELL_BYTES, 0);
@@ -106,20 +110,39 @@ export class RowReader {
     const last = cells.length - 1;
     let at = start;
     out.reserve((limit - start) * MAX_GROWTH + this.#keyBytes);
+    const target = out.view;
+    let end = out.end;
     for (let index = 0; index <= last; index++) {
       const cell = cells[index];
+      const ending = index === last ? this.#lastEnding : TAB;
       starts[index] = at;
       if (cell === undefined) at = cellEnd(view, at);
       else {
-        out.write(cell.key);
-        at = copyCell(view, at, out, cell.type);
-        out.byte(COMMA);
+        end = writeLiteral(target, end, cell.key);
+        // Most cells are plain text or an empty array. Taking them here saves a sixth of the time.
+        const length = cell.isText ? copyPlainText(view, at, target, end + 1) : 0;
+        if (cell.isText && view.getUint8(at + length) === ending) {
+          target.setUint8(end, QUOTE);
+          target.setUint8(end + length + 1, QUOTE);
+          end += length + 2;
+          at += length;
+        } else if (cell.type.array && view.getUint16(at) === EMPTY_ARRAY && view.getUint8(at + 2) === ending) {
+          target.setUint16(end, EMPTY_ARRAY);
+          end += 2;
+          at += 2;
+        } else {
+          out.end = end;
+          at = copyCell(view, at, out, cell.type);
+          end = out.end;
+        }
+        target.setUint8(end++, COMMA);
       }
-      if (at === BAD || view.getUint8(at++) !== (index === last ? this.#lastEnding : TAB)) {
+      if (at === BAD || view.getUint8(at++) !== ending) {
         this.#badCell = index;
         return BAD;
       }
     }
+    out.end = end;
     starts[last + 1] = at;
     return at;
   }

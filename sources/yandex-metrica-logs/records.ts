@@ -1,6 +1,6 @@
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf } from "#shared/days/ranges";
-import { LINE_FEED } from "#shared/protocol/lines";
+import { LINE_FEED, MEBIBYTE } from "#shared/protocol/lines";
 import { RECORD_END } from "#shared/protocol/messages";
 import type { RowSink } from "#shared/source/source";
 import type { BlockReader } from "./download.ts";
@@ -9,7 +9,7 @@ import type { RowReader } from "./log-file.ts";
 import { BAD } from "./scalar-cells.ts";
 import { COUNTER } from "./tables.ts";
 
-const BYTES_PER_WRITE = 256 * 1024;
+const BYTES_PER_WRITE = MEBIBYTE / 2;
 
 /** The RECORD lines of a batch. A day is given by its index in `days`. */
 export class Records {

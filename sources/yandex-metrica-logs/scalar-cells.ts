@@ -1,6 +1,5 @@
 // Numbers and times, checked in full: ClickHouse would wrap 300 into a UInt8 and turn 31 February into March.
 // Each function copies the value that starts at `at` to `out` as JSON, and answers with where it ends, or with BAD.
-// A byte that is no part of a value always follows it, so none reads past the end of `view`.
 import type { JsonBytes } from "./json-bytes.ts";
 import type { TimeGap } from "./skipped-times.ts";
 
@@ -47,7 +46,7 @@ export function copyInteger(view: DataView, at: number, out: JsonBytes, range: I
     at++;
   }
   const start = at;
-  for (const last = view.byteLength - 4; at < last; at += 4, end += 4) {
+  for (; ; at += 4, end += 4) {
     const word = view.getInt32(at, true);
     // Four digits: each byte has the high half 3, also after adding 6.
     if ((word & 0xf0f0f0f0) !== 0x30303030 || ((word + 0x06060606) & 0xf0f0f0f0) !== 0x30303030) break;
@@ -93,9 +92,8 @@ export function copyFloat(view: DataView, start: number, out: JsonBytes): number
 
 /** Two digits as a number. Anything else gives one that no range check lets pass. */
 function pairAt(view: DataView, at: number): number {
-  const tens = view.getUint8(at);
-  const ones = view.getUint8(at + 1);
-  return isDigit(tens) && isDigit(ones) ? (tens - ZERO) * 10 + ones - ZERO : 9999;
+  const pair = view.getUint16(at, true) ^ 0x3030;
+  return (pair | (pair + 0x0606)) & 0xf0f0 ? 9999 : (pair & 15) * 10 + (pair >> 8);
 }
 
 export const DATE_LENGTH = 10;
@@ -106,7 +104,6 @@ const LAST_YEAR = 2105;
 
 /** A real date as YYYYMMDD, or BAD. */
 export function dateAt(view: DataView, at: number): number {
-  if (at + DATE_LENGTH >= view.byteLength) return BAD;
   if (view.getUint8(at + 4) !== MINUS || view.getUint8(at + 7) !== MINUS) return BAD;
   const year = pairAt(view, at) * 100 + pairAt(view, at + 2);
   const month = pairAt(view, at + 5);
@@ -135,11 +132,10 @@ const SECONDS_END = 19;
 
 /** The time of day in a date and time, as hhmmss, or BAD. Zero seconds may be left out. */
 export function timeAt(view: DataView, at: number): number {
-  if (at + MINUTES_END >= view.byteLength || view.getUint8(at + 13) !== COLON) return BAD;
+  if (view.getUint8(at + 13) !== COLON) return BAD;
   const separator = view.getUint8(at + DATE_LENGTH);
   if (separator !== SPACE && separator !== LETTER_T) return BAD;
   const hasSeconds = view.getUint8(at + MINUTES_END) === COLON;
-  if (hasSeconds && at + SECONDS_END >= view.byteLength) return BAD;
   const hours = pairAt(view, at + 11);
   const minutes = pairAt(view, at + 14);
   const seconds = hasSeconds ? pairAt(view, at + 17) : 0;

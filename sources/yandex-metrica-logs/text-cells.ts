@@ -96,34 +96,26 @@ export function writeEscaped(view: DataView, start: number, stop: number, out: J
 
 const unquoted = new JsonBytes();
 
-function finishText(view: DataView, start: number, at: number, out: JsonBytes): number {
-  const stop = cellEnd(view, at);
-  if (at === start && isCsvQuoted(view, start, stop)) {
-    csvUnquote(view, start, stop, unquoted);
-    writeEscaped(unquoted.view, 0, unquoted.end, out);
-  } else writeEscaped(view, at, stop, out);
-  return stop;
-}
-
 /** Copies the text cell at `start` as a JSON string, and answers with where the cell ends. */
 export function copyText(view: DataView, start: number, out: JsonBytes): number {
-  const target = out.view;
-  const shift = out.end + 1 - start;
-  let at = start;
-  target.setUint8(out.end, QUOTE);
-  // Most of a log is plain text, so that goes four bytes at a time, up to a control byte, quote or backslash.
-  for (const last = view.byteLength - 4; at <= last; at += 4) {
-    const word = view.getInt32(at, true);
-    target.setInt32(at + shift, word, true);
+  const end = cellEnd(view, start);
+  out.byte(QUOTE);
+  if (isCsvQuoted(view, start, end)) {
+    csvUnquote(view, start, end, unquoted);
+    writeEscaped(unquoted.view, 0, unquoted.end, out);
+  } else writeEscaped(view, start, end, out);
+  out.byte(QUOTE);
+  return end;
+}
+
+/** Copies text four bytes at a time, and answers with its length up to the first control byte, quote or backslash. */
+export function copyPlainText(view: DataView, start: number, target: DataView, end: number): number {
+  for (let length = 0; ; length = (length + 4) | 0) {
+    const word = view.getInt32((start + length) | 0, true);
+    target.setInt32((end + length) | 0, word, true);
+    // A subtraction sets a byte's top bit if the byte is too low: first for controls and quotes, then for backslashes.
     const low = ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101);
     const special = low & ~word & 0x80808080;
-    if (special !== 0) {
-      at += (31 - Math.clz32(special & -special)) >> 3;
-      break;
-    }
+    if (special !== 0) return length + ((31 - Math.clz32(special & -special)) >> 3);
   }
-  out.end = at + shift;
-  if (!endsCell(view.getUint8(at))) at = finishText(view, start, at, out);
-  out.byte(QUOTE);
-  return at;
 }
