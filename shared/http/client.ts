@@ -31,7 +31,7 @@ export interface HttpResponse {
 /** For an answer that is read whole. */
 const MAX_ANSWER_BYTES = 64 * MEBIBYTE;
 /** With zlib's default of 16 KiB, a large download spends its time between threads. */
-export const UNPACKED_CHUNK_BYTES = MEBIBYTE / 4;
+export const UNPACKED_CHUNK_BYTES = MEBIBYTE;
 
 /**
  * Makes one call and hands its answer to `use`, whatever the status. Trouble on the wire is a `TransientError`.
