@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { alter } from "../tables/prepare.ts";
 import type { StoredTable } from "../tables/stored-table.ts";
 import { engineIn, everywhere, literal, type Place, qualified } from "../warehouse/sql.ts";
-import type { Warehouse } from "../warehouse/warehouse.ts";
+import { isAtLeast, type Warehouse } from "../warehouse/warehouse.ts";
 
 /** A hash stands for the table, whose own name may already be as long as a name can be. */
 function prefixOf(table: string): string {
@@ -15,9 +15,11 @@ export function stagingName(table: string): string {
 }
 
 /** Parts move only between tables with the same columns, keys and storage. A copied engine would share its Keeper path. */
-export function createStagingTable(place: Place, name: string, table: StoredTable): string {
+export function createStagingTable(place: Place & { version: string }, name: string, table: StoredTable): string {
   const engine = engineIn(place, "MergeTree");
-  return `CREATE TABLE ${everywhere(place, name)} AS ${qualified(place, table.name)} ENGINE = ${engine}${table.clauses}`;
+  // Merging each few new parts would add a third to the load's work. The clauses always end with settings.
+  const lateMerges = isAtLeast(place.version, "25.1") ? ", min_parts_to_merge_at_once = 64" : "";
+  return `CREATE TABLE ${everywhere(place, name)} AS ${qualified(place, table.name)} ENGINE = ${engine}${table.clauses}${lateMerges}`;
 }
 
 /** `changes` are ALTER commands that the table itself gets only at the commit. */
