@@ -1,108 +1,131 @@
-// Rows are read and written as "wire text": the inside of a JSON string, with one character for each byte of its
-// UTF-8. A cell so goes from the report into a RECORD without being decoded, escaped or encoded on its own.
+// Reads a report's rows in place. Cells are "byte text": one character for each byte of their UTF-8, so that they
+// reach a RECORD without being decoded and encoded again. Direct quotes and escapes nothing.
 import { isUtf8 } from "node:buffer";
 import { FIELD_KINDS, type Field, type FieldKind } from "./fields.ts";
 
-/** A row in wire text. `placeOf` says where a heading's cell is. */
-export type Cells = readonly string[];
-
 export const NO_VALUE = "--";
 
-const ANY_TEXT = "[^\\t\\n]*";
-const MONEY = "-?\\d{1,12}(?:\\.\\d{1,6})?|--";
-const PATTERNS: Record<FieldKind, string> = {
-  date: "\\d{4}-\\d\\d-\\d\\d",
-  id: "\\d{1,19}|--",
-  enum: ANY_TEXT,
-  text: ANY_TEXT,
-  count: "[1-9]\\d{0,14}|0|--",
-  decimal: "-?(?:[1-9]\\d{0,17}|0)(?:\\.\\d{1,18})?|--",
+/** Whole lines, each with its line feed. */
+export interface Block {
+  bytes: Uint8Array;
+  view: DataView;
+  text: string;
+}
+
+const MONEY = /(?:-?\d{1,12}(?:\.\d{1,6})?|--)[\t\n]/y;
+const PATTERNS: Partial<Record<FieldKind, RegExp>> = {
+  date: /\d{4}-\d\d-\d\d[\t\n]/y,
+  id: /(?:\d{1,19}|--)[\t\n]/y,
+  count: /(?:[1-9]\d{0,14}|0|--)[\t\n]/y,
+  decimal: /(?:-?(?:[1-9]\d{0,17}|0)(?:\.\d{1,18})?|--)[\t\n]/y,
   cost: MONEY,
   income: MONEY,
 };
+/** A whole number of up to this many digits needs no pattern. */
+const PLAIN_DIGITS: Partial<Record<FieldKind, number>> = { id: 19, count: 15, decimal: 15 };
 
-export function wireText(text: string): string {
-  const json = JSON.stringify(text).slice(1, -1);
-  return /[^ -~]/.test(json) ? Buffer.from(json).toString("latin1") : json;
+const [NOT_A_DIGIT, ESCAPED, END] = [1, 2, 4];
+const BYTE_MARKS = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const character = String.fromCharCode(byte);
+  if (/[\t\n]/.test(character)) return END;
+  return (/\d/.test(character) ? 0 : NOT_A_DIGIT) | (JSON.stringify(character).length > 3 ? ESCAPED : 0);
+});
+const [LINE_FEED, DASH, ZERO] = [10, 45, 48];
+
+export function byteText(text: string): string {
+  return /[^ -~]/.test(text) ? Buffer.from(text).toString("latin1") : text;
 }
 
 /** The result is a copy, which does not keep the cell's block in memory. */
-export function plainText(wire: string): string {
-  return JSON.parse(`"${Buffer.from(wire, "latin1")}"`);
+export function plainText(cell: string): string {
+  return Buffer.from(cell, "latin1").toString();
 }
 
-/** Whole lines of a report in wire text, with their tabs and line feeds as they are. Direct quotes nothing. */
-export function wireLines(block: Buffer): string {
-  const text = (isUtf8(block) ? block : Buffer.from(block.toString())).toString("latin1");
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
-  return text.replace(/["\\\x00-\x08\x0b-\x1f]/g, wireText);
+export function blockOf(lines: Buffer): Block {
+  const bytes = isUtf8(lines) ? lines : Buffer.from(lines.toString());
+  return { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), text: bytes.toString("latin1") };
 }
 
 export function placeOf(headings: readonly string[], heading: string): number {
-  const index = headings.indexOf(heading);
-  if (index < 0) throw new Error(`Direct's report lacks the column ${heading}. Check "fields" and "goals".`);
-  return index + 1;
+  const place = headings.indexOf(heading);
+  if (place < 0) throw new Error(`Direct's report lacks the column ${heading}. Check "fields" and "goals".`);
+  return place;
 }
 
-function patternOf(heading: string): string {
-  const [field = ""] = heading.split("_");
-  return Object.hasOwn(FIELD_KINDS, field) ? PATTERNS[FIELD_KINDS[field as Field]] : ANY_TEXT;
+/** Finds the runs of lines that agree in their first `width` cells. A sorted report has far fewer runs than rows. */
+export function runPattern(width: number): RegExp {
+  return new RegExp(`((?:[^\\t\\n]*\\t){${width}})[^\\n]*\\n(?:\\1[^\\n]*\\n)*|[^\\n]*\\n`, "y");
 }
 
-function cellsPattern(headings: readonly string[]): string {
-  return headings.map((heading) => `(${patternOf(heading)})`).join("\\t");
-}
-
-/**
- * Finds the runs of rows that agree in their first `width` cells, and gives those cells. Entry 0 is the whole run.
- * A sorted report has far fewer runs than rows.
- */
-export function runFinder(headings: readonly string[], width: number): (lines: string) => Cells[] {
-  const first = headings.slice(0, width);
-  const rest = width < headings.length ? "\\t[^\\n]*\\n" : "\\n";
-  const again = first.map((_, n) => `\\${n + 1}`).join("\\t");
-  const run = new RegExp(`(?<![^\\n])${cellsPattern(first)}${rest}(?:${again}${rest})*`, "g");
-  return (lines) => [...lines.matchAll(run)];
-}
-
-/** Splits and checks rows with one regular expression, which is faster than any loop over cells. */
-export class RowReader {
+/** One row of a report at a time. */
+export class Row {
+  block: Block = blockOf(Buffer.alloc(0));
+  /** Cell n lies from `starts[n]` up to the tab or line feed before `starts[n + 1]`. */
+  readonly starts: Int32Array;
+  /** Why the row can't be stored, if so. */
+  problem: string | undefined;
   readonly #headings: readonly string[];
-  readonly #row: RegExp;
+  readonly #marks: Uint8Array;
+  readonly #patterns: (RegExp | undefined)[];
+  readonly #plainDigits: Uint8Array;
 
   constructor(headings: readonly string[]) {
+    // A goal's column is named like `Conversions_20002_LC`.
+    const kinds = headings.map((heading): FieldKind => FIELD_KINDS[heading.split("_")[0] as Field] ?? "text");
     this.#headings = headings;
-    this.#row = new RegExp(`${cellsPattern(headings)}\\n`, "y");
+    this.starts = new Int32Array(headings.length + 1);
+    this.#marks = new Uint8Array(headings.length);
+    this.#patterns = kinds.map((kind) => PATTERNS[kind]);
+    this.#plainDigits = Uint8Array.from(kinds, (kind) => PLAIN_DIGITS[kind] ?? 0);
   }
 
-  /** `lines` is from `wireLines`. The first entry of a row's cells is its whole line. */
-  read(lines: string, onRow: (cells: Cells) => void, onBadRow?: (cells: Cells, problem: string) => void): void {
-    const row = this.#row;
-    for (let at = 0; at < lines.length; ) {
-      row.lastIndex = at;
-      const cells = row.exec(lines);
-      const end = cells ? row.lastIndex : lines.indexOf("\n", at) + 1 || lines.length;
-      if (cells) onRow(cells);
-      else if (onBadRow) {
-        const bad = cellsOf(lines.slice(at, end));
-        onBadRow(bad, this.#problemOf(bad.slice(1)));
+  /** Moves to the line that starts at `from`, and answers with the start of the next. */
+  read(block: Block, from: number): number {
+    const { bytes, text } = block;
+    const { starts } = this;
+    const width = this.#marks.length;
+    this.block = block;
+    this.problem = undefined;
+    let at = from;
+    let place = 0;
+    do {
+      const start = at;
+      let marks = 0;
+      while (marks < END) marks |= BYTE_MARKS[bytes[at++] as number] as number;
+      starts[place] = start;
+      this.#marks[place] = marks;
+      const pattern = this.#patterns[place];
+      const length = at - 1 - start;
+      const plain = marks === END && length > 0 && length <= (this.#plainDigits[place] as number);
+      if (pattern && !(plain && (length === 1 || bytes[start] !== ZERO))) {
+        pattern.lastIndex = start;
+        if (!pattern.test(text)) this.problem ??= badCell(this.#headings[place], text.slice(start, at - 1));
       }
-      at = end;
+    } while (++place < width && bytes[at - 1] !== LINE_FEED);
+    if (place === width && bytes[at - 1] === LINE_FEED) {
+      starts[width] = at;
+      return at;
     }
+    starts.fill(at, place);
+    this.problem = `A row of Direct's report does not have ${width} cells. A name in the account may hold a tab.`;
+    return text.indexOf("\n", at - 1) + 1;
   }
 
-  #problemOf(cells: Cells): string {
-    const headings = this.#headings;
-    if (cells.length !== headings.length) {
-      return `A row of Direct's report has ${cells.length} cells instead of ${headings.length}. A name in the account may hold a tab.`;
-    }
-    const bad = headings.findIndex((heading, n) => !new RegExp(`^(?:${patternOf(heading)})$`).test(cells[n] ?? ""));
-    return `Direct's report has "${plainText(cells[bad] ?? "").slice(0, 50)}" in ${headings[bad]}, which is no value of that field.`;
+  cell(place: number): string {
+    return this.block.text.slice(this.starts[place], (this.starts[place + 1] as number) - 1);
+  }
+
+  hasNoValue(place: number): boolean {
+    const start = this.starts[place] as number;
+    const { bytes } = this.block;
+    return this.starts[place + 1] === start + 3 && bytes[start] === DASH && bytes[start + 1] === DASH;
+  }
+
+  needsEscapes(place: number): boolean {
+    return ((this.#marks[place] as number) & ESCAPED) !== 0;
   }
 }
 
-/** All cells of the first line, unchecked. */
-export function cellsOf(lines: string): Cells {
-  const [line = ""] = lines.split("\n", 1);
-  return [line, ...line.split("\t")];
+function badCell(heading: string | undefined, cell: string): string {
+  return `Direct's report has "${plainText(cell.slice(0, 50))}" in ${heading}, which is no value of that field.`;
 }

@@ -1,19 +1,18 @@
 import { z } from "zod";
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, describeDays, has } from "#shared/days/ranges";
-import { MEBIBYTE } from "#shared/protocol/lines";
 import type { Context, RowSink, Work } from "#shared/source/source";
 import { DirectApi } from "./api.ts";
-import { placeOf, runFinder, wireLines } from "./cells.ts";
+import { placeOf } from "./cells.ts";
 import type { Config } from "./config.ts";
 import { FIELDS, type Field, isSortKey } from "./fields.ts";
 import type { Ratio } from "./money.ts";
 import { AccountObjects } from "./objects.ts";
-import { ORIGIN_FIELDS, reportFields, reportParams } from "./order.ts";
+import { reportFields, reportParams } from "./order.ts";
 import { pagesOf } from "./pages.ts";
 import { DailyRates, keptRatesSchema } from "./rates/daily-rates.ts";
 import { RecordWriter } from "./records.ts";
-import { type ReportFile, saveReport } from "./report-file.ts";
+import { type ReportFile, saveReport, windowsOf } from "./report-file.ts";
 import { type ChosenColumn, chosenColumns, convertedColumn } from "./tables.ts";
 import { Tagger } from "./tagger.ts";
 
@@ -23,9 +22,6 @@ export interface Advertiser {
 }
 
 const memoSchema = z.object({ macro_fields: z.array(z.enum(FIELDS)), rates: keptRatesSchema });
-
-/** Rows are held this many bytes at a time, so that one call looks up the ads of many. */
-const WINDOW_BYTES = 2 * MEBIBYTE;
 
 /** One run's way from reports to records. */
 export class Loader {
@@ -106,18 +102,16 @@ export class Loader {
   async #write(page: ReportFile, range: DayRange, sink: RowSink): Promise<Field[]> {
     if (page.rows === 0) return [];
     const tagger = new Tagger(page.headings, this.#objects, this.#config);
-    const writer = new RecordWriter(page.headings, this.#chosen, (cells) => tagger.tagsOf(cells), sink);
+    const writer = new RecordWriter(page.headings, this.#chosen, tagger, sink);
     const date = placeOf(page.headings, "Date");
-    const runsIn = runFinder(page.headings, Math.max(...ORIGIN_FIELDS.map((field) => placeOf(page.headings, field))));
-    for (const blocks of windowsOf(page)) {
-      const runs = blocks.flatMap(runsIn);
-      const days = new Set(runs.map((run) => run[date] as Day));
-      await tagger.prepare(runs);
+    for (const window of windowsOf(page)) {
+      const days = new Set<Day>();
+      await tagger.prepare(window, (row) => days.add(row.cell(date)));
       if (tagger.lacking.size > 0) return [...tagger.lacking];
       const stray = [...days].find((day) => !has([range], day));
       if (stray) throw new Error(`Direct sent rows of ${stray} when asked for ${describeDays([range])}.`);
       await Promise.all([...days].filter((day) => !writer.knows(day)).map((day) => this.#open(day, writer)));
-      for (const block of blocks) await writer.write(block);
+      for (const block of window) await writer.write(block);
     }
     return [];
   }
@@ -128,17 +122,4 @@ export class Loader {
       (error: unknown) => writer.fail(day, error),
     );
   }
-}
-
-function* windowsOf({ file, blocks }: ReportFile): Generator<string[]> {
-  let window: string[] = [];
-  let bytes = 0;
-  for (const [start, end] of blocks) {
-    window.push(wireLines(file.read(start, end)));
-    bytes += end - start;
-    if (bytes < WINDOW_BYTES) continue;
-    yield window;
-    [window, bytes] = [[], 0];
-  }
-  if (window.length > 0) yield window;
 }

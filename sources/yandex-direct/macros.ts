@@ -1,17 +1,14 @@
-import { type Cells, NO_VALUE } from "./cells.ts";
+import { NO_VALUE } from "./cells.ts";
 import type { Field } from "./fields.ts";
 
 /** How a report answers a macro. */
 export interface MacroRule {
   fields: readonly [Field] | readonly [Field, Field];
-  /** From the cells of those fields, in wire text. `undefined` leaves the macro as it is written. */
+  /** From the cells of those fields, in byte text. `undefined` leaves the macro as it is written. */
   value(first: string, second: string): string | undefined;
   /** The value is the id of a keyword, and this parameter of the keyword is meant. */
   keywordParameter?: 0 | 1;
 }
-
-/** A macro, ready for the rows of one report. */
-export type Filler = (cells: Cells) => string;
 
 const known = (cell: string): string | undefined => (cell === NO_VALUE ? undefined : cell);
 

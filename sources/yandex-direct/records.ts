@@ -1,10 +1,13 @@
 import type { Day } from "#shared/days/calendar";
 import { RECORD_END } from "#shared/protocol/messages";
 import type { RowSink } from "#shared/source/source";
-import { type Cells, NO_VALUE, placeOf, RowReader } from "./cells.ts";
+import { type Block, placeOf, Row } from "./cells.ts";
 import { FIELD_KINDS } from "./fields.ts";
+import { JsonBytes, type Piece } from "./json-bytes.ts";
 import { microsOf, type Ratio, scaled, times } from "./money.ts";
 import { type ChosenColumn, convertedColumn } from "./tables.ts";
+import type { Tagger } from "./tagger.ts";
+import type { Template } from "./templates.ts";
 
 /** What a day's amounts are multiplied by. */
 export interface Factors {
@@ -14,51 +17,53 @@ export interface Factors {
 }
 
 interface OpenDay {
-  start: string;
+  start: Piece;
   vat: Ratio;
-  converted: { key: string; factor: Ratio }[];
-  /** The members for a cost of zero, which most rows have. */
-  noCost: string;
-  /** Rows in the block at hand. */
-  rows: number;
+  costs: { key: Piece; factor: Ratio }[];
+  /** The same for a cost of zero, which most rows have. */
+  noCosts: Piece;
 }
 
 interface Member {
   place: number;
-  /** With the opening quote, if the value travels as a string. */
-  key: string;
-  quote: string;
-  none: string;
+  /** The key after a value with no open quote, and after one with it. It opens a quote if `quoted`. */
+  keys: [Piece, Piece];
+  /** The same with the value for `--`. */
+  nones: [Piece, Piece];
+  quoted: 0 | 1;
   followsVat: boolean;
 }
 
 /** Turns the rows of one report into RECORD lines, with no object for a row. */
 export class RecordWriter {
   readonly #sink: RowSink;
-  readonly #reader: RowReader;
-  readonly #tagsOf: (cells: Cells) => string;
+  readonly #tagger: Tagger;
+  readonly #row: Row;
   readonly #date: number;
   readonly #cost: number;
+  readonly #pieces = new JsonBytes();
+  readonly #out = new JsonBytes();
   readonly #members: Member[];
+  readonly #ends = this.#bothWays(`}${RECORD_END}`);
   /** `null` for a day that has failed. */
   readonly #days = new Map<Day, OpenDay | null>();
 
-  constructor(
-    headings: readonly string[],
-    chosen: readonly ChosenColumn[],
-    tagsOf: (cells: Cells) => string,
-    sink: RowSink,
-  ) {
+  constructor(headings: readonly string[], chosen: readonly ChosenColumn[], tagger: Tagger, sink: RowSink) {
     this.#sink = sink;
-    this.#reader = new RowReader(headings);
-    this.#tagsOf = tagsOf;
+    this.#tagger = tagger;
+    this.#row = new Row(headings);
     this.#date = placeOf(headings, "Date");
     this.#cost = placeOf(headings, "Cost");
     const member = ({ name, field, heading }: ChosenColumn, none: string): Member => {
       const kind = FIELD_KINDS[field];
-      const quote = kind === "count" || kind === "decimal" ? "" : '"';
-      const place = placeOf(headings, heading);
-      return { place, key: `,"${name}":${quote}`, quote, none: `,"${name}":${none}`, followsVat: kind === "cost" };
+      const quoted = kind === "count" || kind === "decimal" ? 0 : 1;
+      return {
+        place: placeOf(headings, heading),
+        keys: this.#bothWays(`,"${name}":${quoted ? '"' : ""}`),
+        nones: this.#bothWays(`,"${name}":${none}`),
+        quoted,
+        followsVat: kind === "cost",
+      };
     };
     this.#members = [
       member({ name: "clicks", field: "Clicks", heading: "Clicks" }, "0"),
@@ -73,12 +78,16 @@ export class RecordWriter {
 
   /** A day is opened or failed before its first row is written. */
   open(day: Day, { vat, rates }: Factors): void {
-    const converted = Array.from(rates, ([currency, rate]) => ({
-      key: `","${convertedColumn(currency)}":"`,
-      factor: times(vat, rate),
-    }));
-    const start = [this.#sink.recordStart, '{"stats_day":"', day, '"'].join("");
-    this.#days.set(day, { start, vat, converted, noCost: costMembers(0n, { vat, converted }), rows: 0 });
+    const costs = [
+      { key: ',"cost":"', factor: vat },
+      ...Array.from(rates, ([code, rate]) => ({ key: `","${convertedColumn(code)}":"`, factor: times(vat, rate) })),
+    ];
+    this.#days.set(day, {
+      start: this.#pieces.piece(`${this.#sink.recordStart}{"stats_day":"${day}"`),
+      vat,
+      costs: costs.map(({ key, factor }) => ({ key: this.#pieces.piece(key), factor })),
+      noCosts: this.#pieces.piece(costs.map(({ key }) => `${key}0.000000`).join("")),
+    });
   }
 
   fail(day: Day, error: unknown): void {
@@ -86,57 +95,72 @@ export class RecordWriter {
     this.#days.set(day, null);
   }
 
-  /** `block` is from `wireLines`. */
-  write(block: string): Promise<void> {
-    let lines = "";
+  write(block: Block): Promise<void> {
+    const [row, out] = [this.#row, this.#out];
     const rowsByDay = new Map<Day, number>();
-    const failures: [Day, unknown][] = [];
-    this.#reader.read(
-      block,
-      (cells) => {
-        const date = cells[this.#date] as string;
-        const day = this.#days.get(date);
-        if (!day) return;
-        try {
-          lines += this.#line(cells, day);
-          day.rows++;
-        } catch (error) {
-          failures.push([date, error]);
-        }
-      },
-      (cells, problem) => {
-        const date = cells[this.#date] ?? "";
-        // Nothing tells whose row it is, so no day of the report is whole.
-        if (!this.knows(date) && !/^\d{4}-\d\d-\d\d$/.test(date)) throw new Error(problem);
-        failures.push([date, new Error(problem)]);
-      },
-    );
-    for (const [date, day] of this.#days) {
-      if (!day?.rows) continue;
-      rowsByDay.set(date, day.rows);
-      day.rows = 0;
+    let [origin, date] = ["\n", ""];
+    let day: OpenDay | null | undefined;
+    let template: Template | undefined;
+    for (let at = 0; at < block.bytes.length; ) {
+      const start = at;
+      at = row.read(block, at);
+      const first = block.text.slice(start, row.starts[this.#tagger.width]);
+      if (first !== origin) {
+        [origin, date] = [first, row.cell(this.#date)];
+        day = this.#days.get(date);
+        template = this.#tagger.templateOf(row);
+      }
+      if (day === null) continue;
+      const whole = out.length;
+      try {
+        if (row.problem || !day || !template) throw new Error(row.problem);
+        this.#line(day, template);
+        rowsByDay.set(date, (rowsByDay.get(date) ?? 0) + 1);
+      } catch (error) {
+        // If nothing tells whose row it is, no day of the report is whole.
+        if (!/^\d{4}-\d\d-\d\d$/.test(date)) throw error;
+        out.length = whole;
+        this.fail(date, error);
+        day = null;
+      }
     }
-    for (const [date, error] of failures) this.fail(date, error);
-    return this.#sink.lines(Buffer.from(lines, "latin1"), rowsByDay);
+    return this.#sink.lines(out.take(), rowsByDay);
   }
 
-  #line(cells: Cells, day: OpenDay): string {
-    const cost = cells[this.#cost] as string;
-    let line = day.start + this.#tagsOf(cells);
-    line += cost === "0.00" || cost === NO_VALUE ? day.noCost : costMembers(microsOf(cost), day);
-    for (const { place, key, quote, none, followsVat } of this.#members) {
-      const cell = cells[place] as string;
-      if (cell === NO_VALUE) line += none;
-      else line += key + (followsVat ? scaled(microsOf(cell), day.vat) : cell) + quote;
+  #line(day: OpenDay, template: Template): void {
+    const [row, out] = [this.#row, this.#out];
+    this.#put(day.start);
+    this.#tagger.write(template, row, out);
+    const cost = row.cell(this.#cost);
+    if (cost === "0.00" || row.hasNoValue(this.#cost)) this.#put(day.noCosts);
+    else {
+      const micros = microsOf(cost);
+      for (const { key, factor } of day.costs) {
+        this.#put(key);
+        out.money(scaled(micros, factor));
+      }
     }
-    return line + LINE_END;
+    let open: 0 | 1 = 1;
+    for (const { place, keys, nones, quoted, followsVat } of this.#members) {
+      if (row.hasNoValue(place)) {
+        this.#put(nones[open]);
+        open = 0;
+        continue;
+      }
+      this.#put(keys[open]);
+      open = quoted;
+      if (followsVat) out.money(scaled(microsOf(row.cell(place)), day.vat));
+      else if (row.needsEscapes(place)) out.escaped(row.cell(place));
+      else out.copy(row.block.view, row.starts[place] as number, (row.starts[place + 1] as number) - 1);
+    }
+    this.#put(this.#ends[open]);
   }
-}
 
-const LINE_END = `}${RECORD_END}`;
+  #put({ start, end }: Piece): void {
+    this.#out.copy(this.#pieces.view, start, end);
+  }
 
-function costMembers(micros: bigint, { vat, converted }: Pick<OpenDay, "vat" | "converted">): string {
-  let members = `,"cost":"${scaled(micros, vat)}`;
-  for (const { key, factor } of converted) members += key + scaled(micros, factor);
-  return `${members}"`;
+  #bothWays(json: string): [Piece, Piece] {
+    return [this.#pieces.piece(json), this.#pieces.piece(`"${json}`)];
+  }
 }

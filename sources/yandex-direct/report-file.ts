@@ -1,10 +1,13 @@
 import { TransientError } from "#shared/protocol/errors";
 import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
+import { type Block, blockOf } from "./cells.ts";
 import { ScratchFile } from "./scratch-file.ts";
 
 /** A million rows with every field and 200 goal columns stay below this. */
 export const MAX_REPORT_BYTES = 4096 * MEBIBYTE;
-const BLOCK_BYTES = 64 * 1024;
+const BLOCK_BYTES = 32 * 1024;
+/** Some 10,000 rows, which is as many ads as one call can look up. */
+const BLOCKS_IN_A_WINDOW = 64;
 
 /** A whole report on disk, so that the download never waits for look-ups or for ClickHouse. */
 export interface ReportFile {
@@ -54,5 +57,16 @@ export async function saveReport(
   } catch (error) {
     file.close();
     throw error;
+  }
+}
+
+/** The rows in stretches that are looked up together. Each walk through one reads it from the disk again. */
+export function* windowsOf({ file, blocks }: ReportFile): Generator<Iterable<Block>> {
+  for (let first = 0; first < blocks.length; first += BLOCKS_IN_A_WINDOW) {
+    yield {
+      *[Symbol.iterator]() {
+        for (const block of blocks.slice(first, first + BLOCKS_IN_A_WINDOW)) yield blockOf(file.read(...block));
+      },
+    };
   }
 }
