@@ -64,6 +64,8 @@ export class Row {
   readonly starts: Int32Array;
   /** Why the row can't be stored, if so. */
   problem: string | undefined;
+  /** How many first cells are as in the line before, if that was read last and was sound. */
+  repeated = 0;
   readonly #headings: readonly string[];
   readonly #marks: Uint8Array;
   readonly #patterns: (RegExp | undefined)[];
@@ -84,10 +86,11 @@ export class Row {
     const { bytes, text } = block;
     const { starts } = this;
     const width = this.#marks.length;
+    let place = block === this.block && from === starts[width] && !this.problem ? this.#carryOver(from) : 0;
+    let at = place > 0 ? (starts[place] as number) : from;
+    this.repeated = place;
     this.block = block;
     this.problem = undefined;
-    let at = from;
-    let place = 0;
     do {
       const start = at;
       let marks = 0;
@@ -109,6 +112,22 @@ export class Row {
     starts.fill(at, place);
     this.problem = `A row of Direct's report does not have ${width} cells. A name in the account may hold a tab.`;
     return text.indexOf("\n", at - 1) + 1;
+  }
+
+  /** Takes over the first cells that this line shares with the one before, and counts them. In a sorted report, most. */
+  #carryOver(from: number): number {
+    const { starts } = this;
+    const { view, bytes } = this.block;
+    const before = starts[0] as number;
+    const shift = from - before;
+    const last = Math.min(starts[starts.length - 2] as number, bytes.length - shift - 4);
+    let same = before;
+    while (same < last && view.getInt32(same, true) === view.getInt32(same + shift, true)) same += 4;
+    while (same < last && bytes[same] === bytes[same + shift]) same++;
+    let count = 0;
+    while (count + 2 < starts.length && (starts[count + 1] as number) <= same) count++;
+    for (let place = 0; place <= count; place++) starts[place] = (starts[place] as number) + shift;
+    return count;
   }
 
   cell(place: number): string {

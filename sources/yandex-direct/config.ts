@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { address, choice, digits, flag, list, percent, section, text, token } from "#shared/protocol/settings";
+import { address, bare, choice, digits, flag, list, percent, section, text, token } from "#shared/protocol/settings";
 import { sourceSettings } from "#shared/source/settings";
 import { DEFAULT_FIELDS, EXCLUDED_BY, FIELDS, isOlderTwin, OLDER_TWINS } from "./fields.ts";
 import { directLogin } from "./login.ts";
@@ -14,10 +14,7 @@ const login = text(100)
   .overwrite(directLogin);
 
 const field = z.preprocess((typed, context) => {
-  const bare = String(typed)
-    .replace(/[\s_-]/g, "")
-    .toLowerCase();
-  const [name, required] = Object.entries(EXCLUDED_BY).find(([known]) => known.toLowerCase() === bare) ?? [];
+  const [name, required] = Object.entries(EXCLUDED_BY).find(([known]) => bare(known) === bare(String(typed))) ?? [];
   if (name)
     context.addIssue(
       `can't be ${name}: Direct does not give it beside ${required}, which is always loaded. Remove it.`,

@@ -1,19 +1,20 @@
 import type { DayRange } from "#shared/days/ranges";
 import type { Config } from "./config.ts";
-import { type Field, GOAL_FIELDS, isOlderTwin, isSortKey, OLDER_TWINS, REQUIRED_FIELDS } from "./fields.ts";
+import { FIELDS, type Field, GOAL_FIELDS, isOlderTwin, isSortKey, OLDER_TWINS, REQUIRED_FIELDS } from "./fields.ts";
 import { PAGE_ROWS } from "./pages.ts";
 import { attributionModels } from "./tables.ts";
 
 /** What every row's tags are found by. They come first, so that finding them reads little of a line. */
 export const ORIGIN_FIELDS: Field[] = ["Date", "CampaignId", "AdGroupId", "AdId"];
 
-/** The fields to order: those that are stored, and those that only the tags need. */
+/** The fields to order: those that are stored, and those that only the tags need. What an ad's rows share comes first. */
 export function reportFields(chosen: readonly Field[], forMacros: readonly Field[]): Field[] {
-  const fields: Field[] = [...ORIGIN_FIELDS, "CampaignUrlPath", ...REQUIRED_FIELDS, ...chosen, ...forMacros];
+  const fields: Field[] = ["CampaignUrlPath", ...REQUIRED_FIELDS, ...chosen, ...forMacros];
   // Nearly every link has {keyword}, which needs the type, and beside a criterion the type adds no rows.
   if (fields.some((field) => field in OLDER_TWINS || isOlderTwin(field))) fields.push("CriterionType");
   const older = chosen.some(isOlderTwin);
-  return [...new Set(fields.map((field) => (older && OLDER_TWINS[field]) || field))];
+  const asked = fields.map((field) => (older && OLDER_TWINS[field]) || field);
+  return [...new Set([...ORIGIN_FIELDS, ...FIELDS.filter((field) => asked.includes(field))])];
 }
 
 /** A report's parameters, but for its name. */

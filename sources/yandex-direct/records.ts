@@ -1,13 +1,13 @@
 import type { Day } from "#shared/days/calendar";
 import { RECORD_END } from "#shared/protocol/messages";
 import type { RowSink } from "#shared/source/source";
-import { type Block, placeOf, Row } from "./cells.ts";
+import { type Block, NO_VALUE, placeOf, Row } from "./cells.ts";
 import { FIELD_KINDS } from "./fields.ts";
-import { JsonBytes, type Piece } from "./json-bytes.ts";
+import { JsonBytes } from "./json-bytes.ts";
 import { microsOf, type Ratio, scaled, times } from "./money.ts";
 import { type ChosenColumn, convertedColumn } from "./tables.ts";
 import type { Tagger } from "./tagger.ts";
-import type { Template } from "./templates.ts";
+import { type Template, writeTags } from "./templates.ts";
 
 /** What a day's amounts are multiplied by. */
 export interface Factors {
@@ -17,22 +17,30 @@ export interface Factors {
 }
 
 interface OpenDay {
-  start: Piece;
+  start: Uint8Array;
   vat: Ratio;
-  costs: { key: Piece; factor: Ratio }[];
-  /** The same for a cost of zero, which most rows have. */
-  noCosts: Piece;
+  converted: { key: string; factor: Ratio }[];
 }
+
+/** The same JSON twice: for after a value that is closed, and for after a string that is still open. */
+type Piece = readonly [Uint8Array, Uint8Array];
 
 interface Member {
   place: number;
-  /** The key after a value with no open quote, and after one with it. It opens a quote if `quoted`. */
-  keys: [Piece, Piece];
-  /** The same with the value for `--`. */
-  nones: [Piece, Piece];
+  /** It opens a string if `quoted`. */
+  key: Piece;
+  /** The key with the value for `--`. */
+  none: Piece;
   quoted: 0 | 1;
   followsVat: boolean;
+  /** In the last line: how far from the line's start it ends, and whether its string is still open there. */
+  end: number;
+  open: 0 | 1;
 }
+
+const COSTS_KEPT = 20_000;
+const pieceOf = (json: string): Piece => [Buffer.from(json), Buffer.from(`"${json}`)];
+const CLOSE = pieceOf("");
 
 /** Turns the rows of one report into RECORD lines, with no object for a row. */
 export class RecordWriter {
@@ -41,12 +49,12 @@ export class RecordWriter {
   readonly #row: Row;
   readonly #date: number;
   readonly #cost: number;
-  readonly #pieces = new JsonBytes();
   readonly #out = new JsonBytes();
   readonly #members: Member[];
-  readonly #ends = this.#bothWays(`}${RECORD_END}`);
   /** `null` for a day that has failed. */
   readonly #days = new Map<Day, OpenDay | null>();
+  /** The end of a line by its cost, for one day. The same amounts come again and again. */
+  #costs: { day?: OpenDay; ends: Map<string, Uint8Array> } = { ends: new Map() };
 
   constructor(headings: readonly string[], chosen: readonly ChosenColumn[], tagger: Tagger, sink: RowSink) {
     this.#sink = sink;
@@ -59,17 +67,19 @@ export class RecordWriter {
       const quoted = kind === "count" || kind === "decimal" ? 0 : 1;
       return {
         place: placeOf(headings, heading),
-        keys: this.#bothWays(`,"${name}":${quoted ? '"' : ""}`),
-        nones: this.#bothWays(`,"${name}":${none}`),
+        key: pieceOf(`,"${name}":${quoted ? '"' : ""}`),
+        none: pieceOf(`,"${name}":${none}`),
         quoted,
         followsVat: kind === "cost",
+        end: 0,
+        open: 0,
       };
     };
     this.#members = [
       member({ name: "clicks", field: "Clicks", heading: "Clicks" }, "0"),
       member({ name: "impressions", field: "Impressions", heading: "Impressions" }, "0"),
       ...chosen.map((column) => member(column, "null")),
-    ];
+    ].sort((a, b) => a.place - b.place);
   }
 
   knows(day: Day): boolean {
@@ -78,15 +88,10 @@ export class RecordWriter {
 
   /** A day is opened or failed before its first row is written. */
   open(day: Day, { vat, rates }: Factors): void {
-    const costs = [
-      { key: ',"cost":"', factor: vat },
-      ...Array.from(rates, ([code, rate]) => ({ key: `","${convertedColumn(code)}":"`, factor: times(vat, rate) })),
-    ];
     this.#days.set(day, {
-      start: this.#pieces.piece(`${this.#sink.recordStart}{"stats_day":"${day}"`),
+      start: Buffer.from(`${this.#sink.recordStart}{"stats_day":"${day}"`),
       vat,
-      costs: costs.map(({ key, factor }) => ({ key: this.#pieces.piece(key), factor })),
-      noCosts: this.#pieces.piece(costs.map(({ key }) => `${key}0.000000`).join("")),
+      converted: Array.from(rates, ([code, rate]) => ({ key: convertedColumn(code), factor: times(vat, rate) })),
     });
   }
 
@@ -98,28 +103,29 @@ export class RecordWriter {
   write(block: Block): Promise<void> {
     const [row, out] = [this.#row, this.#out];
     const rowsByDay = new Map<Day, number>();
-    let [origin, date] = ["\n", ""];
+    let date = "";
     let day: OpenDay | null | undefined;
     let template: Template | undefined;
-    for (let at = 0; at < block.bytes.length; ) {
-      const start = at;
+    for (let at = 0, lineBefore = 0; at < block.bytes.length; ) {
       at = row.read(block, at);
-      const first = block.text.slice(start, row.starts[this.#tagger.width]);
-      if (first !== origin) {
-        [origin, date] = [first, row.cell(this.#date)];
+      if (row.repeated <= this.#date) {
+        date = row.cell(this.#date);
         day = this.#days.get(date);
-        template = this.#tagger.templateOf(row);
       }
       if (day === null) continue;
-      const whole = out.length;
+      if (row.repeated < this.#tagger.width) template = this.#tagger.templateOf(row);
+      const line = out.length;
       try {
         if (row.problem || !day || !template) throw new Error(row.problem);
-        this.#line(day, template);
+        this.#cells(day, lineBefore);
+        writeTags(template, row, out);
+        out.put(this.#endOfLine(day, row.cell(this.#cost)));
         rowsByDay.set(date, (rowsByDay.get(date) ?? 0) + 1);
+        lineBefore = line;
       } catch (error) {
         // If nothing tells whose row it is, no day of the report is whole.
         if (!/^\d{4}-\d\d-\d\d$/.test(date)) throw error;
-        out.length = whole;
+        out.length = line;
         this.fail(date, error);
         day = null;
       }
@@ -127,40 +133,45 @@ export class RecordWriter {
     return this.#sink.lines(out.take(), rowsByDay);
   }
 
-  #line(day: OpenDay, template: Template): void {
-    const [row, out] = [this.#row, this.#out];
-    this.#put(day.start);
-    this.#tagger.write(template, row, out);
-    const cost = row.cell(this.#cost);
-    if (cost === "0.00" || row.hasNoValue(this.#cost)) this.#put(day.noCosts);
-    else {
-      const micros = microsOf(cost);
-      for (const { key, factor } of day.costs) {
-        this.#put(key);
-        out.money(scaled(micros, factor));
-      }
-    }
-    let open: 0 | 1 = 1;
-    for (const { place, keys, nones, quoted, followsVat } of this.#members) {
+  /** Writes the day and the stored cells in the report's order, so that what repeats is copied in one go. */
+  #cells(day: OpenDay, lineBefore: number): void {
+    const [row, out, members] = [this.#row, this.#out, this.#members];
+    const line = out.length;
+    let n = 0;
+    while (row.repeated > this.#date && n < members.length && (members[n] as Member).place < row.repeated) n++;
+    const repeated = n > 0 ? members[n - 1] : undefined;
+    if (repeated) out.repeat(lineBefore, lineBefore + repeated.end);
+    else out.put(day.start);
+
+    let open = repeated?.open ?? 0;
+    for (; n < members.length; n++) {
+      const member = members[n] as Member;
+      const { place } = member;
       if (row.hasNoValue(place)) {
-        this.#put(nones[open]);
+        out.put(member.none[open]);
         open = 0;
-        continue;
+      } else {
+        out.put(member.key[open]);
+        open = member.quoted;
+        if (member.followsVat) out.escaped(scaled(microsOf(row.cell(place)), day.vat));
+        else if (row.needsEscapes(place)) out.escaped(row.cell(place));
+        else out.copy(row.block.view, row.starts[place] as number, (row.starts[place + 1] as number) - 1);
       }
-      this.#put(keys[open]);
-      open = quoted;
-      if (followsVat) out.money(scaled(microsOf(row.cell(place)), day.vat));
-      else if (row.needsEscapes(place)) out.escaped(row.cell(place));
-      else out.copy(row.block.view, row.starts[place] as number, (row.starts[place + 1] as number) - 1);
+      member.end = out.length - line;
+      member.open = open;
     }
-    this.#put(this.#ends[open]);
+    if (open) out.put(CLOSE[open]);
   }
 
-  #put({ start, end }: Piece): void {
-    this.#out.copy(this.#pieces.view, start, end);
-  }
-
-  #bothWays(json: string): [Piece, Piece] {
-    return [this.#pieces.piece(json), this.#pieces.piece(`"${json}`)];
+  #endOfLine(day: OpenDay, cost: string): Uint8Array {
+    if (this.#costs.day !== day || this.#costs.ends.size > COSTS_KEPT) this.#costs = { day, ends: new Map() };
+    const known = this.#costs.ends.get(cost);
+    if (known) return known;
+    const micros = cost === NO_VALUE ? 0n : microsOf(cost);
+    let json = `,"cost":"${scaled(micros, day.vat)}"`;
+    for (const { key, factor } of day.converted) json += `,"${key}":"${scaled(micros, factor)}"`;
+    const end = Buffer.from(`${json}}${RECORD_END}`, "latin1");
+    this.#costs.ends.set(cost, end);
+    return end;
   }
 }

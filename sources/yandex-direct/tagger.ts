@@ -1,8 +1,6 @@
-import { MEBIBYTE } from "#shared/protocol/lines";
 import { type Block, byteText, placeOf, plainText, Row, runPattern } from "./cells.ts";
 import type { Config } from "./config.ts";
 import type { Field } from "./fields.ts";
-import type { JsonBytes } from "./json-bytes.ts";
 import type { AccountObjects } from "./objects.ts";
 import { ORIGIN_FIELDS } from "./order.ts";
 import { type Template, Templates } from "./templates.ts";
@@ -16,8 +14,8 @@ interface Origin {
   campaignLink: string;
 }
 
-/** Some 20,000 ads. Any more are compiled again each day, from what the disk keeps of them. */
-const TEMPLATE_BYTES_KEPT = 3 * MEBIBYTE;
+/** Any more ads are compiled again each day, from what the disk keeps of them. */
+const TEMPLATES_KEPT = 10_000;
 
 /** Gives the rows of one report their tags. */
 export class Tagger {
@@ -54,10 +52,7 @@ export class Tagger {
 
   /** Looks up what these rows need, until the next call. `onRun` sees a row of each day and ad. */
   async prepare(blocks: Iterable<Block>, onRun: (row: Row) => void): Promise<void> {
-    if (this.#templates.size > TEMPLATE_BYTES_KEPT) {
-      this.#templates.clear();
-      this.#byOrigin.clear();
-    }
+    if (this.#byOrigin.size > TEMPLATES_KEPT) this.#byOrigin.clear();
     const origins = new Map<string, Origin>();
     let needsKeywords = false;
     this.#forEachRun(blocks, (row) => {
@@ -74,12 +69,13 @@ export class Tagger {
     const links = await this.#objects.texts("ads", ids("ad"));
     for (const [key, { campaign, group, ad, campaignLink }] of origins) {
       // The most specific block of URL parameters counts as a whole, and wins over the link.
-      const template = this.#templates.compile({
+      const tags = {
         ...linkTags(links.get(ad) || campaignLink),
         ...blockTags(groups.get(group) || campaigns.get(campaign) || ""),
         ...this.#overrides,
         ...this.#campaignOverrides.get(campaign),
-      });
+      };
+      const template = this.#templates.compile(tags, { CampaignId: campaign, AdGroupId: group, AdId: ad });
       this.#byOrigin.set(key, template);
       if (template.keywordOf) needsKeywords = true;
     }
@@ -89,10 +85,6 @@ export class Tagger {
   /** `undefined` if the row's run starts with a bad row. */
   templateOf(row: Row): Template | undefined {
     return this.#byOrigin.get(this.#keyOf(row));
-  }
-
-  write(template: Template, row: Row, out: JsonBytes): void {
-    this.#templates.write(template, row, out);
   }
 
   #keyOf(row: Row): string {

@@ -1,6 +1,6 @@
 import { byteText, type Row } from "./cells.ts";
 import { type Field, OLDER_TWINS } from "./fields.ts";
-import { JsonBytes, type Piece } from "./json-bytes.ts";
+import type { JsonBytes } from "./json-bytes.ts";
 import { MACRO_RULES, type MacroRule } from "./macros.ts";
 import { type Macro, TAGS, type Tags } from "./utm.ts";
 
@@ -9,9 +9,16 @@ type Filler = (row: Row) => string;
 
 /** An ad's six tags as members of a JSON object: ready pieces, each but the last followed by a macro's value. */
 export interface Template {
-  steps: (Piece & { fill: Filler | undefined })[];
+  steps: { piece: Uint8Array; fill: Filler | undefined }[];
   /** Gives the id of the row's keyword, if the tags need its parameters. */
   keywordOf: Filler | undefined;
+}
+
+export function writeTags({ steps }: Template, row: Row, out: JsonBytes): void {
+  for (const { piece, fill } of steps) {
+    out.put(piece);
+    if (fill) out.escaped(fill(row));
+  }
 }
 
 /** Compiles tags for the rows of one report. */
@@ -21,38 +28,34 @@ export class Templates {
   /** The two parameters of the keywords at hand, by id. */
   keywords = new Map<string, string[]>();
   readonly #headings: readonly string[];
-  readonly #pieces = new JsonBytes();
   readonly #fillers = new Map<string, Filler>();
 
   constructor(headings: readonly string[]) {
     this.#headings = headings;
   }
 
-  /** The bytes that the templates hold. */
-  get size(): number {
-    return this.#pieces.length;
-  }
-
-  /** Ends the life of all templates so far. */
-  clear(): void {
-    this.#pieces.length = 0;
-    this.#fillers.clear();
-  }
-
-  compile(tags: Tags): Template {
+  /** `ids` are the cells that all rows of the template share. */
+  compile(tags: Tags, ids: Partial<Record<Field, string>>): Template {
     const template: Template = { steps: [], keywordOf: undefined };
     let json = "";
+    const append = (text: string): void => {
+      json += JSON.stringify(text).slice(1, -1);
+    };
     const endStep = (fill?: Filler): void => {
-      const { start, end } = this.#pieces.piece(json);
-      template.steps.push({ start, end, fill });
+      template.steps.push({ piece: Buffer.from(json), fill });
       json = "";
     };
     for (const tag of TAGS) {
       json += `,"utm_${tag}":"`;
       for (const part of tags[tag] ?? []) {
-        const rule = typeof part === "string" ? undefined : MACRO_RULES.get(part.name);
-        if (typeof part !== "string" && rule) endStep(this.#fillerOf(part, rule));
-        else json += JSON.stringify(typeof part === "string" ? part : part.written).slice(1, -1);
+        if (typeof part === "string") {
+          append(part);
+          continue;
+        }
+        const rule = MACRO_RULES.get(part.name);
+        const id = rule && ids[rule.fields[0]];
+        if (!rule || id) append((id && rule?.value(id, "")) ?? part.written);
+        else endStep(this.#fillerOf(part, rule));
         if (rule?.keywordParameter !== undefined) template.keywordOf = this.#bind(rule, "");
       }
       json += '"';
@@ -61,16 +64,8 @@ export class Templates {
     return template;
   }
 
-  write({ steps }: Template, row: Row, out: JsonBytes): void {
-    for (const { start, end, fill } of steps) {
-      out.copy(this.#pieces.view, start, end);
-      if (fill) out.escaped(fill(row));
-    }
-  }
-
   #fillerOf({ name, written }: Macro, rule: MacroRule): Filler {
-    const key = `${name} ${written}`;
-    const known = this.#fillers.get(key);
+    const known = name === "#" ? undefined : this.#fillers.get(written);
     if (known) return known;
     const fill = this.#bind(rule, byteText(written));
     const { keywordParameter } = rule;
@@ -80,7 +75,7 @@ export class Templates {
       return id && (this.keywords.get(id)?.[keywordParameter ?? 0] ?? written);
     };
     const filler = keywordParameter === undefined ? fill : parameter;
-    this.#fillers.set(key, filler);
+    if (name !== "#") this.#fillers.set(written, filler);
     return filler;
   }
 
