@@ -19,8 +19,11 @@ const MACRO_OR_TEMPLATE = /(\{\w+\}|#[^#]*#)/;
 const BEFORE_FRAGMENT = /^(?:[^#]+|#[^#&=?/]*#)*/;
 const TAG_NAMES = new Map(TAGS.map((tag) => [`utm_${tag}`, tag]));
 
+/** A stray `%` stays. Node's own decoders throw on it, or garble the Cyrillic letters around it. */
 function decoded(text: string): string {
-  return /[%+]/.test(text) ? (new URLSearchParams(`v=${text}`).get("v") ?? "") : text;
+  return text
+    .replaceAll("+", " ")
+    .replace(/(?:%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString());
 }
 
 /** Direct encodes what it puts in for a macro, so that value arrives as it is, and only the rest is decoded. */

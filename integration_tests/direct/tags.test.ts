@@ -1,0 +1,92 @@
+import { expect, it } from "vitest";
+import { DAY } from "#shared/days/clock";
+import { json } from "#simulator/http";
+import { shop, TABLE } from "./setting.ts";
+
+async function distinct(warehouse, columns, where = "1") {
+  const rows = await warehouse.query(
+    `SELECT DISTINCT concatWithSeparator('|', ${columns}) v FROM ${TABLE} WHERE ${where} ORDER BY v`,
+  );
+  return rows.map(({ v }) => v);
+}
+const ALL = "utm_source, utm_medium, utm_campaign, utm_content, utm_term, utm_id";
+
+it("rebuilds the tags of unified, text and Wizard campaigns", async () => {
+  const { sync, warehouse } = await shop({ rowsPerDay: 49 });
+  await sync();
+  const tags = (where) => distinct(warehouse, ALL, where);
+  // The campaign's block wins over the link, and the group's replaces the campaign's.
+  expect(await tags("ad_id = 1842497672419288605")).toEqual(
+    ["!горный велосипед 29", '"велосипед +для города"', "---autotargeting", "купить велосипед"].map(
+      (term) => `yandex|cpc|бренд|1842497672419288605|${term}|700010001`,
+    ),
+  );
+  expect(await tags("ad_id = 1842497672419288607 AND criterion LIKE 'купить%'")).toEqual([
+    "yandex|cpc|бренд|57000100011.1842497672419288607|купить велосипед|",
+  ]);
+  expect(await distinct(warehouse, "utm_campaign, utm_content", "ad_id = 1842497672419288613")).toEqual([
+    "kids|",
+    "kids|хит продаж",
+  ]);
+  expect(await tags("ad_id IS NULL")).toEqual(["yandex|cpc|master|||"]);
+});
+
+it("keeps the cost of a deleted ad with the tags of its campaign, and says so", async () => {
+  const { sync, warehouse, stored, truth, direct } = await shop({ urlPathKeepsQuery: false });
+  direct.client().campaigns[2].groups[0].deleted = true;
+  const { logs } = await sync();
+  expect(await stored()).toEqual(truth());
+  expect(await distinct(warehouse, "utm_campaign", "ad_id = 1842497672419288617")).toEqual(["бренд"]);
+  expect(await distinct(warehouse, ALL, "ad_group_id = 57000100030 OR ad_id IS NULL")).toEqual(["|||||"]);
+  expect(logs.join()).toContain("no longer returns 3 of the ads");
+});
+
+it("orders once more when macros need further fields, remembers them, and does not store them", async () => {
+  const { sync, warehouse, stored, truth, direct, clock } = await shop();
+  direct.client().campaigns[0].trackingParams =
+    "utm_source={source_type}&utm_content={Device_Type}.{position}&utm_term={param2}";
+  await sync();
+  expect(await stored()).toEqual(truth());
+  const tags = await distinct(warehouse, "utm_source, utm_content, utm_term", "ad_group_id = 57000100010");
+  expect(
+    tags.filter((text) => !/^(search|context)\|(desktop|mobile|tablet)\.\{position\}\|(a&b)?$/.test(text)),
+  ).toEqual([]);
+  expect(tags.join()).toContain("a&b");
+  clock.advance(DAY);
+  await sync();
+  expect(direct.reports.map(({ fields }) => fields.includes("Device"))).toEqual([false, true, true]);
+  expect(Object.keys((await warehouse.query(`SELECT * FROM ${TABLE} LIMIT 1`))[0])).not.toContain("device");
+});
+
+it.each([[[]], [["Criteria"]]])("fills {keyword} with the fields %j", async (fields) => {
+  const { sync, warehouse } = await shop();
+  await sync({ fields });
+  expect(await distinct(warehouse, "utm_term")).toContain("купить велосипед");
+});
+
+it("lays a campaign's own tags over the global ones, tag by tag, and orders nothing for a macro they hide", async () => {
+  const { sync, warehouse, direct } = await shop();
+  direct.client().campaigns[0].trackingParams = "utm_source={source}&utm_campaign=own";
+  await sync({
+    utm: { source: "ya+100%25", medium: "ppc" },
+    campaign_utm: [{ campaign_id: 700010004, medium: "auto", campaign: "c{campaign_id}" }],
+  });
+  expect(
+    await distinct(warehouse, "utm_source, utm_medium, utm_campaign", "ad_group_id = 57000100010 OR ad_id IS NULL"),
+  ).toEqual(["ya+100%25|auto|c700010004", "ya+100%25|ppc|own"]);
+  expect(direct.reports).toHaveLength(1);
+});
+
+it.each(["campaigns", "adgroups", "ads", "keywords"])(
+  "stores no day while the look-up of %s fails",
+  async (service) => {
+    const { sync, stored, truth, server } = await shop();
+    const reply = json(200, { error: { error_code: 1000, request_id: "6414567394545914101" } });
+    server.faults.push({ match: new RegExp(`/${service}$`), times: 99, reply });
+    expect((await sync()).errors.join()).toContain("request id 6414567394545914101");
+    expect(await stored()).toEqual([]);
+    server.faults.length = 0;
+    await sync();
+    expect(await stored()).toEqual(truth());
+  },
+);

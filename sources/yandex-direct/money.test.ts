@@ -1,0 +1,24 @@
+import { expect, it } from "vitest";
+import { microsOf, ONE, ratioOf, scaled } from "./money.ts";
+import { vatFactors } from "./vat.ts";
+
+it.each([
+  ["1200", { mode: "subtract" }, "RUB", "2026-01-01", "983.606557"],
+  ["100.00", { mode: "add" }, "KZT", "2025-12-31", "112.000000"],
+  ["100.00", { mode: "add" }, "KZT", "2026-01-01", "116.000000"],
+  ["-0.01", { mode: "add", rate: 8.1 }, "CHF", "2026-01-01", "-0.010810"],
+  ["999999999999.99", { mode: "none" }, "EUR", "2026-01-01", "999999999999.990000"],
+])("makes of %s with %j in %s on %s exactly %s", (amount, vat, currency, day, result) => {
+  expect(scaled(microsOf(amount), vatFactors(vat, currency)(day))).toBe(result);
+});
+
+it("rounds half away from zero, and refuses what the column can't hold", () => {
+  expect([1n, -1n].map((micros) => scaled(micros, [1n, 2n]))).toEqual(["0.000001", "-0.000001"]);
+  expect(scaled(1n, [1n, 3n])).toBe("0.000000");
+  expect(() => scaled(10n ** 18n, ONE)).toThrow("trillion");
+});
+
+it("reads a rate with an exponent, and no rate from zero or words", () => {
+  expect(ratioOf("5.39256E-05")).toEqual([539256n, 10n ** 10n]);
+  expect(["0.0", "", "-1", "n/a"].map(ratioOf)).toEqual([undefined, undefined, undefined, undefined]);
+});
