@@ -85,6 +85,9 @@ export class Row {
   read(block: Block, from: number): number {
     const { bytes, text } = block;
     const { starts } = this;
+    // The bundle makes variables of a module's constants, which the inner loop would load for every byte.
+    const byteMarks = BYTE_MARKS;
+    const end = END;
     const width = this.#marks.length;
     let place = block === this.block && from === starts[width] && !this.problem ? this.#carryOver(from) : 0;
     let at = place > 0 ? (starts[place] as number) : from;
@@ -94,7 +97,7 @@ export class Row {
     do {
       const start = at;
       let marks = 0;
-      while (marks < END) marks |= BYTE_MARKS[bytes[at++] as number] as number;
+      while (marks < end) marks |= byteMarks[bytes[at++] as number] as number;
       starts[place] = start;
       this.#marks[place] = marks;
       const pattern = this.#patterns[place];

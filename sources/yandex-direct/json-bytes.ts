@@ -1,7 +1,7 @@
-const [SPACE, QUOTE, BACKSLASH] = [32, 34, 92];
-const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, byte) => [
-  ...Buffer.from(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)),
-]);
+/** For the control characters, `"` (34) and `\` (92). */
+const ESCAPES = Array.from({ length: 93 }, (_, byte) =>
+  Buffer.from(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)),
+);
 const LONGEST_ESCAPE = 6;
 
 /** Puts JSON together as bytes. Joining strings and then encoding them takes twice as long. */
@@ -42,8 +42,12 @@ export class JsonBytes {
     let to = this.length;
     for (let n = 0; n < text.length; n++) {
       const byte = text.charCodeAt(n);
-      if (byte >= SPACE && byte !== QUOTE && byte !== BACKSLASH) bytes[to++] = byte;
-      else for (const code of ESCAPES[byte] as number[]) bytes[to++] = code;
+      if (byte > 92 || (byte >= 32 && byte !== 34 && byte !== 92)) bytes[to++] = byte;
+      else {
+        const json = ESCAPES[byte] as Buffer;
+        bytes.set(json, to);
+        to += json.length;
+      }
     }
     this.length = to;
   }

@@ -135,7 +135,9 @@ export class RecordWriter {
 
   /** Writes the day and the stored cells in the report's order, so that what repeats is copied in one go. */
   #cells(day: OpenDay, lineBefore: number): void {
-    const [row, out, members] = [this.#row, this.#out, this.#members];
+    const row = this.#row;
+    const out = this.#out;
+    const members = this.#members;
     const line = out.length;
     let n = 0;
     while (row.repeated > this.#date && n < members.length && (members[n] as Member).place < row.repeated) n++;
