@@ -9,6 +9,8 @@ export const MAX_BATCH_DAYS = 31;
 export interface Served {
   oldest?: Day | undefined;
   newest: Day;
+  /** Days between the two that it does not serve. They stay due, but a reload does not wait for them. */
+  gaps?: DaySet;
 }
 
 export interface DayRule {
@@ -29,13 +31,13 @@ export function firstWantedDay(cursor: Cursor, rule: DayRule, yesterday: Day): D
 }
 
 /** Fixes the days that the table should hold, and writes off those that Yandex no longer serves. */
-export function planDays(cursor: Cursor, rule: DayRule, { oldest, newest }: Served): Cursor {
+export function planDays(cursor: Cursor, rule: DayRule, { oldest, newest, gaps = [] }: Served): Cursor {
   const windowStart = cursor.window_start ?? addDays(earlier(cursor.started, newest), 1 - rule.windowDays);
   const first = rule.startDate ?? windowStart;
   const gone = oldest ? span("1970-01-01", addDays(oldest, -1)) : [];
   const unserved = union(cursor.unserved ?? [], intersect(wantedDays(cursor, first, newest), gone));
   return {
-    ...advanceReload(cursor, gone),
+    ...advanceReload(cursor, union(gone, gaps)),
     window_start: windowStart,
     expected: span(later(first, oldest ?? first), newest)[0],
     unserved: unserved.length > 0 ? unserved : undefined,

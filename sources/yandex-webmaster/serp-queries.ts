@@ -1,7 +1,7 @@
 import { yesterday } from "#shared/days/calendar";
 import type { Served } from "#shared/days/due";
 import { PATHS_REMEMBERED } from "#shared/days/outcome";
-import { type DaySet, describeDays, intersect, setOf } from "#shared/days/ranges";
+import { type DaySet, describeDays, intersect, setOf, subtract } from "#shared/days/ranges";
 import type { Context, Stream, Work } from "#shared/source/source";
 import type { Table } from "#shared/tables/layout";
 import type { SiteApi } from "./api.ts";
@@ -36,8 +36,8 @@ export class SerpQueries implements Stream {
       this.#obstacle = error;
       return undefined;
     }
-    const newest = this.#available.at(-1)?.[1];
-    if (newest) return { oldest: this.#available[0]?.[0], newest };
+    const [oldest, newest] = [this.#available[0]?.[0], this.#available.at(-1)?.[1]];
+    if (oldest && newest) return { oldest, newest, gaps: subtract([[oldest, newest]], this.#available) };
     this.#context.log.warn(`${this.table.name}: Webmaster offers no days to export yet.`);
     return undefined;
   }
