@@ -11,7 +11,7 @@ import type { ExportRun } from "./export-orders.ts";
 /** A task takes up to a day, and its link lives one more. */
 const TASK_LIFE = 3 * DAY;
 const LINK_LIFE = DAY;
-const LONGEST_PAUSE = 5 * MINUTE;
+const LONGEST_PAUSE = 10 * MINUTE;
 
 /** Polls the ledger's tasks and stores their files. */
 export class Collector {
