@@ -8,8 +8,10 @@ export function specOf(settings: z.ZodType): Spec {
     target: "draft-7",
     override({ zodSchema, jsonSchema }) {
       const { def } = zodSchema._zod;
-      // zod leaves out the default of a value that is tidied first.
+      // zod leaves out the default and the examples of a value that is tidied first.
       if (def.type === "default") jsonSchema.default = def.defaultValue;
+      const examples = z.globalRegistry.get(zodSchema)?.examples;
+      if (Array.isArray(examples)) jsonSchema.examples = examples;
       if (jsonSchema.type !== "object") return;
       // Airbyte forbids `false` here, so a stray key is left to the connector to refuse.
       jsonSchema.additionalProperties = true;

@@ -1,0 +1,17 @@
+import { describe, expect, it } from "vitest";
+import { section, text } from "./settings.ts";
+import { specOf } from "./spec.ts";
+
+describe("Airbyte's form", () => {
+  it("shows the default and the examples of a value that is tidied first", () => {
+    const settings = section({
+      host: text()
+        .default("a.ru")
+        .meta({ examples: ["b.ru"] }),
+    });
+    expect(specOf(settings).connectionSpecification.properties.host).toMatchObject({
+      default: "a.ru",
+      examples: ["b.ru"],
+    });
+  });
+});
