@@ -91,9 +91,12 @@ export class StreamWork implements Work {
     return schema.safeParse(this.cursor.memo).data;
   }
 
-  remember(memo: unknown): Promise<void> {
+  async remember(memo: unknown): Promise<void> {
+    const { writer, jobId } = this.#run;
     this.cursor = { ...this.cursor, memo };
-    return this.#run.writer.state(this.#table.name, this.cursor);
+    await writer.state(this.#table.name, this.cursor);
+    // An order's id must not sit in Airbyte's buffer while the next call hangs or a long download runs.
+    if (jobId !== undefined) await writer.pushThrough();
   }
 
   async store({ days, paths, stamp = this.stamp, lastFinalDay, read }: Batch): Promise<DaySet> {
