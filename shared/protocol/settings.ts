@@ -71,7 +71,7 @@ export function percent(): z.ZodType<number> {
 /** An id that may be too long for a number. */
 export function digits(): z.ZodType<string> {
   const cure = "must be an id made of digits. Put a long one in quotes.";
-  return tidied(String, z.string(cure).regex(/^[1-9][0-9]{0,19}$/, cure));
+  return tidied(String, z.string(cure).regex(/^[1-9][0-9]{0,19}$/, cure)).meta({ pattern_descriptor: "digits only" });
 }
 
 export function flag(): z.ZodType<boolean> {
