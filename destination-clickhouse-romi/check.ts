@@ -2,13 +2,15 @@ import type { Runtime } from "#shared/protocol/runtime";
 import type { Layout } from "#shared/tables/layout";
 import type { WarehouseConfig } from "./config.ts";
 import { openJournal } from "./journal/journal.ts";
-import { createStaging, dropTable, stagingName } from "./publish/staging.ts";
+import { createStaging, dropLeftovers, dropTable, stagingName } from "./publish/staging.ts";
 import { swapPartitions } from "./publish/swap.ts";
 import { alter, emptyTable, prepareTable } from "./tables/prepare.ts";
 import { qualified } from "./warehouse/sql.ts";
 import { openWarehouse, type Warehouse } from "./warehouse/warehouse.ts";
 
 const PROBE_TABLE = "_romi_check";
+/** Checks run side by side, so only tables older than this are those of a dead one. */
+const LONGEST_CHECK_SECONDS = 3600;
 const PROBE: Layout = {
   columns: [
     { name: "day", type: "Date", required: true },
@@ -49,6 +51,7 @@ export async function check(config: WarehouseConfig, runtime: Runtime): Promise<
   const [name, staging] = [stagingName(PROBE_TABLE), stagingName(PROBE_TABLE)];
   try {
     await openJournal(warehouse);
+    await dropLeftovers(warehouse, PROBE_TABLE, LONGEST_CHECK_SECONDS);
     try {
       await rehearse(warehouse, name, staging, runtime);
     } finally {

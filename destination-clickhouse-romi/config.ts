@@ -1,4 +1,5 @@
 import { X509Certificate } from "node:crypto";
+import { homedir } from "node:os";
 import { z } from "zod";
 import { parseSettings, section, text } from "#shared/protocol/settings";
 
@@ -15,7 +16,7 @@ const PEM = /-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g;
 
 /** The embedded engine's data directory, if the address names one. */
 export function directoryOf(url: string): string | undefined {
-  return /^file:(?:\/\/(?=\/))?(.+)$/is.exec(url)?.[1];
+  return /^file:(?:\/\/)?(.+)$/is.exec(url)?.[1]?.replace(/^~(?=\/)/, homedir);
 }
 
 function isAddress(url: string): boolean {

@@ -49,7 +49,7 @@ export class Streams {
       this.#failed.add(writer);
       // A database that can't be opened ends the whole run, so that the source stops asking Yandex in vain.
       await Promise.all(this.#runs.values());
-      if (error instanceof Error && !error.message.includes(descriptor.name)) {
+      if (error instanceof Error && !error.message.startsWith(`${descriptor.name} `)) {
         error.message = `${descriptor.name}: ${error.message}`;
       }
       this.#runtime.output.fail(error, descriptor);

@@ -1,5 +1,4 @@
-import type { Day } from "#shared/days/calendar";
-import { addDays, earlier } from "#shared/days/calendar";
+import { addDays, type Day, earlier } from "#shared/days/calendar";
 import { type Cursor, pathId } from "#shared/days/cursor";
 import { pathEntries } from "#shared/days/outcome";
 import { type DaySet, intersect, setOf, span, subtract, union } from "#shared/days/ranges";

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
+import { MEBIBYTE } from "#shared/protocol/lines";
 import { alter } from "../tables/prepare.ts";
 import type { StoredTable } from "../tables/stored-table.ts";
 import { engineIn, everywhere, literal, type Place, qualified } from "../warehouse/sql.ts";
@@ -19,7 +20,9 @@ export function createStagingTable(place: Place & { version: string }, name: str
   const engine = engineIn(place, "MergeTree");
   // Merging each few new parts would add a third to the load's work. The clauses always end with settings.
   const lateMerges = isAtLeast(place.version, "25.1") ? ", min_parts_to_merge_at_once = 64" : "";
-  return `CREATE TABLE ${everywhere(place, name)} AS ${qualified(place, table.name)} ENGINE = ${engine}${table.clauses}${lateMerges}`;
+  // A block becomes one file, not one for each column.
+  const settings = `${lateMerges}, min_bytes_for_wide_part = ${64 * MEBIBYTE}`;
+  return `CREATE TABLE ${everywhere(place, name)} AS ${qualified(place, table.name)} ENGINE = ${engine}${table.clauses}${settings}`;
 }
 
 /** `changes` are ALTER commands that the table itself gets only at the commit. */
@@ -41,9 +44,10 @@ export function dropTable(warehouse: Warehouse, name: string): Promise<void> {
 }
 
 /** Drops what other runs have staged for a table. One that is still alive fails, and publishes nothing of it. */
-export async function dropLeftovers(warehouse: Warehouse, table: string): Promise<void> {
+export async function dropLeftovers(warehouse: Warehouse, table: string, olderThanSeconds?: number): Promise<void> {
+  const aged = olderThanSeconds ? ` AND metadata_modification_time < now() - ${olderThanSeconds}` : "";
   const leftovers = await warehouse.query<{ name: string }>(`
     SELECT name FROM system.tables
-    WHERE database = ${literal(warehouse.database)} AND startsWith(name, ${literal(prefixOf(table))})`);
+    WHERE database = ${literal(warehouse.database)} AND startsWith(name, ${literal(prefixOf(table))})${aged}`);
   for (const { name } of leftovers) await dropTable(warehouse, name);
 }

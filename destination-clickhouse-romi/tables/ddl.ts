@@ -62,7 +62,8 @@ export function columnsToAdd(table: StoredTable, layout: Layout): string[] {
     // A layout may close with a required column, as Metrica's does with the counter. Chosen ones go before it.
     const position = layout.columns.indexOf(column);
     const closing = layout.columns.filter(({ required }, index) => required && position >= 0 && index > position);
-    const rank = column.required && closing.length === 0 ? 1 : rankOf(column.name, layout);
+    const closes = column.required && layout.columns.slice(0, position).some(({ required }) => !required);
+    const rank = closes ? 1 : rankOf(column.name, layout);
     const after = names.findLastIndex(
       (name) => rankOf(name, layout) <= rank && !closing.some((later) => later.name === name),
     );

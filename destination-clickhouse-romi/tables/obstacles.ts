@@ -65,11 +65,10 @@ export function obstacles(place: Place, table: StoredTable, load: Load): string[
   if (ofEngine) return [ofEngine];
   // The destination always has a value for its own columns.
   const technical = technicalColumns(load.layout).map((column) => ({ ...column, nullable: false }));
-  const ofColumns = [...load.selected, ...technical].flatMap((column) => {
+  return [...load.selected, ...technical].flatMap((column) => {
     const stored = table.columns.find(({ name }) => name === column.name);
     if (stored) return columnObstacle(alter, table, stored, column, load) ?? [];
     if (load.afresh || (column.name !== load.layout.day_column && column.name !== load.layout.path_column)) return [];
     return `It has rows but no column ${column.name}, by which we replace them. Add and fill it, or ${EMPTY_IT}.`;
   });
-  return ofColumns;
 }

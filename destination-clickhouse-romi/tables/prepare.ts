@@ -1,7 +1,7 @@
 import { ConfigError } from "#shared/protocol/errors";
 import type { Log } from "#shared/protocol/output";
 import type { Layout } from "#shared/tables/layout";
-import { qualified } from "../warehouse/sql.ts";
+import { everywhere, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { allColumns, columnsToAdd, createTable, meaningsToSet, zonesToSet } from "./ddl.ts";
 import { type Load, obstacles } from "./obstacles.ts";
@@ -11,6 +11,11 @@ const OBSTACLES_NAMED = 5;
 
 export async function alter(warehouse: Warehouse, table: string, commands: readonly string[]): Promise<void> {
   if (commands.length > 0) await warehouse.run(`ALTER TABLE ${qualified(warehouse, table)} ${commands.join(", ")}`);
+}
+
+/** Comments are the one change that a replica keeps to itself. */
+async function comment(warehouse: Warehouse, table: string, commands: readonly string[]): Promise<void> {
+  if (commands.length > 0) await warehouse.run(`ALTER TABLE ${everywhere(warehouse, table)} ${commands.join(", ")}`);
 }
 
 async function described(warehouse: Warehouse, name: string): Promise<StoredTable> {
@@ -43,26 +48,28 @@ export async function prepareTable(warehouse: Warehouse, name: string, load: Loa
     await warehouse.run(createTable(warehouse, name, layout));
     table = await described(warehouse, name);
   }
-  const renewals = [...zonesToSet(table, layout), ...meaningsToSet(table, selected)];
   const adding = columnsToAdd(table, layout);
-  const empty = renewals.length + adding.length > 0 && (await isEmpty(warehouse, name));
+  const zones = zonesToSet(table, layout);
+  const meanings = meaningsToSet(table, selected);
+  const differs = adding.length + zones.length + meanings.length > 0;
+  const empty = differs && (await isEmpty(warehouse, name));
   const reasons = obstacles(warehouse, table, { ...load, afresh: load.afresh || empty });
   if (reasons.length > 0) {
-    throw new ConfigError(`Nothing was written to ${name}. ${reasons.slice(0, OBSTACLES_NAMED).join(" ")}`);
+    throw new ConfigError(`Nothing was written to this table. ${reasons.slice(0, OBSTACLES_NAMED).join(" ")}`);
   }
   tellAbout(table, layout, log);
 
+  if (!differs) return table;
+  await alter(warehouse, name, empty ? [...adding, ...zones] : adding);
   // Rows that someone else loaded have no noted meaning, and are taken to have ours. An emptying notes it later.
-  const noting = load.afresh ? [] : meaningsToSet(table, selected);
-  const commands = [...adding, ...(empty ? renewals : noting)];
-  if (commands.length === 0) return table;
-  await alter(warehouse, name, commands);
+  if (empty || !load.afresh) await comment(warehouse, name, meanings);
   return described(warehouse, name);
 }
 
 /** Removes all rows, after which the columns take the layout's zones and meanings. */
 export async function emptyTable(warehouse: Warehouse, table: StoredTable, layout: Layout): Promise<StoredTable> {
   await warehouse.run(`TRUNCATE TABLE ${qualified(warehouse, table.name)}`);
-  await alter(warehouse, table.name, [...zonesToSet(table, layout), ...meaningsToSet(table, layout.columns)]);
+  await alter(warehouse, table.name, zonesToSet(table, layout));
+  await comment(warehouse, table.name, meaningsToSet(table, layout.columns));
   return described(warehouse, table.name);
 }

@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { rm, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { Session } from "chdb";
+import pLimit from "p-limit";
+import { ConfigError, messageOf } from "#shared/protocol/errors";
+import { LINE_FEED } from "#shared/protocol/lines";
+import type { Engine, Parameters } from "./engine.ts";
+import { refusal, WarehouseBusyError } from "./errors.ts";
+import { identifier, literal } from "./sql.ts";
+
+/** Holds rows on their way in. Only the process that has the engine's lock writes there. */
+const INCOMING = "romi-incoming";
+/** A statement takes one of Node's four pool threads, which files, DNS and unpacking need too. */
+const poolThread = pLimit(2);
+/** A process has one engine. Each user has a session of its own, and the last to close stops the engine. */
+const sessions = new Set<Session>();
+
+async function newSession(directory: string): Promise<Session> {
+  const chdb = await import("chdb").catch((error: unknown) => {
+    throw new ConfigError(
+      "A file: address needs the embedded engine (chdb), which the Docker image, Windows and Alpine lack. " +
+        `Give the http(s) address of a ClickHouse server as "url". ${messageOf(error).split("\n")[0]}`,
+    );
+  });
+  // A session that was closed during another's statement lingers until that has ended.
+  if (sessions.size === 0) await chdb.drainPending();
+  try {
+    mkdirSync(directory, { recursive: true });
+    const session = new chdb.Session(directory);
+    if (sessions.size === 0) {
+      rmSync(join(directory, INCOMING), { recursive: true, force: true });
+      mkdirSync(join(directory, INCOMING));
+    }
+    sessions.add(session);
+    return session;
+  } catch (error) {
+    // chdb does not pass the cause on. The engine that holds a directory keeps this file in it.
+    if (sessions.size === 0 && existsSync(join(directory, "status"))) {
+      throw new WarehouseBusyError(
+        `Another process is using the warehouse in ${directory}. Wait until it has ended: ` +
+          "the embedded engine serves one process at a time.",
+      );
+    }
+    throw new ConfigError(
+      `Can't open the warehouse in ${directory}: ${messageOf(error)}. Name a directory that you may write to.`,
+    );
+  }
+}
+
+function explained(error: unknown): Error {
+  const code = /^Code: (\d+)/.exec(messageOf(error))?.[1];
+  return Object.assign(refusal(code ? Number(code) : undefined, messageOf(error)), { cause: error });
+}
+
+/** The engine starts each chunk of a streamed answer with the format's header. */
+function withoutHeader(chunk: Uint8Array, format: string): Uint8Array {
+  const lines = Number(format.includes("WithNames")) + Number(format.endsWith("AndTypes"));
+  let start = 0;
+  for (let line = 0; line < lines; line++) start = chunk.indexOf(LINE_FEED, start) + 1;
+  return chunk.subarray(start);
+}
+
+export async function openEmbedded(path: string): Promise<Engine> {
+  const directory = resolve(path);
+  const session = await newSession(directory);
+  const inTurn = pLimit(1);
+  let setUp = "SET output_format_json_quote_64bit_integers = 1";
+
+  async function run(sql: string, format: string, parameters: Parameters = {}): Promise<Uint8Array> {
+    const start = () => session.queryBindAsync(sql, parameters, { format });
+    const bound = Object.keys(parameters).length > 0;
+    try {
+      return (await inTurn(() => poolThread(bound ? start : () => session.queryAsync(sql, { format })))).bytes();
+    } catch (error) {
+      throw explained(error);
+    }
+  }
+
+  return {
+    answer: async (sql, parameters) => new TextDecoder().decode(await run(sql, "JSONEachRow", parameters)),
+
+    async *stream(sql, format, parameters = {}) {
+      // A session can do nothing else while it streams.
+      const own = await newSession(directory);
+      try {
+        await own.queryAsync(setUp);
+        let chunks = 0;
+        for await (const chunk of own.queryStreamBind(sql, parameters, { format })) {
+          yield chunks++ === 0 ? chunk.raw() : withoutHeader(chunk.raw(), format);
+        }
+      } catch (error) {
+        if (!messageOf(error).includes("Streaming query is not supported")) throw explained(error);
+        yield await run(sql, format, parameters);
+      } finally {
+        sessions.delete(own);
+        own.close();
+      }
+    },
+
+    // Any other kind of INSERT makes the engine read the process's own standard input.
+    async insert(target, rows) {
+      const file = join(directory, INCOMING, randomUUID());
+      // The path is a pattern to the engine, in which these signs can't be escaped but can be matched.
+      const pattern = literal(file.replace(/[*{}]/g, "?"));
+      try {
+        await writeFile(file, rows);
+        await run(
+          `INSERT INTO ${target} SELECT * FROM file(${pattern}, JSONEachRow) ` +
+            "SETTINGS use_structure_from_insertion_table_in_table_functions = 1, storage_file_read_method = 'mmap'",
+          "Null",
+        );
+      } finally {
+        await rm(file, { force: true });
+      }
+    },
+
+    async use(database, settings) {
+      const assignments = Object.entries(settings).map(([name, value]) => `${name} = ${literal(String(value))}`);
+      setUp = `USE ${identifier(database)}; SET ${assignments.join(", ")}`;
+      await run(setUp, "Null");
+    },
+
+    close: () =>
+      inTurn(() => {
+        sessions.delete(session);
+        session.close();
+      }),
+  };
+}
