@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { identifier } from "#destination/warehouse/sql";
+import { addDays, yesterday } from "#shared/days/calendar";
+import type { Clock } from "#shared/days/clock";
+import { simulatedClock } from "#simulator/clock";
+import { simulateYandex } from "#simulator/index";
+import { SHOP } from "#simulator/shop";
+import { EXIT, type ExitCode } from "../exit-codes.ts";
+import type { Host } from "../host.ts";
+import { connectionsOf } from "../project/connections.ts";
+import { configPathOf, DEMO_CONFIG, openProject } from "../project/project.ts";
+import { withWarehouse } from "../project/warehouse.ts";
+import { report } from "../report/report.ts";
+import { status } from "../status/status.ts";
+import { sync } from "../sync/sync.ts";
+import { Screen } from "../terminal/screen.ts";
+import { DEMO_DATABASE, writeDemoConfig } from "./folder.ts";
+
+const DAYS = 14;
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+export async function demo(realHost: Host, { dir }: { dir: string }): Promise<ExitCode> {
+  // Yandex takes minutes to prepare data. On this clock the waits take no time.
+  const clock: Clock = simulatedClock(realHost.clock.now());
+  const host: Host = Object.create(realHost, { clock: { value: clock } });
+  const screen = new Screen(host.stdout, host.env);
+  const heading = (command: string): void => screen.print(`\n${screen.paint("cyan", `$ romi ${command}`)}`);
+  const yandex = await simulateYandex(clock.now);
+  // The simulator has a deleted ad, to try the source with. Its warning would only puzzle a newcomer.
+  for (const { ads } of yandex.direct.client().campaigns.flatMap(({ groups }) => groups)) {
+    for (const ad of ads) ad.deleted = false;
+  }
+  try {
+    const startDate = addDays(yesterday(clock.now()), 1 - DAYS);
+    const config = await writeDemoConfig(resolve(host.cwd, dir), yandex.url, startDate);
+    const project = await openProject(host, { config });
+    screen.say(`The data is simulated: ${SHOP.name} is an invented shop, and nothing here reaches Yandex.`, "bold");
+
+    // The engine stays open throughout, so that it starts once.
+    return await withWarehouse(project, async (warehouse) => {
+      await warehouse.run(`DROP DATABASE ${identifier(DEMO_DATABASE)} SYNC`);
+      heading("sync");
+      const exitCode = await sync(host, [], { config, parallel: 3, brief: true });
+      if (exitCode !== EXIT.ok) return exitCode;
+      heading("status");
+      await status(host, [], { config, months: 2 });
+      heading("report");
+      await report(host, { config, by: "campaign", format: "table" });
+
+      const costs = connectionsOf(project)[0]?.key;
+      const found = !existsSync(configPathOf(host, {})) && config === configPathOf(host, { config: DEMO_CONFIG });
+      const command = found ? "npx romi" : `npx romi -c ${shellWord(relative(host.cwd, config))}`;
+      screen.print();
+      screen.say("The simulated warehouse stays. Try:", "bold");
+      screen.print(`  ${command} report --by day`);
+      screen.print(`  ${command} query "SELECT utm_campaign, sum(cost) FROM ${costs} GROUP BY 1"`);
+      screen.say("For your own data: npx romi auth, then init, sync and report.");
+      return EXIT.ok;
+    });
+  } finally {
+    await yandex.close();
+  }
+}

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { daySetSchema } from "#shared/days/ranges";
+
+/** What romi keeps in the warehouse, by kind. */
+export const RECORDS = {
+  /** By table: the last state that the destination echoed. */
+  state: z.unknown(),
+  /** By connection. */
+  run: z.object({
+    at: z.number(),
+    outcome: z.enum(["succeeded", "failed", "interrupted", "paused"]),
+    /** An access error has stopped the connection until its check passes. */
+    blocked: z.boolean(),
+    lastError: z.object({ at: z.number(), message: z.string() }).optional(),
+  }),
+  /** By connection: what the mails so far have said. `late` is by table. */
+  told: z.object({ blocked: z.boolean(), late: z.record(z.string(), daySetSchema) }),
+  /** By run: the connections that it has yet to finish. */
+  lease: z.object({ host: z.string(), pid: z.number(), process: z.string(), keys: z.array(z.string()) }),
+};
+
+export type Kind = keyof typeof RECORDS;
+export type RecordOf<K extends Kind> = z.infer<(typeof RECORDS)[K]>;
+export type Run = RecordOf<"run">;
+export type Told = RecordOf<"told">;

@@ -1,0 +1,172 @@
+// Commands are imported when they run, so that `romi --help` does not wait for the connectors to load.
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { messageOf, OutputClosedError } from "#shared/protocol/errors";
+import { version } from "../package.json";
+import { EXIT, type ExitCode, exitCodeOf } from "./exit-codes.ts";
+import type { Host } from "./host.ts";
+import { Screen } from "./terminal/screen.ts";
+
+function accepting(pattern: RegExp, cure: string): (typed: string) => string {
+  return (typed) => {
+    if (pattern.test(typed)) return typed.replace(/\/+$/, "");
+    throw new InvalidArgumentError(cure);
+  };
+}
+
+const address = accepting(/^https?:\/\/[^@?#\s]+$/i, "Give an address like https://example.com.");
+const variableName = accepting(/^[A-Za-z_]\w*$/, "Give a name of Latin letters, digits and _.");
+const count = (typed: string): number => Number(accepting(/^[1-9]\d{0,3}$/, "Give a number from 1 to 9999.")(typed));
+
+const choice = (flags: string, description: string, values: string[]): Option =>
+  new Option(flags, description).choices(values).default(values[0]);
+const format = (): Option => choice("--format <format>", "the output", ["table", "csv", "tsv", "json"]);
+const parallel = (): Option =>
+  new Option("--parallel <n>", "how many connections move data at once").argParser(count).default(4);
+const tokenName = (): Option =>
+  new Option("--token-name <name>", "the token's variable").argParser(variableName).default("YANDEX_TOKEN");
+const sources = (): Option =>
+  new Option("--source <names>", "only these services, such as metrica,webmaster").argParser((typed) => [typed]);
+
+const IDS = "connection_id of each connection (default: all)";
+const AFTERWORD = `
+First steps: romi demo, or romi auth, init, check, sync, report.
+Exit codes: 0 well, 1 failed or days missing, 2 wrong settings, 3 already
+running, 130 interrupted.`;
+
+/** Runs one command line, and answers with its exit code. */
+export async function romi(args: string[], host: Host): Promise<ExitCode> {
+  let exitCode: ExitCode = EXIT.ok;
+  const program = new Command("romi")
+    .description("Loads Yandex Direct, Metrica and Webmaster into ClickHouse.")
+    .version(version)
+    .option("-c, --config <file>", "the settings (default: romi.yaml)")
+    .addHelpText("after", AFTERWORD)
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureOutput({ writeOut: (text) => host.stdout.write(text), writeErr: (text) => host.stderr.write(text) })
+    .exitOverride();
+
+  // commander has checked the options, but can't type them: each command declares its own.
+  function perform(command: Command, run: (options: never, words: string[]) => Promise<ExitCode>): void {
+    command.action(async () => {
+      exitCode = await run(command.optsWithGlobals() as never, command.args);
+    });
+  }
+
+  perform(
+    program
+      .command("demo")
+      .description("try it on a simulated shop, with no token")
+      .option("--dir <folder>", "where the demo's files go", "romi-demo"),
+    async (options) => (await import("./demo/demo.ts")).demo(host, options),
+  );
+  perform(
+    program
+      .command("auth")
+      .description("get a Yandex OAuth token")
+      .option("--client-id <id>", "the ClientID of your Yandex application")
+      .addOption(sources())
+      .addOption(tokenName())
+      .option("--oauth-url <url>", "Yandex OAuth's address", address, "https://oauth.yandex.ru"),
+    async (options) => (await import("./setup/auth.ts")).auth(host, options),
+  );
+  perform(
+    program
+      .command("init")
+      .description("add what the token can see to romi.yaml")
+      .argument("[name...]", "only these logins, counter ids or sites")
+      .option("--client <name>", "the client that the new connections belong to")
+      .option("-y, --yes", "add everything without asking")
+      .addOption(sources())
+      .addOption(tokenName())
+      .option("--api-url <url>", "one address for all APIs, such as a simulator's", address),
+    async (options, names) => (await import("./setup/init.ts")).init(host, names, options),
+  );
+  perform(
+    program.command("check").description("try each connection and the warehouse").argument("[id...]", IDS),
+    async (options, ids) => (await import("./setup/check.ts")).check(host, ids, options),
+  );
+  perform(
+    program
+      .command("sync")
+      .description("load the days that are due")
+      .argument("[id...]", IDS)
+      .option("--brief", "log only warnings and each connection's result")
+      .addOption(parallel()),
+    async (options, ids) => (await import("./sync/sync.ts")).sync(host, ids, options),
+  );
+  perform(
+    program
+      .command("reload")
+      .description("load a period again and replace it")
+      .argument("<id...>", "connection_id of each connection")
+      .requiredOption("--from <day>", "the first day")
+      .requiredOption("--to <day>", "the last day")
+      .addOption(
+        choice("--delete <what>", "period also clears days that come back empty; table empties the table", [
+          "nothing",
+          "period",
+          "table",
+        ]),
+      )
+      .option("-y, --yes", "empty the table without asking")
+      .addOption(parallel()),
+    async (options, ids) => (await import("./sync/reload.ts")).reload(host, ids, options),
+  );
+  perform(
+    program
+      .command("status")
+      .description("draw each table's days as a calendar")
+      .argument("[id...]", IDS)
+      .option("--months <n>", "how many months to draw, besides those with missing days", count, 3)
+      .option("--json", "print JSON, for a monitor"),
+    async (options, ids) => (await import("./status/status.ts")).status(host, ids, options),
+  );
+  perform(
+    program
+      .command("query")
+      .description("run SQL in the warehouse")
+      .argument("<sql>", "the statement, or - to read it from standard input")
+      .addOption(format())
+      .option("--bom", "start with the mark by which Excel knows UTF-8"),
+    async (options, [sql = ""]) => (await import("./query/query.ts")).query(host, sql, options),
+  );
+  perform(
+    program
+      .command("report")
+      .description("show cost, clicks, visits, orders, revenue and ROMI")
+      .option("--from <day>", "the first day (default: 30 days, or all that are loaded)")
+      .option("--to <day>", "the last day (default: yesterday)")
+      .option("--client <name>", "only this client")
+      .addOption(choice("--by <what>", "a row for each", ["campaign", "day", "client"]))
+      .addOption(format())
+      .option("--bom", "start with the mark by which Excel knows UTF-8")
+      .option("--sql", "print the query, for DataLens or Grafana"),
+    async (options) => (await import("./report/report.ts")).report(host, options),
+  );
+  perform(
+    program
+      .command("airbyte")
+      .description("hand the connections over to Airbyte")
+      .command("register")
+      .description("create or update definitions, sources, the destination and daily connections")
+      .argument("[id...]", IDS)
+      .option("--url <url>", "Airbyte's address", address, "http://localhost:8000")
+      .option("--workspace <id>", "its id or name, if there are several")
+      .option("--image-prefix <prefix>", "what stands before the images' names", "romi")
+      .option("--tag <tag>", "the images' tag", version)
+      .option("--warehouse-url <url>", "ClickHouse's address as Airbyte reaches it", address)
+      .option("--dry-run", "only say what would be done"),
+    async (options, ids) => (await import("./airbyte/register.ts")).register(host, ids, options),
+  );
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.misuse;
+    // As after `romi query … | head`: the reader has all that it wants.
+    if (error instanceof OutputClosedError && /EPIPE/.test(error.message)) return EXIT.ok;
+    new Screen(host.stderr, host.env).tell("bad", messageOf(error));
+    return exitCodeOf(error);
+  }
+}

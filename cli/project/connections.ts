@@ -1,0 +1,109 @@
+import { ConfigError } from "#shared/protocol/errors";
+import { bare, choice, isObject, parseSettings, section, text } from "#shared/protocol/settings";
+import type { SourceConfig } from "#shared/source/settings";
+import type { Table } from "#shared/tables/layout";
+import { type KnownSource, SOURCES, sourceNamed } from "../sources.ts";
+import type { Project } from "./project.ts";
+import { withVariables } from "./yaml-file.ts";
+
+export interface Connection {
+  id: number;
+  source: KnownSource;
+  client: string | undefined;
+  /** Such as "Direct 276 (acme)". */
+  title: string;
+  /** Its first table's name, which tells it from the connections of other files that share the warehouse. */
+  key: string;
+  /** As typed, with defaults and variables filled in. This is what the source takes. */
+  settings: Record<string, unknown>;
+  config: SourceConfig;
+  tables: Table[];
+}
+
+export type Settings = Record<string, unknown>;
+
+const OWN_KEYS = ["source", "client"];
+const ownSchema = section({
+  source: choice(
+    SOURCES.map(({ connector }) => connector.name),
+    (typed) => sourceNamed(typed)?.connector.name,
+  ),
+  client: text(200).optional(),
+});
+
+/** A connection's key wins over the default in any spelling. Groups such as `vat` are merged key by key. */
+export function overlay(defaults: Settings, own: Settings): Settings {
+  const inherited = (key: string): unknown => Object.entries(defaults).find(([name]) => bare(name) === bare(key))?.[1];
+  const ownKeys = Object.keys(own).map(bare);
+  return Object.fromEntries([
+    ...Object.entries(defaults).filter(([key]) => !ownKeys.includes(bare(key))),
+    ...Object.entries(own).map(([key, value]) => {
+      const base = inherited(key);
+      return [key, isObject(base) && isObject(value) ? overlay(base, value) : value];
+    }),
+  ]);
+}
+
+function split(entry: Settings): { own: Settings; settings: Settings } {
+  const entries = Object.entries(entry);
+  return {
+    own: Object.fromEntries(entries.filter(([key]) => OWN_KEYS.includes(bare(key)))),
+    settings: Object.fromEntries(entries.filter(([key]) => !OWN_KEYS.includes(bare(key)))),
+  };
+}
+
+function connectionOf(entry: Settings, index: number, { path, outline, variables }: Project): Connection {
+  const where = `${path}, entry ${index + 1} of "connections"`;
+  const ownOf = (typed: Settings): { source: string; client?: string | undefined } =>
+    parseSettings(ownSchema, withVariables(split(typed).own, variables, where), `${where},`);
+  const name = ownOf(entry).source;
+  const source = sourceNamed(name) as KnownSource;
+  const whole = overlay(outline.defaults?.[name] ?? {}, entry);
+  const settings = withVariables(split(whole).settings, variables, where) as Settings;
+  const { config, tables } = source.connector.prepare(settings, `${where},`);
+  const subject = Object.entries(settings).find(([key]) => bare(key) === bare(source.subjectKey))?.[1];
+  return {
+    id: config.connection_id,
+    source,
+    client: ownOf(whole).client,
+    title: `${source.title} ${config.connection_id} (${String(subject).trim()})`,
+    key: tables[0]?.name ?? "",
+    settings,
+    config,
+    tables,
+  };
+}
+
+export function connectionsOf(project: Project): Connection[] {
+  const connections = (project.outline.connections ?? []).map((entry, index) => connectionOf(entry, index, project));
+  for (const [index, { id }] of connections.entries()) {
+    const first = connections.findIndex((other) => other.id === id);
+    if (first === index) continue;
+    throw new ConfigError(
+      `${project.path}: entries ${first + 1} and ${index + 1} of "connections" both have connection_id ${id}. ` +
+        "Give the newer one a number of its own.",
+    );
+  }
+  return connections;
+}
+
+/** The connections with these ids, or all if none is named. */
+export function chooseConnections(project: Project, ids: string[]): Connection[] {
+  const all = connectionsOf(project);
+  if (all.length === 0) throw new ConfigError(`${project.path} has no connections. Run "romi init" to add them.`);
+  const wanted = ids.flatMap((id) => id.split(",")).filter(Boolean);
+  const stray = wanted.find((typed) => !all.some(({ id }) => id === Number(typed)));
+  if (stray !== undefined) {
+    const known = all.map(({ id }) => id).join(", ");
+    throw new ConfigError(`${project.path} has no connection with connection_id ${stray}. It has ${known}.`);
+  }
+  return wanted.length > 0 ? all.filter(({ id }) => wanted.map(Number).includes(id)) : all;
+}
+
+/** Whether these settings, given the connection's number, would load the very account that it loads. */
+export function loadsSameAccount(connection: Connection, source: KnownSource, settings: Settings): boolean {
+  if (connection.source !== source) return false;
+  return (
+    source.connector.prepare(overlay(settings, { connection_id: connection.id })).tables[0]?.name === connection.key
+  );
+}

@@ -1,0 +1,40 @@
+import { existsSync } from "node:fs";
+import { chmod, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { parseEnv } from "node:util";
+import { readUserFile } from "#shared/protocol/files";
+import type { Host } from "../host.ts";
+
+export type Variables = Host["env"];
+
+const OWNER_ONLY = 0o600;
+const ASSIGNMENT = /^\s*(?:export\s+)?(\w+)\s*=/;
+
+export function envPathOf(configPath: string): string {
+  return join(dirname(configPath), ".env");
+}
+
+async function readLines(path: string): Promise<string[]> {
+  const text = existsSync(path) ? (await readUserFile(path, "secrets")).trimEnd() : "";
+  return text ? text.split(/\r\n|\r|\n/) : [];
+}
+
+/** The environment wins over the file, unless its value is empty. */
+export async function readVariables(configPath: string, env: Variables): Promise<Variables> {
+  // Line by line, as Node's parser lets a stray line or an open quote swallow the assignments after it.
+  const inFile = (await readLines(envPathOf(configPath)))
+    .filter((line) => ASSIGNMENT.test(line))
+    .flatMap((line) => Object.entries(parseEnv(line.replace(ASSIGNMENT, "$1=").replace(/=\s+/, "=").trim())));
+  return Object.fromEntries([...inFile, ...Object.entries(env)].filter(([, value]) => value));
+}
+
+/** Sets one variable, and leaves the other lines as they are. */
+export async function saveVariable(configPath: string, name: string, value: string): Promise<void> {
+  const path = envPathOf(configPath);
+  const quote = /^[\w.-]+$/.test(value) ? "" : (["'", '"', "`"].find((mark) => !value.includes(mark)) ?? "");
+  const assignment = `${name}=${quote}${value}${quote}`;
+  const lines = (await readLines(path)).map((line) => (ASSIGNMENT.exec(line)?.[1] === name ? assignment : line));
+  if (!lines.includes(assignment)) lines.push(assignment);
+  if (existsSync(path)) await chmod(path, OWNER_ONLY);
+  await writeFile(path, `${lines.join("\n")}\n`, { mode: OWNER_ONLY });
+}

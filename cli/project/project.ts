@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Document } from "yaml";
+import { z } from "zod";
+import { ConfigError } from "#shared/protocol/errors";
+import { readUserFile } from "#shared/protocol/files";
+import { parseSettings, section } from "#shared/protocol/settings";
+import type { Host } from "../host.ts";
+import { SOURCES } from "../sources.ts";
+import { Screen } from "../terminal/screen.ts";
+import { readVariables, type Variables } from "./env-file.ts";
+import { dataOf, parseYaml } from "./yaml-file.ts";
+
+export const DEMO_CONFIG = "romi-demo/romi.yaml";
+
+const group = (): z.ZodType<Record<string, unknown>> =>
+  z.record(z.string(), z.unknown(), 'must be a group of settings, each written as "key: value".');
+
+const outlineSchema = section({
+  warehouse: group().optional(),
+  defaults: section(
+    Object.fromEntries(SOURCES.map(({ connector }) => [connector.name, group().optional()])),
+  ).optional(),
+  connections: z.array(group(), 'must be a list. Start each connection with "- source:".').optional(),
+  notify: group().optional(),
+});
+
+/** romi.yaml, checked in outline. Each command checks the parts that it needs, so `query` works without a token. */
+export interface Project {
+  path: string;
+  exists: boolean;
+  document: Document;
+  outline: z.infer<typeof outlineSchema>;
+  variables: Variables;
+}
+
+export interface ProjectOptions {
+  config?: string | undefined;
+}
+
+export function configPathOf(host: Host, { config = "romi.yaml" }: ProjectOptions): string {
+  return resolve(host.cwd, config);
+}
+
+/** A file that does not exist reads as an empty one. */
+export async function readProject(host: Host, options: ProjectOptions): Promise<Project> {
+  const path = configPathOf(host, options);
+  const exists = existsSync(path);
+  const document = parseYaml(exists ? await readUserFile(path, "config") : "", path);
+  const outline = parseSettings(outlineSchema, dataOf(document, path) || {}, path);
+  return { path, exists, document, outline, variables: await readVariables(path, host.env) };
+}
+
+export async function openProject(host: Host, options: ProjectOptions): Promise<Project> {
+  const project = await readProject(host, options);
+  if (project.exists) return project;
+  throw new ConfigError(`There is no ${project.path}. Run "romi init" to write it, or name one with --config.`);
+}
+
+/** For the commands that look at a warehouse: where the user has no romi.yaml yet, they show the demo's. */
+export function openProjectOrDemo(host: Host, options: ProjectOptions): Promise<Project> {
+  const demo = { config: DEMO_CONFIG };
+  if (options.config || existsSync(configPathOf(host, options)) || !existsSync(configPathOf(host, demo))) {
+    return openProject(host, options);
+  }
+  new Screen(host.stderr, host.env).say(`There is no romi.yaml here, so this is the demo's simulated data.`, "dim");
+  return openProject(host, demo);
+}

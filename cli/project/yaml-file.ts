@@ -1,0 +1,76 @@
+import { type Document, type ErrorCode, parseDocument } from "yaml";
+import { ConfigError } from "#shared/protocol/errors";
+import { MEBIBYTE } from "#shared/protocol/lines";
+import { isObject } from "#shared/protocol/settings";
+import type { Variables } from "./env-file.ts";
+
+const MAX_CHARACTERS = MEBIBYTE / 4;
+const MAX_ALIASES = 2000;
+const MAX_VALUES = 200_000;
+const MAX_DEPTH = 20;
+
+const CURES: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "Indent with spaces, not tabs.",
+  DUPLICATE_KEY: "A key is given twice. Keep one.",
+  MULTIPLE_DOCS: 'Remove the line "---" and join the two parts.',
+  BAD_DQ_ESCAPE: "Put a value with a backslash in single quotes.",
+};
+const USUAL_CURE = `Check the indentation and the space after each colon, and put \${NAME} and values with signs in quotes.`;
+
+/** Every value stays text, so that `007`, `no` and a 19-digit id arrive as typed. The settings know their own types. */
+export function parseYaml(text: string, path: string): Document {
+  if (text.length > MAX_CHARACTERS) {
+    throw new ConfigError(`${path} is over ${MAX_CHARACTERS / 1024} KiB. Move repeated settings to "defaults".`);
+  }
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { schema: "failsafe", customTags: ["null"] });
+  const [error] = document.errors;
+  if (!error) return document;
+  // The parser's own message quotes the line, which may hold a secret.
+  const where = error.linePos ? ` at line ${error.linePos[0].line}, column ${error.linePos[0].col}` : "";
+  throw new ConfigError(`${path} is not valid YAML${where}. ${CURES[error.code] ?? USUAL_CURE}`);
+}
+
+/** The document as plain data, with aliases and `<<` written out. That is where a small file could grow without end. */
+export function dataOf(document: Document, path: string): unknown {
+  const refusal = new ConfigError(
+    `${path} has an alias (*name) without its anchor, or aliases that multiply past ${MAX_VALUES} values. ` +
+      'Put a value that starts with * in quotes, and shared settings in "defaults".',
+  );
+  let values = 0;
+
+  function writeOut(value: unknown, depth: number): unknown {
+    values += 1 + (typeof value === "string" ? value.length >> 6 : 0);
+    if (values > MAX_VALUES || depth > MAX_DEPTH) throw refusal;
+    if (Array.isArray(value)) return value.map((item) => writeOut(item, depth + 1));
+    if (!isObject(value)) return value;
+    const { "<<": merged, ...own } = Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, writeOut(item, depth + 1)]),
+    );
+    return Object.fromEntries([...[merged].flat().filter(isObject).reverse(), own].flatMap(Object.entries));
+  }
+
+  try {
+    return writeOut(document.toJS({ maxAliasCount: MAX_ALIASES }), 0);
+  } catch {
+    throw refusal;
+  }
+}
+
+/** Replaces `${NAME}` inside values, after parsing, so that no character of a secret means anything to YAML. */
+export function withVariables(value: unknown, variables: Variables, where: string, key = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => withVariables(item, variables, where, key));
+  if (isObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, withVariables(item, variables, where, name)]),
+    );
+  }
+  if (typeof value !== "string") return value;
+  return value.replace(/\$\{\s*(\w+)\s*\}/g, (_, name: string) => {
+    const found = Object.hasOwn(variables, name) ? variables[name] : undefined;
+    if (found !== undefined) return found;
+    throw new ConfigError(
+      `${where}: ${key} needs the variable ${name}, which is not set. ` +
+        `Add a line ${name}=… to the .env beside that file${key === "access_token" ? ', or run "romi auth"' : ""}.`,
+    );
+  });
+}

@@ -1,0 +1,81 @@
+import { text } from "node:stream/consumers";
+import type { Warehouse } from "#destination/warehouse/warehouse";
+import { ConfigError } from "#shared/protocol/errors";
+import { lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
+import { EXIT, type ExitCode } from "../exit-codes.ts";
+import type { Host } from "../host.ts";
+import { openProjectOrDemo, type ProjectOptions } from "../project/project.ts";
+import { withWarehouse } from "../project/warehouse.ts";
+import { Screen } from "../terminal/screen.ts";
+import { FORMATTERS, type Format } from "./formats.ts";
+
+export interface QueryOptions extends ProjectOptions {
+  format: Format;
+  bom?: boolean | undefined;
+}
+
+/** A table sizes its columns block by block. */
+const BLOCK_ROWS = 500;
+const MAX_ROW_BYTES = 128 * MEBIBYTE;
+
+/** The names, the types and then each row. 64-bit integers and decimals come as text, so none is rounded. */
+async function* answerRows(warehouse: Warehouse, sql: string): AsyncGenerator<unknown[][]> {
+  async function* buffers(): AsyncGenerator<Buffer> {
+    for await (const chunk of warehouse.stream(sql, "JSONCompactEachRowWithNamesAndTypes")) yield Buffer.from(chunk);
+  }
+  for await (const block of lineBlocks(buffers(), MAX_ROW_BYTES)) {
+    const lines = block.toString().split("\n").filter(Boolean);
+    // A server that fails after its first rows can only say so in their midst.
+    const stray = lines.findIndex((line) => !line.startsWith("[") || /^\["Code: \d+\. DB::Exception/.test(line));
+    if (stray >= 0) throw new Error(`ClickHouse broke its answer off: ${lines.slice(stray).join(" ").slice(0, 600)}`);
+    yield lines.map((line) => JSON.parse(line));
+  }
+}
+
+export async function printAnswer(
+  screen: Screen,
+  warehouse: Warehouse,
+  sql: string,
+  options: QueryOptions,
+): Promise<void> {
+  let formatter: ReturnType<(typeof FORMATTERS)[Format]> | undefined;
+  let rows: unknown[][] = [];
+  let total = 0;
+
+  async function begin([names = [], types = []]: unknown[][]): Promise<NonNullable<typeof formatter>> {
+    const columns = names.map((name, n) => ({ name: String(name), type: String(types[n]) }));
+    const begun = FORMATTERS[options.format](columns, screen);
+    await screen.pour((options.bom ? "\uFEFF" : "") + begun.start);
+    return begun;
+  }
+
+  async function flush(atLeast: number): Promise<void> {
+    let start = 0;
+    for (; formatter && rows.length - start >= atLeast; start += BLOCK_ROWS) {
+      const block = rows.slice(start, start + BLOCK_ROWS);
+      await screen.pour(formatter.block(block, total));
+      total += block.length;
+    }
+    rows = rows.slice(start);
+  }
+
+  for await (const more of answerRows(warehouse, sql)) {
+    rows = rows.concat(more);
+    if (!formatter && rows.length >= 2) formatter = await begin(rows.splice(0, 2));
+    await flush(BLOCK_ROWS);
+  }
+  formatter ??= await begin([]);
+  await flush(1);
+  await screen.pour(formatter.end(total));
+}
+
+export async function query(host: Host, typed: string, options: QueryOptions): Promise<ExitCode> {
+  const sql = (typed === "-" ? await text(host.stdin) : typed).trim().replace(/;+$/, "");
+  if (!sql) throw new ConfigError('There is no statement to run. Try: romi query "SHOW TABLES"');
+  if (/\sFORMAT\s+(JSON|CSV|TSV|TabSeparated|Pretty|Vertical|Markdown|Parquet|Values)\w*$/i.test(sql)) {
+    throw new ConfigError("Leave FORMAT out of the statement, and choose one with --format.");
+  }
+  const project = await openProjectOrDemo(host, options);
+  await withWarehouse(project, (warehouse) => printAnswer(new Screen(host.stdout, host.env), warehouse, sql, options));
+  return EXIT.ok;
+}

@@ -1,0 +1,152 @@
+import { identifier, literal } from "#destination/warehouse/sql";
+import type { DayRange } from "#shared/days/ranges";
+import { type ClientTables, type CostTable, convertedColumn, type VisitTable } from "./plan.ts";
+
+export type Grouping = "campaign" | "day" | "client";
+
+export interface ReportPlan {
+  database: string;
+  period: DayRange;
+  by: Grouping;
+  /** `currency` is that of most of the client's orders. Cost is taken in it, where a table has it. */
+  clients: (ClientTables & { currency: string })[];
+}
+
+type Client = ReportPlan["clients"][number];
+
+/** Sites name the rouble in three ways. */
+const ORDER_CURRENCY = "transform(upper(trim(PurchaseCurrency[n])), ['RUR', '643'], ['RUB', 'RUB'])";
+
+/** The arrays of a visit's purchases may differ in length, and a place past the end reads as empty. */
+const EACH_PURCHASE = "ARRAY JOIN range(1, greatest(length(PurchaseID), length(PurchaseRevenue)) + 1) AS n";
+const NO_MONEY = "toDecimal128(0, 6)";
+const indented = (sql: string): string => sql.replace(/^/gm, "  ");
+const unionOf = (selects: string[]): string => indented(selects.join("\nUNION ALL\n"));
+
+function within(column: string, [from, to]: DayRange): string {
+  return `${column} BETWEEN ${literal(from)} AND ${literal(to)}`;
+}
+
+function tableIn(database: string, table: string): string {
+  return `${identifier(database)}.${identifier(table)}`;
+}
+
+/** Visits have no currency, and stand beside the cost. */
+function costCurrency({ costs: [first], currency }: Client): string {
+  return first && !convertedColumn(first, currency) ? first.currency : currency;
+}
+
+/** Every select of facts has the columns of this one, in this order. */
+function costFacts({ database, period }: ReportPlan, client: Client, table: CostTable): string {
+  const converted = convertedColumn(table, client.currency);
+  const own = literal(table.currency);
+  // Days that were loaded before the conversion was set up have none.
+  const [currency, cost] = converted
+    ? [
+        `if(${identifier(converted)} IS NULL, ${own}, ${literal(client.currency)})`,
+        `coalesce(${identifier(converted)}, cost)`,
+      ]
+    : [own, "cost"];
+  return `SELECT ${literal(client.client)} AS client, stats_day AS day, true AS is_direct,
+  ifNull(campaign_id, 0) AS campaign, ${table.columns.has("campaign_name") ? "ifNull(any(campaign_name), '')" : "''"} AS name,
+  ${currency} AS currency, toDecimal128(sum(${cost}), 6) AS spent, sum(clicks) AS clicked,
+  0 AS visited, 0 AS ordered, ${NO_MONEY} AS earned
+FROM ${tableIn(database, table.table)}
+WHERE ${within("stats_day", period)}
+GROUP BY day, campaign, currency`;
+}
+
+function visitFacts({ database, period }: ReportPlan, client: Client, { table }: VisitTable): string {
+  return `SELECT ${literal(client.client)} AS client, Date AS day, campaign > 0 AS is_direct,
+  ifNull(DirectClickOrder, 0) AS campaign, '' AS name,
+  ${literal(costCurrency(client))} AS currency, ${NO_MONEY} AS spent, 0 AS clicked,
+  count() AS visited, 0 AS ordered, ${NO_MONEY} AS earned
+FROM ${tableIn(database, table)}
+WHERE ${within("Date", period)}
+GROUP BY day, campaign`;
+}
+
+/**
+ * A reloaded thank-you page sends its order again, so an order belongs to the first visit that has it, even one before
+ * the period. A purchase without an id can't be recognised, and counts each time.
+ */
+function firstPurchases({ database, period }: ReportPlan, { table }: VisitTable): string {
+  return `SELECT PurchaseID[n] AS id, if(id = '', (${literal(table)}, Date, VisitID, n), ('', toDate(0), 0, 0)) AS nameless,
+  argMin((Date, ifNull(DirectClickOrder, 0), PurchaseRevenue[n], ${ORDER_CURRENCY}),
+    (Date, DateTime, VisitID, n)) AS first
+FROM (
+  SELECT Date, DateTime, VisitID, DirectClickOrder, PurchaseID, PurchaseRevenue, PurchaseCurrency
+  FROM ${tableIn(database, table)}
+  WHERE Date <= ${literal(period[1])} AND (notEmpty(PurchaseID) OR notEmpty(PurchaseRevenue))
+)
+${EACH_PURCHASE}
+GROUP BY id, nameless
+HAVING first.1 >= ${literal(period[0])}`;
+}
+
+/** Two counters on one site both see an order. Two sites may only share its number, so the day and sum must agree too. */
+function orderFacts(plan: ReportPlan, client: Client): string {
+  const unnamed = literal(client.costs[0]?.currency ?? client.currency);
+  return `SELECT ${literal(client.client)} AS client, first.1 AS day, campaign > 0 AS is_direct,
+  max(first.2) AS campaign, '' AS name,
+  if(first.4 = '', ${unnamed}, first.4) AS currency, ${NO_MONEY} AS spent, 0 AS clicked,
+  0 AS visited, 1 AS ordered, toDecimal128OrZero(toString(first.3), 6) AS earned
+FROM (
+${unionOf(client.visits.map((table) => firstPurchases(plan, table)))}
+)
+GROUP BY id, nameless, day, currency, earned`;
+}
+
+const KEYS: Record<Grouping, { key: string; columns: string; order: string }> = {
+  campaign: {
+    key: "toString(campaign)",
+    columns: "key AS campaign_id, last_name AS campaign_name, ",
+    order: "key_cost DESC, key",
+  },
+  day: { key: "toString(day)", columns: "toDateOrNull(key) AS day, ", order: "key" },
+  client: { key: "''", columns: "", order: "key" },
+};
+
+/**
+ * The report as one query. With `summary`, a column `part` tells its rows from each client's "total", and from the
+ * "other" traffic that did not come from Direct.
+ */
+export function reportSql(plan: ReportPlan, { summary }: { summary: boolean }): string {
+  const { key, columns, order } = KEYS[plan.by];
+  const facts = plan.clients.flatMap((client) => [
+    ...client.costs.map((table) => costFacts(plan, client, table)),
+    ...client.visits.map((table) => visitFacts(plan, client, table)),
+    ...(client.visits.length > 0 ? [orderFacts(plan, client)] : []),
+  ]);
+  const measured = plan.clients.filter(({ visits }) => visits.length > 0).map(({ client }) => literal(client));
+  const part = summary ? "part, " : "";
+
+  // ROMI needs all of a row's cost in one currency, and means nothing if all of its revenue is in others.
+  return `SELECT client, ${part}${columns}currency,
+  round(all_cost, 2) AS cost, clicks, visits, orders, round(all_revenue, 2) AS revenue,
+  if(all_cost > 0 AND all_cost = key_cost AND (all_revenue != 0 OR key_revenue = 0) AND has([${measured.join(", ")}], client),
+    round(100 * toFloat64(all_revenue - all_cost) / toFloat64(all_cost), 1), NULL) AS romi_percent
+FROM (
+  SELECT client, ${part}${summary ? `if(part = 'row', ${key}, '')` : key} AS key, currency,
+    sum(spent) AS all_cost, sum(clicked) AS clicks, sum(visited) AS visits, sum(ordered) AS orders,
+    sum(earned) AS all_revenue,
+    max(argMax(name, (name != '', day))) OVER one_key AS last_name,
+    sum(sum(spent)) OVER one_key AS key_cost, sum(sum(earned)) OVER one_key AS key_revenue
+  FROM (
+${indented(unionOf(facts))}
+  )
+  ${summary ? "ARRAY JOIN if(is_direct, ['row', 'total'], ['other']) AS part" : "WHERE is_direct"}
+  GROUP BY client, ${part}key, currency
+  WINDOW one_key AS (PARTITION BY client, ${part}key)
+)
+ORDER BY client, ${part}${order}, all_cost DESC, currency`;
+}
+
+/** How many of the period's purchases name each currency, most first. */
+export function currenciesSql(database: string, tables: VisitTable[], period: DayRange): string {
+  const selects = tables.map(
+    ({ table }) =>
+      `SELECT ${ORDER_CURRENCY} AS currency FROM ${tableIn(database, table)} ${EACH_PURCHASE} WHERE ${within("Date", period)}`,
+  );
+  return `SELECT currency, count() AS purchases FROM (${unionOf(selects)}) GROUP BY currency ORDER BY purchases DESC, currency`;
+}

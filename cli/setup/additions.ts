@@ -1,0 +1,83 @@
+import { type Document, isMap, isSeq, type Pair, Scalar, type YAMLMap } from "yaml";
+import { ConfigError } from "#shared/protocol/errors";
+import { bare } from "#shared/protocol/settings";
+import type { Account } from "#shared/source/source";
+import type { Project } from "../project/project.ts";
+import { DEFAULT_WAREHOUSE } from "../project/warehouse.ts";
+import type { KnownSource } from "../sources.ts";
+import { printable } from "../terminal/text.ts";
+
+export interface Addition {
+  id: number;
+  source: KnownSource;
+  account: Account;
+}
+
+export interface Common {
+  client: string | undefined;
+  /** The token's variable and, if one was given, the API's address. */
+  access: Record<string, string>;
+}
+
+const HEADING = ` What romi loads. \${NAME} is taken from the environment, or from .env beside this file.`;
+
+function pairOf(map: YAMLMap, key: string): Pair | undefined {
+  return map.items.find((pair) => bare(String(pair.key)) === key);
+}
+
+/** The text of romi.yaml with these connections added. What is there already keeps its values, order and comments. */
+export function withAdditions(project: Project, additions: Addition[], { client, access }: Common): string {
+  const document: Document = project.document.clone();
+  if (!isMap(document.contents)) {
+    document.contents = document.createNode({ warehouse: DEFAULT_WAREHOUSE });
+    document.commentBefore ??= HEADING;
+  }
+  const root = document.contents as YAMLMap;
+
+  function part(key: string, empty: unknown): unknown {
+    const pair = pairOf(root, key) ?? document.createPair(key, null);
+    if (!root.items.includes(pair)) root.add(pair);
+    if (project.outline[key as keyof Project["outline"]] === undefined && !isMap(pair.value) && !isSeq(pair.value)) {
+      const { comment, commentBefore } = (pair.value ?? {}) as { comment?: string; commentBefore?: string };
+      pair.value = Object.assign(document.createNode(empty), { commentBefore: commentBefore ?? comment });
+    }
+    return pair.value;
+  }
+
+  /** In quotes, a variable stays valid if the user moves it into { }. */
+  function written(settings: Record<string, string>): YAMLMap {
+    const entries = Object.entries(settings).map(([key, value]) => [
+      key,
+      value.startsWith("$") ? Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE }) : value,
+    ]);
+    return document.createNode(Object.fromEntries(entries)) as YAMLMap;
+  }
+
+  // A new default would change the connections that are there, so defaults are written only into a new file.
+  const defaults = { ...project.outline.defaults };
+  if (!project.outline.connections?.length && !project.outline.defaults) {
+    const map = part("defaults", {}) as YAMLMap;
+    for (const { connector } of new Set(additions.map(({ source }) => source))) {
+      defaults[connector.name] = access;
+      map.add(document.createPair(connector.name, written(access)));
+    }
+  }
+
+  const list = part("connections", []);
+  if (!isSeq(list)) throw new ConfigError(`${project.path}: "connections" is an alias. Write the list out.`);
+  if (list.items.length === 0) list.flow = false;
+  for (const { id, source, account } of additions) {
+    const inherited = defaults[source.connector.name] ?? {};
+    const differing = Object.entries(access).filter(([key, value]) => inherited[key] !== value);
+    const entry = written({
+      source: source.connector.name,
+      connection_id: String(id),
+      ...Object.fromEntries(Object.entries(account.settings).map(([key, value]) => [key, String(value)])),
+      ...(client && { client }),
+      ...Object.fromEntries(differing),
+    });
+    entry.commentBefore = ` ${printable(account.label)}`;
+    list.add(entry);
+  }
+  return document.toString({ lineWidth: 0 });
+}

@@ -1,0 +1,71 @@
+import { loadedTables } from "#destination/journal/table-days";
+import type { Warehouse } from "#destination/warehouse/warehouse";
+import { countDays, type DaySet } from "#shared/days/ranges";
+import { holdersOf } from "../ledger/lease.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import type { Run } from "../ledger/records.ts";
+import type { Connection } from "../project/connections.ts";
+import { type DayStates, dayStates } from "./day-states.ts";
+import { surveyConnection, surveyTable, type TableSurvey } from "./survey.ts";
+
+export interface TableStatus extends Omit<TableSurvey, "facts"> {
+  days: DayStates | undefined;
+  /** What is left of a reload. */
+  reloading: DaySet;
+}
+
+export interface ConnectionStatus {
+  connection: Connection;
+  state: "running" | "paused" | "blocked" | "failed" | "interrupted" | "ok" | "not run";
+  run: Run | undefined;
+  tables: TableStatus[];
+}
+
+export interface Overview {
+  connections: ConnectionStatus[];
+  /** Tables that the journal knows and romi.yaml does not. */
+  others: TableStatus[];
+}
+
+function tableStatus({ facts, ...table }: TableSurvey, now: number): TableStatus {
+  return { ...table, days: facts && dayStates(facts, now), reloading: facts?.cursor?.reload?.left ?? [] };
+}
+
+function stateOf({ config }: Connection, run: Run | undefined): ConnectionStatus["state"] {
+  if (config.paused) return "paused";
+  if (!run || run.outcome === "paused") return "not run";
+  if (run.blocked) return "blocked";
+  return run.outcome === "succeeded" ? "ok" : run.outcome;
+}
+
+export function missingDays(tables: TableStatus[]): number {
+  return tables.reduce((sum, { days }) => sum + countDays(days?.missing ?? []), 0);
+}
+
+export async function readOverview(
+  warehouse: Warehouse,
+  connections: Connection[],
+  { now, embedded, withOthers }: { now: number; embedded: boolean; withOthers: boolean },
+): Promise<Overview> {
+  const ledger = new Ledger(warehouse);
+  const [states, runs, holders] = await Promise.all([
+    ledger.read("state"),
+    ledger.read("run"),
+    holdersOf(ledger, embedded),
+  ]);
+  const overview: Overview = { connections: [], others: [] };
+  for (const connection of connections) {
+    const run = runs.get(connection.key);
+    const tables = (await surveyConnection(warehouse, connection, states, run)).map((table) => tableStatus(table, now));
+    const state = holders.has(connection.key) ? "running" : stateOf(connection, run);
+    overview.connections.push({ connection, state, run, tables });
+  }
+
+  const known = new Set(connections.flatMap(({ tables }) => tables.map(({ name }) => name)));
+  for (const name of withOthers ? await loadedTables(warehouse) : []) {
+    const table = known.has(name) ? undefined : await surveyTable(warehouse, name, {});
+    // A table that was dropped and has no connection is gone on purpose.
+    if (table?.exists) overview.others.push(tableStatus(table, now));
+  }
+  return overview;
+}

@@ -1,0 +1,107 @@
+import { countDays, describeDays } from "#shared/days/ranges";
+import { EXIT, type ExitCode } from "../exit-codes.ts";
+import type { Host } from "../host.ts";
+import { chooseConnections, connectionsOf } from "../project/connections.ts";
+import { openProjectOrDemo, type ProjectOptions } from "../project/project.ts";
+import { isEmbedded, withWarehouse } from "../project/warehouse.ts";
+import { type Mark, Screen } from "../terminal/screen.ts";
+import { counted, moscowTime, printable } from "../terminal/text.ts";
+import { drawCalendar, drawLegend, drawRuler } from "./calendar.ts";
+import { type ConnectionStatus, missingDays, type Overview, readOverview, type TableStatus } from "./overview.ts";
+
+export interface StatusOptions extends ProjectOptions {
+  months: number;
+  json?: boolean | undefined;
+}
+
+const STATES: Record<ConnectionStatus["state"], { mark: Mark; text: string }> = {
+  ok: { mark: "good", text: "last run" },
+  running: { mark: "item", text: "running now" },
+  paused: { mark: "item", text: "paused" },
+  "not run": { mark: "item", text: "no run by romi yet" },
+  interrupted: { mark: "warning", text: "interrupted" },
+  failed: { mark: "bad", text: "failed" },
+  blocked: { mark: "bad", text: "stopped until its check passes, last tried" },
+};
+
+function drawTableStatus(screen: Screen, table: TableStatus, months: number, withLoad: boolean): void {
+  const { name, exists, rows, days, reloading, lastLoadAt } = table;
+  const details = [
+    exists ? counted(rows, "row") : "no table yet",
+    exists && !days && "a snapshot",
+    withLoad && lastLoadAt !== undefined && `loaded ${moscowTime(lastLoadAt)}`,
+  ];
+  screen.print(`  ${printable(name)}  ${screen.paint("dim", details.filter(Boolean).join(", "))}`);
+  for (const line of days ? drawCalendar(screen, days, months) : []) screen.print(line);
+  if (days?.missing.length) screen.print(screen.paragraph(`Missing: ${describeDays(days.missing)}`, "red", "    "));
+  if (reloading.length > 0) screen.print(screen.paragraph(`To reload: ${describeDays(reloading)}`, "yellow", "    "));
+}
+
+function drawOverview(screen: Screen, { connections, others }: Overview, months: number): void {
+  for (const { connection, state, run, tables } of connections) {
+    const { mark, text } = STATES[state];
+    const when = run && mark !== "item" ? ` ${moscowTime(run.at)}` : "";
+    const heading = [connection.title, connection.client].filter(Boolean).join(", ");
+    screen.tell(mark === "good" && missingDays(tables) > 0 ? "warning" : mark, `${heading}: ${text}${when}`);
+    if (run?.lastError) {
+      const { at, message } = run.lastError;
+      screen.print(screen.paragraph(`Last error, ${moscowTime(at)}: ${message}`, mark === "bad" ? "red" : "dim", "  "));
+    }
+    screen.print(drawRuler(screen));
+    for (const table of tables) drawTableStatus(screen, table, months, (table.lastLoadAt ?? 0) > (run?.at ?? 0));
+    screen.print();
+  }
+  if (others.length > 0) {
+    screen.tell("item", "Other tables, such as those that Airbyte loads");
+    screen.print(drawRuler(screen));
+    for (const table of others) drawTableStatus(screen, table, months, true);
+    screen.print();
+  }
+  screen.print(drawLegend(screen));
+}
+
+const isoTime = (time: number | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
+
+function jsonOf({ connections, others }: Overview): object {
+  const tableJson = ({ name, exists, rows, lastLoadAt, days, reloading }: TableStatus): object => ({
+    name,
+    exists,
+    rows,
+    last_load: isoTime(lastLoadAt),
+    missing_days: countDays(days?.missing ?? []),
+    days: days ?? null,
+    to_reload: reloading,
+  });
+  return {
+    connections: connections.map(({ connection, state, run, tables }) => ({
+      connection_id: connection.id,
+      source: connection.source.connector.name,
+      client: connection.client ?? null,
+      state,
+      last_run: isoTime(run?.at),
+      last_error: run?.lastError ? { at: isoTime(run.lastError.at), message: run.lastError.message } : null,
+      tables: tables.map(tableJson),
+    })),
+    other_tables: others.map(tableJson),
+  };
+}
+
+export async function status(host: Host, ids: string[], options: StatusOptions): Promise<ExitCode> {
+  const screen = new Screen(host.stdout, host.env);
+  const project = await openProjectOrDemo(host, options);
+  const connections = ids.length > 0 ? chooseConnections(project, ids) : connectionsOf(project);
+  const scope = { now: host.clock.now(), embedded: isEmbedded(project), withOthers: ids.length === 0 };
+  const overview = await withWarehouse(project, (warehouse) => readOverview(warehouse, connections, scope));
+
+  const tables = [...overview.connections.flatMap((one) => one.tables), ...overview.others];
+  const missing = missingDays(tables);
+  if (options.json) screen.print(printable(JSON.stringify({ missing_days: missing, ...jsonOf(overview) })));
+  else if (tables.length === 0)
+    screen.say('Nothing has been loaded into this warehouse. "romi init" adds connections.');
+  else {
+    drawOverview(screen, overview, options.months);
+    if (missing === 0) screen.tell("good", "No day is missing.");
+    else screen.tell("bad", `Missing: ${counted(missing, "day")}. The next sync tries them again.`);
+  }
+  return missing > 0 ? EXIT.failed : EXIT.ok;
+}

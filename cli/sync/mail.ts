@@ -1,0 +1,65 @@
+import { createTransport } from "nodemailer";
+import { z } from "zod";
+import { SECOND } from "#shared/days/clock";
+import { redact } from "#shared/http/redaction";
+import { messageOf } from "#shared/protocol/errors";
+import { choice, integer, list, parseSettings, section, text } from "#shared/protocol/settings";
+import type { Project } from "../project/project.ts";
+import { withVariables } from "../project/yaml-file.ts";
+
+const PORTS = { tls: 465, starttls: 587, none: 25 };
+const PATIENCE_MS = 20 * SECOND;
+
+const mailbox = (): z.ZodType<string> =>
+  text(300).refine((value) => /^\P{Cc}+@[^\s@]+$/u.test(value), "must be an address like name@example.com.");
+
+const notifySchema = section({
+  to: list(mailbox(), 50).refine((addresses) => addresses.length > 0, "needs an address."),
+  from: mailbox().optional(),
+  host: text(255).refine((value) => !value.includes("/"), "must be a host name like smtp.yandex.ru."),
+  port: integer(1, 65535).optional(),
+  security: choice(["tls", "starttls", "none"]).optional(),
+  username: text().optional(),
+  password: z.string().optional(),
+});
+
+export type MailSettings = z.infer<typeof notifySchema>;
+
+export interface Letter {
+  subject: string;
+  text: string;
+}
+
+export function mailSettingsOf({ path, outline, variables }: Project): MailSettings | undefined {
+  const where = `${path}, "notify"`;
+  return outline.notify && parseSettings(notifySchema, withVariables(outline.notify, variables, where), `${where},`);
+}
+
+/** Sends a letter or, given none, only logs in. Unless `security` is "none", nothing travels unencrypted. */
+export async function sendMail(settings: MailSettings, letter?: Letter): Promise<void> {
+  const { host, username, password = "", to } = settings;
+  const security = settings.security ?? ((settings.port ?? PORTS.tls) === PORTS.tls ? "tls" : "starttls");
+  const port = settings.port ?? PORTS[security];
+  const transport = createTransport({
+    host,
+    port,
+    secure: security === "tls",
+    requireTLS: security === "starttls",
+    ignoreTLS: security === "none",
+    ...(username && { auth: { user: username, pass: password } }),
+    connectionTimeout: PATIENCE_MS,
+    greetingTimeout: PATIENCE_MS,
+    socketTimeout: PATIENCE_MS,
+  });
+  try {
+    const from = settings.from ?? (username?.includes("@") ? username : to[0]);
+    await (letter ? transport.sendMail({ from, to, ...letter }) : transport.verify());
+  } catch (error) {
+    const cause = redact(messageOf(error), [password]).trim();
+    throw new Error(
+      `Mail through ${host}:${port} failed: ${cause}. Check "notify": host, port, security and password.`,
+    );
+  } finally {
+    transport.close();
+  }
+}

@@ -1,0 +1,68 @@
+import { Writable } from "node:stream";
+import type { Message } from "#shared/protocol/messages";
+import type { Idle } from "./slots.ts";
+
+interface Piece {
+  bytes: Buffer;
+  taken(error?: Error): void;
+}
+
+const FOR_PEOPLE = /^\{"type":"(LOG|TRACE)"/;
+const STATE = '{"type":"STATE"';
+
+/**
+ * Carries a source's RECORD and STATE lines to the destination, one write at a time. A write returns only when the
+ * destination asks for the next, so nothing piles up, and a state has been dealt with before the source waits.
+ */
+export class Pipe {
+  readonly input: Writable;
+  #piece: Piece | undefined;
+  #ended = false;
+  #wake = (): void => {};
+
+  /** `hear` gets the messages that are meant for people. */
+  constructor(hear: (message: Message) => void) {
+    this.input = new Writable({
+      decodeStrings: false,
+      write: (chunk: string | Buffer, _, taken) => {
+        if (typeof chunk === "string" && FOR_PEOPLE.test(chunk)) {
+          hear(JSON.parse(chunk));
+          taken();
+          return;
+        }
+        this.#piece = { bytes: typeof chunk === "string" ? Buffer.from(withoutRepeats(chunk)) : chunk, taken };
+        if (this.#ended) this.end();
+        else this.#wake();
+      },
+    });
+  }
+
+  get isOpen(): boolean {
+    return !this.#ended;
+  }
+
+  async *output(idle: Idle): AsyncGenerator<Buffer> {
+    while (!this.#ended) {
+      if (!this.#piece) await idle(new Promise<void>((resolve) => (this.#wake = resolve)));
+      const piece = this.#piece;
+      if (!piece) continue;
+      yield piece.bytes;
+      if (this.#ended) return;
+      this.#piece = undefined;
+      piece.taken();
+    }
+  }
+
+  /** The destination sees the end of its input, and a source that still writes is told that nobody reads. */
+  end(): void {
+    this.#ended = true;
+    this.#piece?.taken(new Error("the warehouse takes no more"));
+    this.#piece = undefined;
+    this.#wake();
+  }
+}
+
+/** Before a wait a source repeats its state dozens of times, to get it through Airbyte's buffer. There is none here. */
+function withoutRepeats(lines: string): string {
+  return lines.startsWith(STATE) ? [...new Set(lines.split("\n"))].join("\n") : lines;
+}

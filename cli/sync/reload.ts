@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { readTableDays } from "#destination/journal/table-days";
+import type { Warehouse } from "#destination/warehouse/warehouse";
+import { addDays, type Day, yesterday } from "#shared/days/calendar";
+import { type DayRange, describeDays, intersect, setOf, span, subtract } from "#shared/days/ranges";
+import type { Reload } from "#shared/days/reload";
+import { ConfigError } from "#shared/protocol/errors";
+import { CancelledError, EXIT, type ExitCode } from "../exit-codes.ts";
+import type { Host } from "../host.ts";
+import { typedPeriod } from "../period.ts";
+import { type Connection, chooseConnections, overlay } from "../project/connections.ts";
+import { openProject } from "../project/project.ts";
+import { withWarehouse } from "../project/warehouse.ts";
+import { askYes, canAsk } from "../terminal/questions.ts";
+import { Screen } from "../terminal/screen.ts";
+import { counted } from "../terminal/text.ts";
+import { runConnections, type SyncOptions } from "./sync.ts";
+
+export interface ReloadOptions extends SyncOptions {
+  from: string;
+  to: string;
+  delete: Reload["delete"];
+  yes?: boolean | undefined;
+}
+
+function withReload(connection: Connection, reload: Reload): Connection {
+  const { title, source, config } = connection;
+  if (config.paused) throw new ConfigError(`${title} is paused. Set "paused" to false before a reload.`);
+  if (reload.delete !== "nothing" && !source.connector.reloadDeletes) {
+    throw new ConfigError(
+      `A reload of ${title} never deletes, as Yandex can't serve its history again. Leave --delete out.`,
+    );
+  }
+  const settings = overlay(connection.settings, { reload });
+  return { ...connection, settings, config: source.connector.prepare(settings, "The reload").config };
+}
+
+/** What emptying each table would lose. */
+async function losses(warehouse: Warehouse, connection: Connection, period: DayRange, now: number): Promise<string[]> {
+  const { source, tables, config } = connection;
+  const oldest = source.oldestDay?.(now);
+  const forgotten = oldest ? span("1970-01-01", addDays(oldest, -1)) : [];
+  const texts: string[] = [];
+  for (const { name, layout } of tables) {
+    const { rows, days } = await readTableDays(warehouse, name, layout.day_column);
+    const present = setOf(days.filter((day) => day.rows > 0).map(({ day }) => day));
+    const gone = intersect(present, forgotten);
+    const outside = subtract(subtract(present, gone), [period]);
+    const unwanted = subtract(outside, span(config.start_date ?? yesterday(now), yesterday(now)));
+    const sentences = [
+      `${name} will be emptied of ${counted(rows, "row")}.`,
+      gone.length > 0
+        ? `Yandex no longer serves ${describeDays(gone)}: these days will be lost for good.`
+        : oldest && `Yandex serves nothing before ${oldest}.`,
+      unwanted.length > 0 &&
+        `Outside the period, and not reloaded unless a first sync would load them: ${describeDays(unwanted)}.`,
+    ];
+    texts.push(sentences.filter(Boolean).join(" "));
+  }
+  return texts;
+}
+
+export async function reload(host: Host, ids: string[], options: ReloadOptions): Promise<ExitCode> {
+  const screen = new Screen(host.stdout, host.env);
+  const now = host.clock.now();
+  const [from, to] = typedPeriod(options) as [Day, Day];
+  if (from > yesterday(now)) throw new ConfigError(`--from is ${from}, but the last day to load is ${yesterday(now)}.`);
+  const project = await openProject(host, options);
+  // A source applies each distinct block once, and the label makes this one new.
+  const block = { from, to, delete: options.delete, label: `romi reload ${randomUUID()}` };
+  if (ids.every((id) => !/\d/.test(id)))
+    throw new ConfigError("Name the connections to reload by their connection_id.");
+  const connections = chooseConnections(project, ids).map((connection) => withReload(connection, block));
+
+  return withWarehouse(project, async (warehouse) => {
+    if (options.delete === "table") {
+      for (const connection of connections) {
+        for (const text of await losses(warehouse, connection, [from, to], now)) screen.tell("warning", text);
+      }
+      if (!options.yes && !canAsk(host)) throw new ConfigError("Nothing was deleted. To empty the table, add --yes.");
+      if (!options.yes && !(await askYes(host, "Empty it?"))) throw new CancelledError("Nothing was deleted.");
+    }
+    const exitCode = await runConnections(host, project, warehouse, connections, options);
+    if (exitCode !== EXIT.ok) {
+      screen.say(
+        'Later syncs finish what "romi status" lists as "To reload". If it lists nothing, repeat this command.',
+      );
+    }
+    return exitCode;
+  });
+}

@@ -1,0 +1,71 @@
+import { countDays, describeDays, union } from "#shared/days/ranges";
+import type { Run } from "../ledger/records.ts";
+import { verdictOf } from "../listener.ts";
+import type { Connection } from "../project/connections.ts";
+import { dayStates } from "../status/day-states.ts";
+import type { TableSurvey } from "../status/survey.ts";
+import type { Mark } from "../terminal/screen.ts";
+import { counted } from "../terminal/text.ts";
+import type { Idle } from "./slots.ts";
+import { type Session, type Transferred, transfer } from "./transfer.ts";
+
+export interface Finished {
+  run: Run;
+  transferred: Transferred;
+}
+
+const NOTHING: Transferred = { days: [], rows: 0, errors: [], refused: false };
+
+async function load(connection: Connection, last: Run | undefined, session: Session, idle: Idle): Promise<Transferred> {
+  const { clock, commons, signal, progress } = session;
+  if (connection.config.paused || signal.aborted) return NOTHING;
+  progress.step(connection, "started");
+  if (last?.blocked) {
+    const { passed, message } = await idle(
+      verdictOf(connection.source.connector, connection.settings, { clock, commons }),
+    );
+    if (!passed) return { ...NOTHING, errors: [message], refused: true };
+  }
+  return signal.aborted ? NOTHING : transfer(connection, session, idle);
+}
+
+/** Runs a connection. After an access error, it orders nothing until its check passes. */
+export async function runConnection(
+  connection: Connection,
+  last: Run | undefined,
+  session: Session,
+  idle: Idle,
+): Promise<Finished> {
+  const transferred = await load(connection, last, session, idle);
+  const at = session.clock.now();
+  const kept = { at, blocked: last?.blocked ?? false, lastError: last?.lastError };
+  if (connection.config.paused) return { transferred, run: { ...kept, outcome: "paused" } };
+  if (session.signal.aborted) return { transferred, run: { ...kept, outcome: "interrupted" } };
+  const { errors, refused } = transferred;
+  if (errors.length === 0) return { transferred, run: { ...kept, outcome: "succeeded", blocked: false } };
+  return {
+    transferred,
+    run: { at, outcome: "failed", blocked: refused, lastError: { at, message: errors.join(" ") } },
+  };
+}
+
+/** The line with which a connection ends. */
+export function summaryOf({ run, transferred }: Finished, tables: TableSurvey[]): [Mark, string] {
+  const { days, rows } = transferred;
+  const loaded = days.length > 0 ? `loaded ${counted(countDays(days), "day")}, ${counted(rows, "row")}.` : undefined;
+  if (run.outcome === "paused") return ["item", 'paused. Set "paused" to false, and it catches up.'];
+  if (run.outcome === "interrupted") return ["warning", "interrupted. The next sync goes on from here."];
+  if (run.outcome === "failed") {
+    const blocked = run.blocked && "It orders nothing until its check passes.";
+    return ["bad", [loaded, run.lastError?.message, blocked].filter(Boolean).join(" ")];
+  }
+  const left = union(
+    ...tables.flatMap(({ facts }) => {
+      if (!facts) return [];
+      const { waiting, missing } = dayStates(facts, run.at);
+      return [waiting, missing, facts.cursor?.reload?.left ?? []];
+    }),
+  );
+  const rest = left.length > 0 ? ` Left to the next sync: ${describeDays(left)}.` : "";
+  return ["good", (loaded ?? "nothing new.") + rest];
+}

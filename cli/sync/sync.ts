@@ -1,0 +1,87 @@
+import { setMaxListeners } from "node:events";
+import type { Warehouse } from "#destination/warehouse/warehouse";
+import { messageOf } from "#shared/protocol/errors";
+import { EXIT, type ExitCode } from "../exit-codes.ts";
+import type { Host } from "../host.ts";
+import { Lease } from "../ledger/lease.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { type Connection, chooseConnections } from "../project/connections.ts";
+import { openProject, type Project, type ProjectOptions } from "../project/project.ts";
+import { isEmbedded, warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
+import { surveyConnection } from "../status/survey.ts";
+import { mailSettingsOf } from "./mail.ts";
+import { type Ended, notify } from "./notify.ts";
+import { progressFor } from "./progress.ts";
+import { runConnection, summaryOf } from "./run-connection.ts";
+import { Slots } from "./slots.ts";
+import type { Session } from "./transfer.ts";
+
+export interface SyncOptions extends ProjectOptions {
+  parallel: number;
+  /** A log gets only warnings and each connection's last line. */
+  brief?: boolean | undefined;
+}
+
+/** Runs connections side by side. */
+export async function runConnections(
+  host: Host,
+  project: Project,
+  warehouse: Warehouse,
+  connections: Connection[],
+  { parallel, brief = false }: SyncOptions,
+): Promise<ExitCode> {
+  const mail = mailSettingsOf(project);
+  const signal = host.catchInterrupt();
+  setMaxListeners(0, signal);
+  const ledger = new Ledger(warehouse);
+  await ledger.create();
+  const lease = new Lease(ledger, isEmbedded(project));
+  const progress = progressFor(host, brief);
+  try {
+    const holders = await lease.take(connections.map(({ key }) => key));
+    const [states, runs] = await Promise.all([ledger.read("state"), ledger.read("run")]);
+    const target = warehouseSettingsOf(project);
+    const session: Session = { clock: host.clock, signal, commons: new Map(), target, ledger, states, progress };
+    const slots = new Slots(parallel);
+    const ended: Ended[] = [];
+    let failed = false;
+
+    async function runOne(connection: Connection): Promise<void> {
+      const { key } = connection;
+      const finished = await slots.run((idle) => runConnection(connection, runs.get(key), session, idle));
+      const { run } = finished;
+      failed ||= run.outcome === "failed";
+      try {
+        await ledger.save("run", [key, run]);
+        const tables = signal.aborted ? [] : await surveyConnection(warehouse, connection, states, run);
+        ended.push({ connection, run, tables });
+        progress.finish(connection, ...summaryOf(finished, tables));
+      } catch (error) {
+        failed = true;
+        progress.finish(connection, "bad", [...new Set([...finished.transferred.errors, messageOf(error)])].join(" "));
+      }
+      await lease.release(key);
+    }
+
+    await Promise.all(
+      connections.map(async (connection) => {
+        const holder = holders.get(connection.key);
+        if (!holder) return runOne(connection);
+        progress.finish(connection, "warning", `already running, as process ${holder.pid} on ${holder.host}.`);
+      }),
+    );
+    if (signal.aborted) return EXIT.interrupted;
+    for (const subject of mail ? await notify(mail, ledger, ended) : []) progress.note("item", `Mailed "${subject}".`);
+    if (failed) return EXIT.failed;
+    return holders.size > 0 ? EXIT.busy : EXIT.ok;
+  } finally {
+    progress.close();
+    await lease.end();
+  }
+}
+
+export async function sync(host: Host, ids: string[], options: SyncOptions): Promise<ExitCode> {
+  const project = await openProject(host, options);
+  const connections = chooseConnections(project, ids);
+  return withWarehouse(project, (warehouse) => runConnections(host, project, warehouse, connections, options));
+}

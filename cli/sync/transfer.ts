@@ -1,0 +1,98 @@
+import type { WarehouseConfig } from "#destination/config";
+import { clickhouseRomi } from "#destination/destination";
+import type { Clock } from "#shared/days/clock";
+import { type DaySet, setOf, union } from "#shared/days/ranges";
+import { messageOf } from "#shared/protocol/errors";
+import type { Message, State } from "#shared/protocol/messages";
+import { Output } from "#shared/protocol/output";
+import type { StreamState } from "#shared/tables/markers";
+import type { Ledger } from "../ledger/ledger.ts";
+import { listen } from "../listener.ts";
+import type { Connection } from "../project/connections.ts";
+import { Pipe } from "./pipe.ts";
+import type { Progress } from "./progress.ts";
+import type { Idle } from "./slots.ts";
+
+/** What the connections of one run share. */
+export interface Session {
+  clock: Clock;
+  signal: AbortSignal;
+  commons: Map<string, unknown>;
+  target: WarehouseConfig;
+  ledger: Ledger;
+  /** By table, as saved. */
+  states: Map<string, unknown>;
+  progress: Progress;
+}
+
+export interface Transferred {
+  days: DaySet;
+  rows: number;
+  errors: string[];
+  /** One of the errors is the source's, and only the user can mend it. */
+  refused: boolean;
+}
+
+function stateLine(name: string, stream_state: unknown): string {
+  const state: State = { type: "STREAM", stream: { stream_descriptor: { name }, stream_state } };
+  return `${JSON.stringify({ type: "STATE", state })}\n`;
+}
+
+/** Pipes a connection's source into the destination, and saves the states that come back. */
+export async function transfer(connection: Connection, session: Session, idle: Idle): Promise<Transferred> {
+  const { clock, signal, commons, target, ledger, states, progress } = session;
+  const result: Transferred = { days: [], rows: 0, errors: [], refused: false };
+  let lostTables = 0;
+
+  function hear(message: Message, fromSource: boolean): void {
+    // Once the destination has gone, the source has only that to complain of.
+    if (fromSource && !pipe.isOpen) return;
+    if (message.type === "LOG") {
+      if (message.log.level === "WARN") progress.note("warning", `${connection.title}: ${message.log.message}`);
+      else progress.step(connection, message.log.message);
+    } else if (message.type === "TRACE" && message.trace.type === "ERROR") {
+      result.errors.push(message.trace.error.message);
+      result.refused ||= fromSource && message.trace.error.failure_type === "config_error";
+      // The destination reports each table once and skips its rows from then on, so Yandex would be asked in vain.
+      if (!fromSource && ++lostTables === connection.tables.length) pipe.end();
+    }
+  }
+
+  async function keep({ stream }: State): Promise<void> {
+    if (!stream) return;
+    const { name } = stream.stream_descriptor;
+    const { marker, ...cursor } = stream.stream_state as StreamState;
+    if (JSON.stringify(cursor) !== JSON.stringify(states.get(name))) {
+      await ledger.save("state", [name, cursor]).catch((error: unknown) => {
+        result.errors.push(`The state of ${name} was not saved. ${messageOf(error)}`);
+        throw error;
+      });
+      states.set(name, cursor);
+    }
+    if (marker?.kind === "snapshot") result.rows += marker.rows;
+    if (marker?.kind !== "commit") return;
+    result.days = union(result.days, setOf(marker.days.map(({ day }) => day)));
+    result.rows += marker.days.reduce((sum, { rows }) => sum + rows, 0);
+  }
+
+  const pipe = new Pipe((message) => hear(message, true));
+  const output = new Output(pipe.input, clock);
+  const end = (): void => pipe.end();
+
+  async function read(): Promise<void> {
+    // The destination takes the days that a table lacks out of its echo, so a dropped table refills in this very run.
+    const saved = connection.tables.filter(({ name }) => states.has(name));
+    if (saved.length > 0) await output.write(saved.map(({ name }) => stateLine(name, states.get(name))).join(""));
+    await connection.source.connector.read({ config: connection.settings, state: states }, { output, clock, commons });
+  }
+
+  signal.addEventListener("abort", end);
+  // Nothing waits for a source that has lost its reader. It may be asleep for minutes, and ends at its next write.
+  read().then(end, end);
+  const echoes = listen(clock, (message) => (message.type === "STATE" ? keep(message.state) : hear(message, false)));
+  await clickhouseRomi.write({ config: target }, { output: echoes, clock, commons }, pipe.output(idle));
+  await echoes.write("").catch(() => {});
+  signal.removeEventListener("abort", end);
+  end();
+  return result;
+}

@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { SMTPServer } from "smtp-server";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { DAY } from "#shared/days/clock";
+import { SHOP } from "#simulator/shop";
+import { DIRECT, METRICA, testProject } from "./project.ts";
+
+async function mailServer() {
+  const inbox = { subjects: [] as string[], bodies: [] as string[], open: true };
+  const server = new SMTPServer({
+    allowInsecureAuth: true,
+    disableReverseLookup: true,
+    disabledCommands: ["STARTTLS"],
+    onAuth: ({ password }, _, done) =>
+      inbox.open && password === "#1 pass" ? done(null, { user: 1 }) : done(new Error("No")),
+    async onData(stream, _, done) {
+      const mail = await text(stream);
+      inbox.subjects.push(/^Subject: (.*)/m.exec(mail)?.[1] ?? "");
+      inbox.bodies.push(mail.replaceAll("=\r\n", ""));
+      done();
+    },
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => new Promise((resolve) => server.close(resolve)));
+  const { port } = server.server.address();
+  const notify = {
+    to: "me@example.com",
+    host: "127.0.0.1",
+    port,
+    security: "none",
+    username: "me",
+    password: "#1 pass",
+  };
+  return { inbox, notify };
+}
+
+describe("notify", () => {
+  it("mails once when a token breaks and once when it works again, and orders nothing in between", async () => {
+    const { run, json, configure, yandex } = await testProject();
+    const { inbox, notify } = await mailServer();
+    yandex.direct.addClient({ login: "other" });
+    configure([DIRECT, { ...DIRECT, connection_id: 4, login: "other" }], { notify });
+    const owner = yandex.direct.tokens.get(SHOP.token);
+    yandex.direct.tokens.clear();
+
+    inbox.open = false;
+    expect((await run("sync")).stderr).toContain("Mail through 127.0.0.1");
+    inbox.open = true;
+    for (const _ of [1, 2]) expect((await run("sync")).code).toBe(1);
+    expect(inbox.subjects).toEqual(["romi: stopped: 2 connections"]);
+    expect((await json("status --json")).connections[0]).toMatchObject({
+      state: "blocked",
+      last_error: { message: /token/ },
+    });
+    expect(yandex.calls.filter(({ url }) => url.pathname.includes("reports"))).toEqual([]);
+
+    yandex.direct.tokens.set(SHOP.token, owner);
+    expect((await run("check")).stdout).toContain("✓ Mail");
+    expect((await json("status --json")).connections[0].state).toBe("failed");
+    for (const _ of [1, 2]) expect((await run("sync")).code).toBe(0);
+    expect(inbox.subjects.slice(1)).toEqual(["romi: working again: 2 connections"]);
+    expect(inbox.bodies.join()).not.toContain(SHOP.token);
+  });
+
+  it("mails one digest when days are over 48 hours late, however long that lasts", async () => {
+    const { run, configure, yandex, clock } = await testProject();
+    const { inbox, notify } = await mailServer();
+    configure([{ ...METRICA, max_wait_minutes: 5 }], { notify });
+    await run("sync");
+    yandex.metrica.settings.prepareMs = Number.POSITIVE_INFINITY;
+    const mailsByDay = [];
+    for (let day = 1; day <= 4; day++) {
+      clock.advance(DAY);
+      await run("sync");
+      mailsByDay.push(inbox.subjects.length);
+    }
+    expect(mailsByDay).toEqual([0, 0, 1, 1]);
+    expect(inbox.bodies[0]).toContain("ym_sessions_44147844_2: 2026-03-10");
+  });
+
+  it("sends no password to a server that offers no encryption, unless it is told to", async () => {
+    const { run, configure } = await testProject();
+    const { notify } = await mailServer();
+    configure([], { notify: { ...notify, security: undefined } });
+    expect(await run("check")).toMatchObject({ code: 1, stdout: expect.stringMatching(/✗ Mail.*STARTTLS/) });
+  });
+});

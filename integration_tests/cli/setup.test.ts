@@ -1,0 +1,108 @@
+import { chmodSync, existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { SHOP } from "#simulator/shop";
+import { mockOauth } from "./oauth-mock.ts";
+import { DIRECT, METRICA, testProject, WEBMASTER } from "./project.ts";
+
+const modeOf = (folder: string) => statSync(join(folder, ".env")).mode & 0o777;
+
+describe("romi auth", () => {
+  it("explains how to register an application when it has no ClientID", async () => {
+    const { run, yandex } = await testProject();
+    const { code, stdout, stderr } = await run(`auth --oauth-url ${yandex.url}`);
+    expect(code).toBe(2);
+    for (const scope of ["direct:api", "metrika:read", "webmaster:hostinfo, webmaster:verify"])
+      expect(stdout).toContain(scope);
+    expect(stderr).toContain("romi auth --client-id");
+  });
+
+  it("trades the code for a token, which it keeps in .env and never shows", async () => {
+    const { run, yandex, write, read, cwd } = await testProject({ apis: [mockOauth("app1", SHOP.token)] });
+    write(".env", "# mine\r\nYANDEX_TOKEN=old\r\nOTHER=1\r\n");
+    chmodSync(join(cwd, ".env"), 0o644);
+    const input = (shown: string) => {
+      const link = /http\S+\/authorize\S+/.exec(shown)?.[0];
+      return link ? fetch(link).then(async (page) => ` ${await page.text()}\r\n`) : undefined;
+    };
+    const { code, stdout } = await run(`auth --client-id app1 --source metrica,direct --oauth-url ${yandex.url}`, {
+      input,
+    });
+
+    expect(code).toBe(0);
+    expect(yandex.calls[0]?.url.searchParams.get("scope")).toBe("metrika:read direct:api");
+    expect(read(".env")).toBe(`# mine\nYANDEX_TOKEN=${SHOP.token}\nOTHER=1\nYANDEX_CLIENT_ID=app1\n`);
+    expect(modeOf(cwd)).toBe(0o600);
+    expect(stdout).toContain("180 days");
+    expect(stdout).not.toContain(SHOP.token);
+  });
+
+  it("saves nothing after a wrong code, and names the cure", async () => {
+    const { run, yandex, cwd } = await testProject({ apis: [mockOauth("app1", SHOP.token)] });
+    const { code, stderr } = await run(`auth --client-id app1 --oauth-url ${yandex.url}`, { input: "1234567\n" });
+    expect([code, existsSync(join(cwd, ".env"))]).toEqual([2, false]);
+    expect(stderr).toMatch(/Code has expired.*Run "romi auth" again/);
+  });
+});
+
+describe("romi init", () => {
+  it("writes all that a pasted token sees, an agency's clients too, and keeps the token in .env", async () => {
+    const { run, yandex, read, cwd } = await testProject();
+    yandex.direct.addClient({ login: "007" });
+    const { code } = await run(`init --api-url ${yandex.url}`, { input: `  OAuth ${SHOP.token} \n` });
+
+    expect(code).toBe(0);
+    expect([read(".env"), modeOf(cwd)]).toEqual([`YANDEX_TOKEN=${SHOP.token}\n`, 0o600]);
+    expect(read("romi.yaml")).not.toContain(SHOP.token);
+    const { connections } = parse(read("romi.yaml"), { schema: "failsafe" });
+    expect(connections.slice(0, 3)).toEqual([
+      { source: "yandex-direct", connection_id: "1", login: SHOP.login },
+      { source: "yandex-direct", connection_id: "2", login: "007" },
+      { source: "yandex-metrica-logs", connection_id: "3", counter_id: "44147844" },
+    ]);
+    const before = read("romi.yaml");
+    expect((await run(`init --api-url ${yandex.url}`)).stdout).toContain("Nothing to add");
+    expect(read("romi.yaml")).toBe(before);
+  });
+
+  it("only adds to a file, and keeps its comments and numbers", async () => {
+    const { run, yandex, read, write } = await testProject();
+    const mine = `# Our shop
+connections:
+  # since 2024
+  - { source: direct, connection_id: 276, login: Velo.Shop, access_token: "\${T}", api_url: "${yandex.url}" } # keep
+`;
+    write("romi.yaml", mine);
+    const args = `init 44147844 velo-shop --client Velo --token-name T --api-url ${yandex.url}`;
+    const { stdout } = await run(args, { env: { T: SHOP.token } });
+
+    expect(stdout).toContain("is connection 276 already");
+    expect(read("romi.yaml").startsWith(mine)).toBe(true);
+    expect(parse(read("romi.yaml")).connections.slice(1)).toEqual([
+      { ...METRICA, connection_id: 277, client: "Velo", access_token: `\${T}`, api_url: yandex.url },
+    ]);
+  });
+
+  it("goes on without a service that refuses the token, and writes nothing if all do", async () => {
+    const { run, yandex, cwd, read } = await testProject();
+    const bad = await run(`init --api-url ${yandex.url}`, { input: "y0_wrong-token" });
+    expect([bad.code, existsSync(join(cwd, "romi.yaml")), existsSync(join(cwd, ".env"))]).toEqual([1, false, false]);
+
+    yandex.direct.tokens.clear();
+    expect((await run(`init --api-url ${yandex.url}`, { input: SHOP.token })).stdout).toContain("! Direct:");
+    expect(read("romi.yaml")).toContain("counter_id: 44147844");
+  });
+});
+
+describe("romi check", () => {
+  it("tries every connection and the warehouse, and fails if one fails", async () => {
+    const { run, configure } = await testProject();
+    configure([DIRECT, METRICA, { ...WEBMASTER, access_token: "y0_revoked-token" }]);
+    const { code, stdout } = await run("check");
+    expect(code).toBe(1);
+    expect(stdout.match(/^. \w+/gm)).toEqual(["✓ Direct", "✓ Metrica", "✗ Webmaster", "✓ Warehouse"]);
+    expect(stdout).not.toContain("y0_revoked-token");
+    expect((await run("check 1 2")).code).toBe(0);
+  });
+});
