@@ -17,7 +17,9 @@ export function createLimiter(clock: Clock, { atOnce, rate }: Limits): Limiter {
 
   async function awaitTurn({ calls, perMs }: NonNullable<Limits["rate"]>): Promise<void> {
     const oldest = starts.length >= calls ? starts.shift() : undefined;
-    if (oldest !== undefined && oldest + perMs > clock.now()) await clock.sleep(oldest + perMs - clock.now());
+    const wait = oldest === undefined ? 0 : oldest + perMs - clock.now();
+    // A shared limiter has the clock of one connection, which fails once if that one's output closes. Others go on.
+    if (wait > 0) await clock.sleep(wait).catch(() => clock.sleep(wait));
     starts.push(clock.now());
   }
 
