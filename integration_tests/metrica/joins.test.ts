@@ -1,0 +1,142 @@
+import { describe, expect, it, vi } from "vitest";
+import { DAY } from "#shared/days/clock";
+import { FIELDS } from "#sources/yandex-metrica-logs/fields";
+import { scratchDirectory } from "../support/executables.ts";
+import { connectedCounter, VISITS, WEEK, YESTERDAY } from "./counter.ts";
+
+const ALL_FIELDS = FIELDS.visits.map(({ column }) => column).filter((column) => column !== "IsRobotPro");
+const hit = (visitID, dateTime, watchID, URL, isPageView = "1") =>
+  Object.fromEntries(
+    Object.entries({ visitID, dateTime, watchID, URL, isPageView }).map(([name, cell]) => [`ym:pv:${name}`, cell]),
+  );
+const pagesOf = async ({ warehouse }) =>
+  (await warehouse.query(`SELECT PageURLs FROM ${VISITS} ORDER BY Date, VisitID`)).map((row) => row.PageURLs);
+
+describe("PageURLs", () => {
+  it("lists page views in order across midnight, and settles once the next day's hits were read", async () => {
+    const counter = await connectedCounter({ fields: ["PageURLs"], lookback_days: 1, start_date: YESTERDAY });
+    const { metrica } = counter;
+    const id = "18446621457398366284";
+    metrica.serveRows("visits", YESTERDAY, [{ "ym:s:visitID": "5" }, { "ym:s:visitID": id }]);
+    metrica.serveRows("hits", YESTERDAY, [
+      hit(id, `${YESTERDAY} 23:59:00`, "18446621457398366290", "/third"),
+      hit(id, `${YESTERDAY} 23:59:00`, "9446621457398366299", '"/""second"""'),
+      hit(id, `${YESTERDAY} 23:58:30`, "3", "/download", "0"),
+      hit(id, `${YESTERDAY} 23:58:00`, "18446621457398366999", "/first"),
+      hit("18446621457398366285", `${YESTERDAY} 10:00:00`, "4", "/of another visit"),
+      hit("0", `${YESTERDAY} 10:00:00`, "5", "/of no visit"),
+      hit("", `${YESTERDAY} 10:00:00`, "6", "/of no visit"),
+    ]);
+    metrica.serveRows("visits", "2026-08-20", []);
+    metrica.serveRows("hits", "2026-08-20", [hit(id, "2026-08-20 00:01:00", "1", "/first")]);
+
+    await counter.load();
+    expect(await pagesOf(counter)).toEqual([[], ["/first", '/"second"', "/third"]]);
+    expect(counter.state.get(VISITS).settled).toEqual([]);
+
+    counter.clock.advance(DAY);
+    await counter.load();
+    expect(await pagesOf(counter)).toEqual([[], ["/first", '/"second"', "/third", "/first"]]);
+    expect(counter.state.get(VISITS).settled).toEqual([[YESTERDAY, YESTERDAY]]);
+  });
+
+  it("keeps visits of two years apart that share an id", async () => {
+    const counter = await connectedCounter(
+      { fields: [...ALL_FIELDS, "PageURLs"], start_date: "2025-12-31" },
+      { start: "2026-01-02T05:00:00+03:00" },
+    );
+    for (const day of ["2025-12-31", "2026-01-01"]) {
+      counter.metrica.serveRows("visits", day, [{ "ym:s:visitID": "5", "ym:s:parsedParamsKey10": `['${day}']` }]);
+      counter.metrica.serveRows("hits", day, [hit("5", `${day} 12:00:00`, "5", day)]);
+    }
+    await counter.load();
+    expect(await counter.warehouse.query(`SELECT PageURLs, ParsedParamsKey10 FROM ${VISITS} ORDER BY Date`)).toEqual([
+      { PageURLs: ["2025-12-31"], ParsedParamsKey10: ["2025-12-31"] },
+      { PageURLs: ["2026-01-01"], ParsedParamsKey10: ["2026-01-01"] },
+    ]);
+  });
+
+  it("is empty before 2025-10-10, and no hits are ordered for those days", async () => {
+    const counter = await connectedCounter(
+      { fields: ["PageURLs"], start_date: "2025-10-01" },
+      { start: "2025-10-13T05:00:00+03:00" },
+    );
+    counter.metrica.serveRows("visits", "2025-10-09", [{ "ym:s:visitID": "5" }]);
+    counter.metrica.serveRows("hits", "2025-10-10", [hit("5", "2025-10-10 00:01:00", "5", "/only the last page")]);
+    await counter.load();
+
+    expect(counter.ordered().filter((log) => log.startsWith("hits"))).toEqual(["hits 2025-10-10 2025-10-12"]);
+    const filled = `SELECT DISTINCT Date FROM ${VISITS} WHERE notEmpty(PageURLs) ORDER BY Date`;
+    expect(await counter.warehouse.query(filled)).toEqual([{ Date: "2025-10-11" }, { Date: "2025-10-12" }]);
+    expect(Object.keys(await counter.counts())).toHaveLength(12);
+  });
+
+  it("fails both days that an unreadable hit may belong to", async () => {
+    const counter = await connectedCounter({ fields: ["PageURLs"] });
+    counter.metrica.serveRows("hits", WEEK[2], [{ "ym:pv:visitID": "-5" }]);
+    expect((await counter.sync()).errors.join()).toMatch('"-5" in ym:pv:visitID');
+    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(1, 2)));
+  });
+
+  it("is right when the logs fill many buckets, and a line is longer than a bucket's page", async () => {
+    const long = `/${"я".repeat(40_000)}`;
+    const counter = await connectedCounter(
+      { fields: ["PageURLs"], start_date: WEEK[5] },
+      { visitsPerDay: (day) => (day === WEEK[5] ? 9000 : 1) },
+    );
+    counter.metrica.serveRows("visits", YESTERDAY, [{ "ym:s:visitID": "5" }]);
+    counter.metrica.settings.corrupt = (cells, { source, day, row, fields }) => {
+      if (source !== "hits" || day !== WEEK[5] || row !== 0) return cells;
+      const given = { ...hit("5", `${YESTERDAY} 12:00:00`, "5", long), "ym:pv:date": YESTERDAY };
+      return [`${cells.join("\t")}\n${fields.map((name) => given[name] ?? "0").join("\t")}`];
+    };
+    await counter.load();
+
+    const truth = [...counter.metrica.visits(WEEK[5], { fields: ["ym:s:visitID"] })]
+      .sort((a, b) => Number(BigInt(a["ym:s:visitID"]) - BigInt(b["ym:s:visitID"])))
+      .map((visit) => visit.pageUrls);
+    expect(counter.metrica.logs().reduce((sum, log) => sum + log.bytes, 0)).toBeGreaterThan(6e6);
+    expect(await pagesOf(counter)).toEqual([...truth, [long]]);
+  });
+
+  it("names the cure when there is no place for the temporary file", async () => {
+    const counter = await connectedCounter({ fields: ["PageURLs"] });
+    vi.stubEnv("TMPDIR", `${scratchDirectory()}/missing`);
+    const { errors } = await counter.sync().finally(vi.unstubAllEnvs);
+    expect(errors.join()).toMatch("name another folder in TMPDIR");
+    expect(counter.metrica.leftBehind()).toEqual([]);
+  });
+});
+
+describe("a day whose logs hold different visits", () => {
+  const lacking =
+    (days, field) =>
+    (cells, { day, row, fields }) =>
+      days.includes(day) && row === 3 && fields.includes(field) ? null : cells;
+
+  it("is left to the next run without a failure while it still changes", async () => {
+    const counter = await connectedCounter({ fields: ALL_FIELDS }, { corrupt: lacking([YESTERDAY], "ym:s:startURL") });
+    expect((await counter.load()).logs.join()).toMatch(`${YESTERDAY} is left to the next run`);
+    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.slice(0, -1)));
+
+    counter.metrica.settings.corrupt = undefined;
+    await counter.load();
+    expect(await counter.counts()).toEqual(counter.trueCounts());
+  });
+
+  it("fails once it is older", async () => {
+    const corrupt = lacking([WEEK[3]], "ym:s:parsedParamsKey10");
+    const counter = await connectedCounter({ fields: ALL_FIELDS }, { corrupt });
+    expect((await counter.sync()).errors.join()).toMatch(
+      `${WEEK[3]}. The logs that make up the day hold different rows`,
+    );
+    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(3, 1)));
+  });
+
+  it("is not one whose logs all repeat a visit", async () => {
+    const counter = await connectedCounter({ fields: ALL_FIELDS, start_date: YESTERDAY });
+    counter.metrica.serveRows("visits", YESTERDAY, [{ "ym:s:visitID": "5" }, { "ym:s:visitID": "5" }]);
+    await counter.load();
+    expect(await counter.counts()).toEqual({ [YESTERDAY]: 2 });
+  });
+});
