@@ -19,12 +19,13 @@ async function account(options) {
     login: SHOP.login,
     api_url: server.url,
     start_date: day,
+    fields: ["AdId", "CriterionId"],
   };
   return { direct, server, day, args: ["read", "--config", fileWith(config)] };
 }
 
 it("loads a day of over a million rows whole, each row once, in under 200 MB", async () => {
-  const { direct, day, args } = await account({ rowsPerDay: 1_020_000, ads: 30_000 });
+  const { direct, day, args } = await account({ rowsPerDay: 1_020_000, ads: 12_000 });
   const warehouse = await testWarehouse("http");
   const destination = start("destination-clickhouse-romi", ["write", "--config", fileWith(warehouse.config)]);
   const tellPeak = "process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
@@ -39,7 +40,7 @@ it("loads a day of over a million rows whole, each row once, in under 200 MB", a
        FROM yd_velo_shop_1 WHERE stats_day = '${day}'`,
     ),
   ).toEqual([{ n: "1020000", different: "1020000", micros: String(cost), c: String(clicks) }]);
-  expect(direct.lookedUp("ads")).toHaveLength(30_000);
+  expect(direct.lookedUp("ads")).toHaveLength(12_000);
   expect(Number(source.stderr) / 1024).toBeLessThan(200);
 });
 

@@ -6,8 +6,8 @@ import { ScratchFile } from "./scratch-file.ts";
 /** A million rows with every field and 200 goal columns stay below this. */
 export const MAX_REPORT_BYTES = 4096 * MEBIBYTE;
 const BLOCK_BYTES = 32 * 1024;
-/** Some 10,000 rows, which is as many ads as one call can look up. */
-const BLOCKS_IN_A_WINDOW = 64;
+/** Some 5,000 rows, whose ads one call looks up. */
+const BLOCKS_IN_A_WINDOW = 32;
 
 /** A whole report on disk, so that the download never waits for look-ups or for ClickHouse. */
 export interface ReportFile {

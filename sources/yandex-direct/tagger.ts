@@ -67,11 +67,13 @@ export class Tagger {
     const campaigns = await this.#objects.texts("campaigns", ids("campaign"));
     const groups = await this.#objects.texts("adgroups", ids("group"));
     const links = await this.#objects.texts("ads", ids("ad"));
+    const blocksOfParameters = new Set([...campaigns.values(), ...groups.values()]);
+    const parsed = new Map(Array.from(blocksOfParameters, (text) => [text, blockTags(text)]));
     for (const [key, { campaign, group, ad, campaignLink }] of origins) {
       // The most specific block of URL parameters counts as a whole, and wins over the link.
       const tags = {
         ...linkTags(links.get(ad) || campaignLink),
-        ...blockTags(groups.get(group) || campaigns.get(campaign) || ""),
+        ...parsed.get(groups.get(group) || campaigns.get(campaign) || ""),
         ...this.#overrides,
         ...this.#campaignOverrides.get(campaign),
       };
