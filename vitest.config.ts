@@ -16,6 +16,15 @@ export default defineConfig({
           hookTimeout: 5 * MINUTE,
         },
       },
+      {
+        test: {
+          name: "images",
+          include: ["integration_tests/images/**/*.test.ts"],
+          globalSetup: "integration_tests/images/global-set-up.ts",
+          testTimeout: 5 * MINUTE,
+          hookTimeout: 15 * MINUTE,
+        },
+      },
     ],
   },
 });

@@ -6,6 +6,12 @@ const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const asked = process.argv.slice(2);
 const folderOf = (name) => (name === "romi" ? "cli" : name.replace(/^source-/, "sources/"));
 
+// zod's entry point pulls in its messages in 60 languages, which each start would parse. English is imported apart.
+const withoutZodLocales = {
+  name: "without-zod-locales",
+  setup: (bundler) => bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "" })),
+};
+
 await build({
   entryPoints: (asked.length > 0 ? asked : Object.keys(bin))
     .map((name) => ({ in: `${folderOf(name)}/main.ts`, out: name }))
@@ -16,6 +22,7 @@ await build({
   format: "esm",
   target: "node20",
   external: ["chdb"],
+  plugins: [withoutZodLocales],
   // Bundled CommonJS libraries call require(), which an ES module lacks.
   banner: {
     js: '#!/usr/bin/env node\nimport { createRequire as __createRequire } from "node:module";\nconst require = __createRequire(import.meta.url);',

@@ -16,7 +16,7 @@ export interface Job {
 
 export interface JobOptions {
   /** Called before each attempt, counted from 0. Aborting the signal that it gives is a hard stop. */
-  beforeAttempt?(number: number): AbortSignal | undefined;
+  beforeAttempt?(number: number): AbortSignal | undefined | Promise<AbortSignal | undefined>;
 }
 
 /** Airbyte's limits, without the waits between attempts that committed nothing. */
@@ -79,7 +79,7 @@ export class Connection {
     const attempts: Attempt[] = [];
     do {
       const number = attempts.length;
-      const signal = beforeAttempt?.(number);
+      const signal = await beforeAttempt?.(number);
       for (const { stream, sync_mode } of catalog) if (sync_mode === "full_refresh") saved.save(stream, null);
       const refused = this.#lastFailed ? await failedCheck(source, destination) : undefined;
       attempts.push(
