@@ -35,6 +35,7 @@ const vat = section({
   mode: choice(["none", "add", "subtract"])
     .default("none")
     .meta({
+      always_show: true,
       title: "Mode",
       description:
         "none: cost without VAT. add: cost is asked without VAT, and VAT is added. " +
@@ -133,7 +134,9 @@ export const settings = sourceSettings(
           "For the goals. LC: last click, used if none is chosen. FCCD: first click, cross-device. " +
           "LSCCD: last significant click, cross-device. AUTO: automatic.",
       }),
-    vat: vat.prefault({}).meta({ group: "data", title: "VAT", description: "Whether cost includes VAT." }),
+    vat: vat
+      .prefault({})
+      .meta({ group: "data", always_show: true, title: "VAT", description: "Whether cost includes VAT." }),
     convert_to: list(currency, 10).optional().meta({
       group: "data",
       title: "Convert cost to",
