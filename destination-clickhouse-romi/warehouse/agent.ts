@@ -1,7 +1,8 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { proxyFor } from "#shared/http/proxy";
+import { proxyError, proxyFor } from "#shared/http/proxy";
 
 /** Trusts the given authority in place of the usual ones, also through a proxy's tunnel. */
 export function agentFor(url: URL, certificate: string | undefined): HttpAgent {
@@ -15,6 +16,19 @@ export function agentFor(url: URL, certificate: string | undefined): HttpAgent {
   const agent = new HttpsProxyAgent(address, { keepAlive: true, ...trust });
   // The agent's own options serve only the connection to the proxy.
   const connect = agent.connect.bind(agent);
-  agent.connect = (request, options) => connect(request, { ...options, ...trust });
+  agent.connect = async (request, options) => {
+    let status = 0;
+    request.once("proxyConnect", ({ statusCode }) => {
+      status = statusCode;
+    });
+    // The tunnel forgets a host that is an IP address, and would hold the certificate against "localhost".
+    const identity = {
+      checkServerIdentity: (_: string, peer: PeerCertificate) =>
+        checkServerIdentity(options.host ?? url.hostname, peer),
+    };
+    const socket = await connect(request, { ...options, ...trust, ...identity });
+    if (status !== 200) throw proxyError("ClickHouse", status);
+    return socket;
+  };
   return agent;
 }

@@ -13,6 +13,7 @@ import { refusal } from "./errors.ts";
 const LONGEST_STATEMENT = 30 * MINUTE;
 
 function explained(error: unknown, { url, username }: WarehouseConfig): Error {
+  if (error instanceof ConfigError || error instanceof TransientError) return error;
   const message = messageOf(error).trim() || String((error as NodeJS.ErrnoException).code);
   if (error instanceof ClickHouseError) return refusal(Number(error.code), message, username);
   // The client does not know the error format of old servers.

@@ -4,7 +4,7 @@ import type { AxiosResponse } from "axios";
 import { MINUTE, SECOND } from "../days/clock.ts";
 import { ConfigError, messageOf, TransientError } from "../protocol/errors.ts";
 import { MEBIBYTE } from "../protocol/lines.ts";
-import { proxyFor } from "./proxy.ts";
+import { proxyError, proxyFor } from "./proxy.ts";
 
 export interface HttpRequest {
   /** Who is asked, for errors: "Metrica". They never show the address, which may hold a key. */
@@ -116,11 +116,4 @@ function wireError(service: string, error: unknown): Error {
     );
   }
   return new TransientError(`The connection to ${service} failed: ${messageOf(error) || code}.`);
-}
-
-function proxyError(service: string, status: number): Error {
-  const refusal = `The proxy did not let the call to ${service} through (HTTP ${status}).`;
-  if (status >= 500) return new TransientError(refusal);
-  const cure = status === 407 ? "Put its login and password into HTTPS_PROXY" : "Have that host allowed there";
-  return new ConfigError(`${refusal} ${cure}, or list the host in NO_PROXY.`);
 }
