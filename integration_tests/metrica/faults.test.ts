@@ -12,7 +12,7 @@ import { fileWith, pipe, scratchDirectory } from "../support/executables.ts";
 import { testWarehouse } from "../support/warehouse.ts";
 import { connectedCounter, VISITS, YESTERDAY } from "./counter.ts";
 
-const DOWNLOAD = /download/;
+const DOWNLOAD = /\/download$/;
 const ALWAYS = 1000;
 const runtimeOf = ({ clock }) => ({ clock, output: new Output(new PassThrough().resume(), clock) });
 

@@ -153,6 +153,11 @@ describe("the reader of log files", () => {
     expect((await read([columnOf("Referer")], body)).rows[0].Referer).toBe('a\ufffd"\ufffd\x01\ufffd');
   });
 
+  it("fails the day of a row that grows past the limit of a record", async () => {
+    const { rows, failures } = await read([columnOf("Referer")], `${DAY}\t${"\x01".repeat(3e6)}\n`);
+    expect([rows, failures]).toEqual([[], [expect.stringContaining("longer than the limit of 16 MiB")]]);
+  });
+
   it("names the line, the field and the cure of a bad cell", async () => {
     expect((await read([columnOf("ScreenColors")], `${DAY}\t24\n${DAY}\t300\n`)).failures).toEqual([
       'Line 3 of part 0 of log 9 has "300" in ym:s:screenColors, which is no UInt8. ' +

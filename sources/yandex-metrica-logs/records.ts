@@ -10,6 +10,14 @@ import { BAD } from "./scalar-cells.ts";
 import { COUNTER } from "./tables.ts";
 
 const BYTES_PER_WRITE = MEBIBYTE / 2;
+/** A destination would refuse a far longer record, and the whole run with it. */
+const MAX_RECORD_BYTES = 16 * MEBIBYTE;
+
+function tooLong(): Error {
+  return new Error(
+    `A row is longer than the limit of ${MAX_RECORD_BYTES / MEBIBYTE} MiB. Load this day without PageURLs, or with fewer fields.`,
+  );
+}
 
 /** The RECORD lines of a batch. A day is given by its index in `days`. */
 export class Records {
@@ -39,6 +47,11 @@ export class Records {
   }
 
   endRow(day: number): void {
+    if (this.out.end - this.#rowStart > MAX_RECORD_BYTES) {
+      this.dropRow();
+      this.#fail(day, tooLong);
+      return;
+    }
     this.out.reserve(this.#closing.length);
     this.out.write(this.#closing);
     (this.#counts[day] as number)++;
@@ -48,12 +61,9 @@ export class Records {
     this.out.end = this.#rowStart;
   }
 
-  /** Fails a day with the problem of the line that `reader` could not read. Only a day's first one is told. */
+  /** Fails a day with the problem of the line that `reader` could not read. */
   failDay(day: number, reader: RowReader, view: DataView, line: number): void {
-    const name = this.days[day];
-    if (name === undefined || this.#failed.has(day)) return;
-    this.#failed.add(day);
-    this.#sink.failDay(name, reader.problem(view, line));
+    this.#fail(day, () => reader.problem(view, line));
   }
 
   hasFailed(day: number): boolean {
@@ -77,6 +87,14 @@ export class Records {
   async finish(): Promise<void> {
     await this.send();
     await this.#writing;
+  }
+
+  /** Only a day's first problem is told. */
+  #fail(day: number, problem: () => Error): void {
+    const name = this.days[day];
+    if (name === undefined || this.#failed.has(day)) return;
+    this.#failed.add(day);
+    this.#sink.failDay(name, problem());
   }
 }
 
