@@ -1,9 +1,10 @@
 import { buffer } from "node:stream/consumers";
 import { openEmbedded } from "#destination/warehouse/embedded";
+import type { Engine } from "#destination/warehouse/engine";
 import { messageOf } from "#shared/protocol/errors";
 import { type Call, type LoopbackServer, type Reply, serve } from "#simulator/http";
 
-const NOT_SETTINGS = /^(query|query_id|database|default_format|wait_end_of_query|param_.*)$/;
+const NOT_SETTINGS = /^(query|query_id|database|default_format|wait_end_of_query|insert_deduplication_token|param_.*)$/;
 
 export function sqlOf({ url, body }: Call): string {
   return (url.searchParams.get("query") ?? body).trim();
@@ -23,16 +24,24 @@ export function refused(code: number, message: string): Reply {
   return { status: 500, headers, body: `Code: ${code}. DB::Exception: ${message}. (TEST_FAULT)` };
 }
 
-async function answer(directory: string, call: Call): Promise<Reply> {
+/** A new session costs more than most statements, so each is used again for the same database and settings. */
+type IdleSessions = Map<string, Engine[]>;
+
+async function answer(directory: string, idle: IdleSessions, call: Call): Promise<Reply> {
   const given = call.url.searchParams;
   const settings = Object.fromEntries(Array.from(given).filter(([name]) => !NOT_SETTINGS.test(name)));
   // Parameters arrive escaped as in TSV, and the engine's library would escape them again.
   const parameters = Array.from(given).flatMap(([name, value]) =>
     name.startsWith("param_") ? [[name.slice(6), value.replace(/\\(.)/g, unescaped)]] : [],
   );
-  const engine = await openEmbedded(directory);
+  const database = given.get("database") ?? "default";
+  const key = JSON.stringify([database, settings]);
+  const used = idle.get(key)?.pop();
+  const engine = used ?? (await openEmbedded(directory));
+  let ready = used !== undefined;
   try {
-    await engine.use(given.get("database") ?? "default", { log_comment: "front", ...settings });
+    if (!ready) await engine.use(database, { log_comment: "front", ...settings });
+    ready = true;
     const sql = sqlOf(call);
     const target = /^INSERT INTO (.*) FORMAT JSONEachRow$/s.exec(sql)?.[1];
     if (target) return await engine.insert(target, Buffer.from(call.body)).then(() => ({ status: 200 }));
@@ -45,7 +54,8 @@ async function answer(directory: string, call: Call): Promise<Reply> {
     return { status: 500, body: messageOf((error as Error).cause ?? error) };
   } finally {
     if (given.has("query")) call.body = "";
-    await engine.close();
+    if (ready) idle.set(key, [...(idle.get(key) ?? []), engine]);
+    else await engine.close();
   }
 }
 
@@ -53,7 +63,25 @@ function unescaped(_: string, sign: string): string {
   return { n: "\n", t: "\t", r: "\r" }[sign] ?? sign;
 }
 
+/** Decides when a statement runs, and may do other things before or after it. */
+export type Gate = (call: Call, run: () => Promise<Reply>) => Promise<Reply>;
+
 /** ClickHouse's HTTP interface, as far as the destination uses it, on the embedded engine. */
-export function httpFront(directory: string): Promise<LoopbackServer> {
-  return serve([(call) => answer(directory, call)]);
+export async function httpFront(directory: string, gate: Gate = (_, run) => run()): Promise<LoopbackServer> {
+  const idle: IdleSessions = new Map();
+  const running: Promise<Reply>[] = [];
+  function run(call: Call): Promise<Reply> {
+    const reply = answer(directory, idle, call);
+    running.push(reply);
+    return reply;
+  }
+  const server = await serve([(call) => gate(call, () => run(call))]);
+  return {
+    ...server,
+    async close() {
+      await server.close();
+      await Promise.allSettled(running);
+      for (const engine of [...idle.values()].flat()) await engine.close();
+    },
+  };
 }

@@ -1,0 +1,104 @@
+import { DAY, HOUR } from "#shared/days/clock";
+import { type SimulatedClock, simulatedClock } from "#simulator/clock";
+import { type Random, seeded } from "#simulator/random";
+import { direct } from "./direct.ts";
+import { metrica } from "./metrica.ts";
+import { type Conditions, inProcess } from "./runs.ts";
+import { shifted } from "./subject.ts";
+import { TROUBLES } from "./troubles.ts";
+import { webmaster } from "./webmaster.ts";
+import { World } from "./world.ts";
+
+export const SUBJECTS = { direct, metrica, webmaster };
+export type SubjectName = keyof typeof SUBJECTS;
+
+/** Just after VAT rose, so that histories have days of both rates. */
+const START = Date.parse("2026-01-04T00:00:00Z");
+
+export async function openWorld(name: SubjectName, seed: number): Promise<[World, SimulatedClock, Random]> {
+  const random = seeded("history", name, seed);
+  const clock = simulatedClock(START + random.int(0, 23) * HOUR + HOUR / 4);
+  return [await World.open(SUBJECTS[name], random, clock.now), clock, random];
+}
+
+/** A day that all of the subject's tables have published, up to `back` days before the newest. */
+function someDay({ subject }: World, random: Random, back: number): string {
+  const [newest] = subject.tables.map((table) => table.newest()).sort();
+  return shifted(newest as string, -random.int(0, back));
+}
+
+export function startReload(world: World, random: Random, emptiesTable = false): void {
+  const [from, to] = [someDay(world, random, 9), someDay(world, random, 9)].sort() as [string, string];
+  // A new block replaces the old one, so a table that has yet to be emptied must be named again.
+  const deletes = emptiesTable || world.isEmptying ? "table" : random.pick(["nothing", "nothing", "period", "table"]);
+  world.reload(from, to, deletes);
+}
+
+export function revise(world: World, random: Random): void {
+  for (let count = random.int(1, 4); count > 0; count--) {
+    const day = someDay(world, random, random.pick([2, 9]));
+    world.story.push(`Yandex revises ${day}: ${world.subject.revise(day)}`);
+  }
+}
+
+function changeSetting(world: World, random: Random): void {
+  const { subject, story } = world;
+  if (random.chance(0.5)) {
+    const { what, emptiesTable } = subject.change();
+    story.push(what);
+    if (emptiesTable) startReload(world, random, true);
+    return;
+  }
+  const changes = [{ start_date: someDay(world, random, 9) }, { lookback_days: random.pick([1, 2, 3, 5]) }];
+  const change = random.pick<object>(changes);
+  Object.assign(subject.config, change);
+  story.push(JSON.stringify(change));
+}
+
+async function betweenRuns(world: World, clock: SimulatedClock, random: Random): Promise<void> {
+  clock.advance(random.pick([5 * HOUR, DAY, DAY, DAY, 2 * DAY, 9 * DAY]));
+  if (random.chance(0.7)) revise(world, random);
+  if (random.chance(0.25)) changeSetting(world, random);
+  if (random.chance(0.3)) startReload(world, random);
+  if (random.chance(0.12)) world.loseState();
+  else if (random.chance(0.14)) world.useOldState(random.int(1, 3));
+  if (random.chance(0.12)) await world.drop(random.chance(0.3) ? undefined : random.pick(world.subject.tables).name);
+}
+
+async function troubledRun(world: World, clock: SimulatedClock, random: Random, usual: Conditions): Promise<void> {
+  const conditions = { ...usual, overrides: { max_wait_minutes: random.pick([0, 1, 1]) } };
+  const troubles = new Set([random.pick(TROUBLES), ...(random.chance(0.3) ? [random.pick(TROUBLES)] : [])]);
+  const told = Array.from(troubles, (trouble) => trouble(world, random, conditions));
+  await world.run(inProcess(world, clock, conditions), told.join("; "));
+  world.yandex.faults.length = 0;
+  world.front.faults.length = 0;
+  world.subject.calm();
+}
+
+/** Adds to an error the steps that led to it. */
+export async function told(world: World, steps: () => Promise<void>): Promise<void> {
+  try {
+    await steps();
+  } catch (error) {
+    (error as Error).message += `\n\nThe history:\n${world.story.join("\n")}`;
+    throw error;
+  }
+}
+
+/** Plays one random history, and throws where the promise is broken. `sabotage` may break every run of it. */
+export async function playHistory(
+  name: SubjectName,
+  seed: number,
+  sabotage: (world: World) => Conditions = () => ({}),
+): Promise<void> {
+  const [world, clock, random] = await openWorld(name, seed);
+  const usual = sabotage(world);
+  await told(world, async () => {
+    for (let step = 0, steps = random.int(2, 5); step < steps; step++) {
+      if (random.chance(step === 0 ? 0.5 : 0.2)) await world.run(inProcess(world, clock, usual));
+      else await troubledRun(world, clock, random, usual);
+      await betweenRuns(world, clock, random);
+    }
+    await world.mend(inProcess(world, clock, usual), () => clock.advance(random.pick([0, DAY])));
+  });
+}

@@ -1,0 +1,114 @@
+import { HOUR } from "#shared/days/clock";
+import { CURRENT_FIELDS } from "#simulator/metrica/index";
+import { SHOP } from "#simulator/shop";
+import { yandexMetricaLogs } from "#sources/yandex-metrica-logs/source";
+import { type MakeSubject, moscowToday, type Row, shifted, type Watched } from "./subject.ts";
+
+/** With all fields an order is split, and the last of these comes from another log than the first. */
+const VISITS = { VisitID: "visitID", DateTime: "dateTime", ClientID: "clientID", VisitDuration: "visitDuration" };
+const CHOSEN = { RegionCity: "regionCity", OfflineCallTag: "offlineCallTag" };
+const HITS = { WatchID: "watchID", DateTime: "dateTime", URL: "URL", IsPageView: "isPageView", VisitID: "visitID" };
+const ALL_FIELDS = CURRENT_FIELDS.visits.filter((name) => name !== "ym:s:isRobotPro");
+
+const named = (prefix: string, columns: Record<string, string>): string[] =>
+  Object.values(columns).map((name) => prefix + name);
+
+const renamed = (row: Row, prefix: string, columns: Record<string, string>): Row =>
+  Object.fromEntries(Object.entries(columns).map(([column, name]) => [column, row[prefix + name]]));
+
+export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
+  const pages = random.chance(0.4) ? ["PageURLs"] : [];
+  const fields = [...(random.chance(0.12) ? ALL_FIELDS : Object.keys(CHOSEN)), ...pages];
+  const config = {
+    access_token: SHOP.token,
+    connection_id: 1,
+    api_url: url,
+    counter_id: SHOP.counterId,
+    lookback_days: 3,
+    fields,
+    include_hits: random.chance(0.3),
+  };
+  const { quotaBytes, callsPerDay } = metrica.settings;
+  const usual = { visitsPerDay: 3, prepareMs: 0, outcome: "processed", corrupt: undefined, quotaBytes, callsPerDay };
+  const foreign = metrica.addForeignLog();
+  const newest = (): string => shifted(moscowToday(now()), -1);
+  const hitsOf = (day: string): Row[] =>
+    Array.from(metrica.hits(day, { fields: named("ym:pv:", HITS) }), (hit) => renamed(hit, "ym:pv:", HITS));
+
+  function visitForms(day: string): Row[][] {
+    const columns = { ...VISITS, ...CHOSEN };
+    const visits = Array.from(
+      metrica.visits(day, { fields: named("ym:s:", columns) }),
+      (visit): Row => ({ ...renamed(visit, "ym:s:", columns), PageURLs: pages.length > 0 ? visit.pageUrls : null }),
+    );
+    if (pages.length === 0 || day < newest()) return [visits];
+    // Pages after midnight are in today's log, which can't be ordered yet.
+    const views = hitsOf(day).filter((hit) => hit.IsPageView);
+    const untilMidnight = (visit: Row): unknown =>
+      (visit.PageURLs as string[]).slice(0, views.filter((hit) => hit.VisitID === visit.VisitID).length);
+    return [visits.map((visit) => ({ ...visit, PageURLs: untilMidnight(visit) }))];
+  }
+
+  const sessions: Watched = {
+    name: `ym_sessions_${SHOP.counterId}_1`,
+    kind: "unpartitioned",
+    dayColumn: "Date",
+    columns: [...Object.keys(VISITS), ...Object.keys(CHOSEN), "PageURLs"],
+    newest,
+    settlesAfter: () => Math.max(config.lookback_days - 1, pages.length),
+    forms: visitForms,
+  };
+  const hits: Watched = {
+    ...sessions,
+    name: `ym_hits_${SHOP.counterId}_1`,
+    kind: "partitioned",
+    columns: Object.keys(HITS),
+    settlesAfter: () => config.lookback_days - 1,
+    forms: (day) => [hitsOf(day)],
+  };
+
+  return {
+    source: yandexMetricaLogs,
+    config,
+    secrets: [SHOP.token],
+    windowDays: 7,
+    tables: config.include_hits ? [sessions, hits] : [sessions],
+    revise(day) {
+      const addVisits = random.pick([1, 1, 0, -1, -3]);
+      metrica.revise(day, { addVisits });
+      return `${addVisits} visits more`;
+    },
+    change() {
+      config.fields = config.fields === fields ? [...fields, "UTMSource"] : fields;
+      return { what: `${config.fields.length} fields` };
+    },
+    troubles: {
+      "a bad cell"() {
+        const bad = shifted(newest(), -random.int(0, 6));
+        metrica.settings.corrupt = (cells, { day, row, fields }) =>
+          day === bad && row === 1
+            ? cells.map((cell, n) => (/:dateTime$/.test(fields[n] ?? "") ? "noon" : cell))
+            : cells;
+      },
+      "logs that take hours"() {
+        metrica.settings.prepareMs = 4 * HOUR;
+      },
+      "logs that fail"() {
+        metrica.settings.outcome = () => random.pick(["processing_failed", "canceled", "processed"]);
+      },
+      "little space for logs"() {
+        metrica.settings.quotaBytes = 2 ** 20 + random.int(0, 4000);
+      },
+      "a spent limit of calls"() {
+        metrica.settings.callsPerDay = random.int(1, 12);
+      },
+    },
+    calm: () => Object.assign(metrica.settings, usual),
+    leftAtYandex: () => [
+      ...metrica.leftBehind().map(({ id }) => `log ${id}`),
+      ...metrica
+        .logs()
+        .flatMap(({ id, status }) => (id === foreign && status !== "processed" ? "a foreign log cleaned" : [])),
+    ],
+  };
+};
