@@ -1,0 +1,200 @@
+import { daysBetween } from "#shared/days/calendar";
+import type { SimulatedYandex } from "#simulator/index";
+import { shopCounter } from "#simulator/metrica/index";
+import { SHOP } from "#simulator/shop";
+import { FIELDS } from "#sources/yandex-metrica-logs/fields";
+import { romi, WAREHOUSE } from "./commands.ts";
+import { shell } from "./measure.ts";
+import { type Connection, firstOfLast, NEWEST_DAY, type Stand } from "./stand.ts";
+import type { WayName } from "./ways.ts";
+
+/** `way` is at least so many times as fast as `against`, or takes at most so many times as long. */
+export type Goal = { way: WayName; against: WayName } & ({ faster: number } | { atMost: number });
+
+export interface Case {
+  name: string;
+  unit: string;
+  sizes: number[];
+  /** How often each way runs. They take turns. Default 1. */
+  rounds?: number;
+  /** Gives the simulator its data, and says what loads it. */
+  arrange(yandex: SimulatedYandex, size: number): Connection[];
+  /** Makes a warehouse that all ways share. Without it, each load starts from nothing. */
+  fill?(stand: Stand, size: number): Promise<void>;
+  ways: WayName[];
+  /** These are timed at the last size, with the ways that they name. */
+  goals?: Goal[];
+}
+
+const METRICA_READ: Goal = { way: "read", against: "baseline", faster: 8 };
+const DIRECT_READ: Goal = { way: "read", against: "baseline", faster: 3 };
+const LOAD: Goal = { way: "pipe", against: "floor", atMost: 4 };
+const LOADS: WayName[] = ["pipe", "romi sync", "pipe, HTTP", "images, HTTP"];
+const BIG_TABLE_DAY = 100_000;
+
+function visits({ metrica }: SimulatedYandex, count: number, days: number, own: object = {}): Connection {
+  metrica.settings.visitsPerDay = Math.ceil(count / days);
+  return { source: "yandex-metrica-logs", counter_id: SHOP.counterId, start_date: firstOfLast(days), ...own };
+}
+
+function cost({ direct }: SimulatedYandex, count: number, days: number, login = "shop"): Connection {
+  direct.settings.rowsPerDay = Math.ceil(count / days);
+  direct.addClient({ login, ads: Math.ceil(count / 50) });
+  const money = { vat: { mode: "add" }, convert_to: ["USD", "EUR"] };
+  return { source: "yandex-direct", login, start_date: firstOfLast(days), ...money };
+}
+
+/** Clients with a source of each kind, as an agency has them. */
+function agencyConnection(yandex: SimulatedYandex, n: number): Connection {
+  if (n % 3 === 0) {
+    yandex.metrica.settings.counters.push(shopCounter({ id: n + 1 }));
+    return visits(yandex, 7000, 7, { counter_id: n + 1 });
+  }
+  if (n % 3 === 1) return cost(yandex, 7000, 7, `client-${n}`);
+  yandex.webmaster.settings.sites.push({ url: `https://client-${n}.example` });
+  return { source: "yandex-webmaster", host: `client-${n}.example` };
+}
+
+/** Loads a real history of small days, and copies the one large day into each of them. */
+async function fillBigTable(stand: Stand, size: number): Promise<void> {
+  const days = size / BIG_TABLE_DAY;
+  const history = stand.connections.map((connection) => ({ ...connection, start_date: firstOfLast(days) }));
+  await shell(stand.folder, romi(stand, "sync", history));
+  const table = `romi.ym_sessions_${SHOP.counterId}_1`;
+  // Visit ids grow with time.
+  await stand.query(
+    WAREHOUSE,
+    `INSERT INTO ${table}
+     WITH (SELECT toUInt64(max(VisitID) - min(VisitID)) + 1 FROM ${table} WHERE Date = '${NEWEST_DAY}') AS ids
+     SELECT day.* REPLACE (Date - back AS Date, DateTime - toIntervalDay(back) AS DateTime, VisitID - back * ids AS VisitID)
+     FROM (SELECT number AS back FROM numbers(1, ${days - 1})) AS days
+     CROSS JOIN (SELECT * FROM ${table} WHERE Date = '${NEWEST_DAY}') AS day`,
+  );
+}
+
+export const HEADLINE: Case[] = [
+  {
+    name: "metrica",
+    unit: "visits",
+    sizes: [500_000],
+    rounds: 3,
+    arrange: (yandex, size) => [visits(yandex, size, 5)],
+    ways: [],
+    goals: [METRICA_READ, LOAD],
+  },
+  {
+    name: "direct",
+    unit: "rows",
+    sizes: [1_000_000],
+    rounds: 3,
+    arrange: (yandex, size) => [cost(yandex, size, 5)],
+    ways: [],
+    goals: [DIRECT_READ],
+  },
+  {
+    name: "spec",
+    unit: "start",
+    sizes: [1],
+    rounds: 9,
+    arrange: () => [],
+    ways: [],
+    goals: (["Metrica spec", "Direct spec", "Webmaster spec", "destination spec"] as const).map((way) => ({
+      way,
+      against: "baseline spec",
+      atMost: 0.5,
+    })),
+  },
+];
+
+export const SCALE: Case[] = [
+  {
+    name: "all-fields",
+    unit: "visits",
+    sizes: [20_000, 200_000],
+    arrange(yandex, size) {
+      const fields = FIELDS.visits.map(({ column }) => column).filter((column) => column !== "IsRobotPro");
+      return [visits(yandex, size, 4, { fields })];
+    },
+    ways: LOADS,
+    goals: [LOAD],
+  },
+  {
+    name: "page-urls",
+    unit: "visits",
+    sizes: [30_000, 300_000],
+    arrange: (yandex, size) => [visits(yandex, size, 4, { fields: ["PageURLs"] })],
+    ways: LOADS,
+    goals: [LOAD],
+  },
+  {
+    name: "hits",
+    unit: "visits",
+    sizes: [20_000, 200_000],
+    arrange: (yandex, size) => [visits(yandex, size, 4, { include_hits: true })],
+    ways: LOADS,
+    goals: [LOAD],
+  },
+  {
+    name: "cyrillic",
+    unit: "visits",
+    sizes: [15_000, 150_000],
+    arrange(yandex, size) {
+      yandex.metrica.settings.text = "long-cyrillic";
+      return [visits(yandex, size, 4)];
+    },
+    ways: LOADS,
+    goals: [METRICA_READ, LOAD],
+  },
+  {
+    name: "direct-month",
+    unit: "rows",
+    sizes: [90_000, 900_000],
+    arrange: (yandex, size) => [cost(yandex, size, 30)],
+    ways: LOADS,
+    goals: [DIRECT_READ, LOAD],
+  },
+  {
+    name: "webmaster",
+    unit: "rows",
+    sizes: [210_000, 2_100_000],
+    arrange({ webmaster }, size) {
+      webmaster.settings.exportRows = size / SHOP.pages.length / 3;
+      return [{ source: "yandex-webmaster", host: SHOP.site }];
+    },
+    ways: LOADS,
+    goals: [LOAD],
+  },
+  {
+    name: "tiny-days",
+    unit: "days",
+    sizes: [109, 1090],
+    arrange: (yandex, days) => [visits(yandex, 10 * days, days), cost(yandex, 10 * days, days)],
+    ways: LOADS,
+  },
+  {
+    name: "connections",
+    unit: "connections",
+    sizes: [5, 50],
+    arrange: (yandex, size) => Array.from({ length: size }, (_, n) => agencyConnection(yandex, n)),
+    ways: ["pipe", "romi sync", "images, HTTP"],
+  },
+  {
+    name: "big-table",
+    unit: "visits",
+    sizes: [5_000_000, 50_000_000],
+    arrange(yandex) {
+      const connections = [visits(yandex, BIG_TABLE_DAY, 1), cost(yandex, 1000, 1)];
+      yandex.metrica.settings.visitsPerDay = (day) => (daysBetween(day, NEWEST_DAY) === 0 ? BIG_TABLE_DAY : 1);
+      return connections;
+    },
+    fill: fillBigTable,
+    ways: ["romi status", "romi report", "pipe", "romi reload", "images, HTTP"],
+  },
+  {
+    name: "big-day",
+    unit: "visits",
+    sizes: [500_000, 5_000_000],
+    arrange: (yandex, size) => [visits(yandex, size, 1, { fields: ["PageURLs"] })],
+    ways: ["pipe", "slow reader, HTTP"],
+  },
+];

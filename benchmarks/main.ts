@@ -1,0 +1,47 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, cpus, loadavg, tmpdir, totalmem, type } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "#shared/protocol/errors";
+import { type Case, HEADLINE, SCALE } from "./cases.ts";
+import { hasImages } from "./commands.ts";
+import { type Result, runCase } from "./run-case.ts";
+import { tables } from "./tables.ts";
+
+const ALL = [...HEADLINE, ...SCALE];
+const CHOICES = new Map<string, Case[]>([
+  ["headline", HEADLINE],
+  ["scale", SCALE],
+  ...ALL.map((one): [string, Case[]] => [one.name, [one]]),
+]);
+
+const names = process.argv.slice(2);
+const unknown = names.find((name) => !CHOICES.has(name));
+if (unknown !== undefined) {
+  console.error(`There is no case "${unknown}". The names are ${[...CHOICES.keys()].join(", ")}.`);
+  process.exit(2);
+}
+const chosen = ALL.filter((one) => names.length === 0 || names.some((name) => CHOICES.get(name)?.includes(one)));
+
+// The simulator and the connectors put their temporary files there too.
+const scratch = mkdtempSync(join(tmpdir(), "romi-bench-"));
+process.env.TMPDIR = scratch;
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
+
+const withImages = hasImages();
+if (!withImages)
+  console.error('The images are left out, as the container engine has none. "npm run images" builds them.');
+const machine =
+  `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${type()}, ` +
+  `Node ${process.versions.node}. Load average at the start: ${loadavg()[0]?.toFixed(1)}.`;
+
+const results: Result[] = [];
+for (const one of chosen) {
+  try {
+    results.push(await runCase({ ...one, ways: one.ways.filter((way) => withImages || !way.startsWith("images")) }));
+  } catch (error) {
+    console.error(`${one.name} failed. ${messageOf(error)}`);
+    process.exitCode = 1;
+  }
+}
+console.log(`${machine}\n\n${tables(results)}`);

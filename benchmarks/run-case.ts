@@ -1,0 +1,53 @@
+import type { Case } from "./cases.ts";
+import { countRecords, countStored } from "./checks.ts";
+import type { Measurement } from "./measure.ts";
+import { openStand } from "./stand.ts";
+import { WAYS, type Way, type WayName } from "./ways.ts";
+
+/** Each way's measurements, round by round. */
+export type Rounds = Map<WayName, Measurement[]>;
+
+export interface Result extends Case {
+  /** In the order of `sizes`. */
+  bySize: Rounds[];
+}
+
+async function runSize(subject: Case, size: number, names: WayName[]): Promise<Rounds> {
+  const stand = await openStand((yandex) => subject.arrange(yandex, size));
+  const rounds: Rounds = new Map(names.map((name) => [name, []]));
+  const ways: Record<WayName, Way> = WAYS;
+  try {
+    let rows = stand.connections.length > 0 ? await countRecords(stand) : 0;
+    if (subject.fill) {
+      await subject.fill(stand, size);
+      rows = await countStored(stand);
+    }
+    if (stand.connections.length > 0 && rows < size) throw new Error(`${subject.name} has only ${rows} rows.`);
+    for (const name of names) await ways[name].prepare?.(stand);
+
+    for (let round = 0; round < (subject.rounds ?? 1); round++) {
+      for (const [name, measurements] of rounds) {
+        const { run, fills } = ways[name];
+        if (fills && !subject.fill) stand.remove(fills);
+        const measurement = await run(stand);
+        const stored = fills ? await countStored(stand, fills) : rows;
+        if (stored !== rows) throw new Error(`${subject.name}, ${name}: ${stored} rows are stored, and not ${rows}.`);
+        measurements.push(measurement);
+        console.error(`${subject.name}, ${size} ${subject.unit}, ${name}: ${measurement.wall.toFixed(2)} s`);
+      }
+    }
+    return rounds;
+  } finally {
+    await stand.close();
+  }
+}
+
+export async function runCase(subject: Case): Promise<Result> {
+  const bySize: Rounds[] = [];
+  for (const size of subject.sizes) {
+    const goals = size === subject.sizes.at(-1) ? (subject.goals ?? []) : [];
+    const names = new Set([...goals.flatMap(({ way, against }) => [way, against]), ...subject.ways]);
+    bySize.push(await runSize(subject, size, [...names]));
+  }
+  return { ...subject, bySize };
+}
