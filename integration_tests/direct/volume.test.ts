@@ -31,7 +31,8 @@ it("loads a day of over a million rows whole, each row once, in under 200 MB", a
   const tellPeak = "process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
   const env = { NODE_OPTIONS: `--import=data:text/javascript,${tellPeak}` };
   const source = await start("source-yandex-direct", args, { into: destination, env }).ended;
-  expect([source.code, (await destination.ended).code]).toEqual([0, 0]);
+  const written = await destination.ended;
+  expect([source.code, written.code], source.stderr + written.stderr).toEqual([0, 0]);
 
   const { cost, clicks } = direct.totals(SHOP.login, day);
   expect(
