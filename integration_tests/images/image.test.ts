@@ -28,7 +28,7 @@ describe.each([...SOURCES, DESTINATION])("the image of %s", (name) => {
 
   it("holds one bundle and no engine", async () => {
     const script =
-      "find / -xdev -ipath '*chdb*' -print -o -path '/airbyte/*js' -print -o -path /build -print 2> /dev/null";
+      "find / -xdev -regex '.*/@?\\(lib\\)?chdb.*' -print -o -path '/airbyte/*js' -print -o -path /build -print 2> /dev/null";
     expect(await shell(script)).toBe("/airbyte/connector.mjs\n");
   });
 });

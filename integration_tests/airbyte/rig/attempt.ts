@@ -60,6 +60,7 @@ export async function replicate(plan: Plan): Promise<Attempt> {
   const { catalog, choices, saved, signal } = plan;
   const [failures, complaints, log, fromSource] = [[], [], [], []];
   let brokenOff = false;
+  let killed: Promise<void> | undefined;
   const complain = (complaint: string): void => void (brokenOff || complaints.push(complaint));
   const ledger = new Ledger(complain);
   const mapper = new Mapper(catalog, choices, ledger, complain);
@@ -77,7 +78,7 @@ export async function replicate(plan: Plan): Promise<Attempt> {
     if (brokenOff) return;
     brokenOff = true;
     input.abandon();
-    void source.kill();
+    killed = source.kill();
   }
 
   async function follow(origin: Failure["origin"], running: Running, take): Promise<boolean> {
@@ -126,6 +127,7 @@ export async function replicate(plan: Plan): Promise<Attempt> {
   signal?.addEventListener("abort", stop);
   const ended = await Promise.all([read(), write()]);
   signal?.removeEventListener("abort", stop);
+  await killed;
 
   const succeeded = ended.every(Boolean) && !brokenOff;
   const { committedRecords } = ledger;
