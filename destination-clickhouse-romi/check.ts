@@ -51,7 +51,7 @@ export async function check(config: WarehouseConfig, runtime: Runtime): Promise<
   const [name, staging] = [stagingName(PROBE_TABLE), stagingName(PROBE_TABLE)];
   try {
     await openJournal(warehouse);
-    await dropLeftovers(warehouse, PROBE_TABLE, LONGEST_CHECK_SECONDS);
+    await dropLeftovers(warehouse, PROBE_TABLE, { olderThanSeconds: LONGEST_CHECK_SECONDS });
     try {
       await rehearse(warehouse, name, staging, runtime);
     } finally {

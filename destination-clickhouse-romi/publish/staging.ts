@@ -44,10 +44,14 @@ export function dropTable(warehouse: Warehouse, name: string): Promise<void> {
 }
 
 /** Drops what other runs have staged for a table. One that is still alive fails, and publishes nothing of it. */
-export async function dropLeftovers(warehouse: Warehouse, table: string, olderThanSeconds?: number): Promise<void> {
+export async function dropLeftovers(
+  warehouse: Warehouse,
+  table: string,
+  { own, olderThanSeconds }: { own?: string; olderThanSeconds?: number } = {},
+): Promise<void> {
   const aged = olderThanSeconds ? ` AND metadata_modification_time < now() - ${olderThanSeconds}` : "";
   const leftovers = await warehouse.query<{ name: string }>(`
     SELECT name FROM system.tables
     WHERE database = ${literal(warehouse.database)} AND startsWith(name, ${literal(prefixOf(table))})${aged}`);
-  for (const { name } of leftovers) await dropTable(warehouse, name);
+  for (const { name } of leftovers) if (name !== own) await dropTable(warehouse, name);
 }
