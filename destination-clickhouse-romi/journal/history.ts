@@ -1,6 +1,6 @@
 import { addDays, type Day, earlier } from "#shared/days/calendar";
 import { type Cursor, pathId } from "#shared/days/cursor";
-import { pathEntries } from "#shared/days/outcome";
+import { PATHS_REMEMBERED, pathEntries } from "#shared/days/outcome";
 import { type DaySet, intersect, setOf, span, subtract, union } from "#shared/days/ranges";
 import type { Entry } from "./journal.ts";
 
@@ -60,23 +60,23 @@ export function afterEmptying(history: History, reloadId: string): History {
  * started afresh gets its old first day back, so that days missed around the loss are still due.
  */
 export function truthfulCursor(cursor: Cursor, history: History): Cursor {
-  const borneOut = (days: DaySet, { present, unsettled }: Standing): DaySet =>
-    subtract(history.expires ? days : intersect(days, present), unsettled);
-  const paths =
-    cursor.paths &&
-    pathEntries(
-      cursor.paths.flatMap(({ ids, settled }) =>
-        ids.map((id) => [id, borneOut(settled, history.paths.get(id) ?? NO_DAYS)] as const),
-      ),
-    );
-  const checked = { ...cursor, paths, settled: borneOut(cursor.settled, history.whole) };
+  const start = cursor.window_start;
+  const first = start && !cursor.reload?.empties_table ? earlier(start, history.windowStart ?? start) : start;
+  const forgotten = start && first ? span(first, addDays(start, -1)) : [];
+  const borneOut = (claimed: DaySet, { present, settled, unsettled }: Standing): DaySet => {
+    const days = union(claimed, intersect(forgotten, settled));
+    return subtract(history.expires ? days : intersect(days, present), unsettled);
+  };
 
-  const { window_start: start } = cursor;
-  if (!start || !history.windowStart || paths || history.paths.size > 0 || cursor.reload?.empties_table) return checked;
-  const forgotten = intersect(span(history.windowStart, addDays(start, -1)), history.whole.settled);
+  const claims = new Map(cursor.paths?.flatMap(({ ids, settled }) => ids.map((id) => [id, settled] as const)));
+  const lost = forgotten.length > 0 ? [...history.paths.keys()].filter((id) => !claims.has(id)) : [];
+  const paths = [...lost, ...claims.keys()]
+    .slice(-PATHS_REMEMBERED)
+    .map((id) => [id, borneOut(claims.get(id) ?? [], history.paths.get(id) ?? NO_DAYS)] as const);
   return {
-    ...checked,
-    window_start: earlier(start, history.windowStart),
-    settled: union(checked.settled, borneOut(forgotten, history.whole)),
+    ...cursor,
+    window_start: first,
+    settled: borneOut(cursor.settled, history.whole),
+    paths: paths.length > 0 ? pathEntries(paths) : cursor.paths,
   };
 }

@@ -75,6 +75,19 @@ describe("ordering exports", () => {
     await site.expectDays(SERP, days(-4, 3));
   });
 
+  it("brings back the days that were missed around a loss of the state, and pays for no day twice", async () => {
+    const site = await exporting();
+    await site.sync();
+
+    site.state.clear();
+    site.nextDay(9);
+    await site.sync();
+    await site.sync();
+
+    await site.expectDays(SERP, days(-4, 7));
+    expect(site.mostPayments()).toBe(1);
+  });
+
   it("repeats an unanswered order only when it was not charged", async () => {
     const site = await exporting();
     site.api.faults.push({ match: ORDERS, reply: { status: 504 } }, { match: ORDERS, drop: true, applied: true });
