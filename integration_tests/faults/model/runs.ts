@@ -8,6 +8,8 @@ import type { Runner, World } from "./world.ts";
 /** How one run differs from a sound one. */
 export interface Conditions extends SyncOptions {
   overrides?: Row;
+  /** Default: the world's, over HTTP. */
+  warehouse?: { config: unknown };
   /** How many of the destination's echoes are saved. */
   saves?(echoes: number): number;
 }
@@ -17,10 +19,14 @@ export function catalogOf({ selects, tables }: Subject): SelectedStream[] | unde
 }
 
 /** The real source and the real destination, in this process. */
-export function inProcess(world: World, clock: Clock, { overrides, saves, ...options }: Conditions = {}): Runner {
+export function inProcess(
+  world: World,
+  clock: Clock,
+  { overrides, warehouse = world.destination, saves, ...options }: Conditions = {},
+): Runner {
   return async (state) => {
-    const { subject, destination } = world;
-    const link = connection({ source: subject.source, config: subject.config, warehouse: destination, clock });
+    const { subject } = world;
+    const link = connection({ source: subject.source, config: subject.config, warehouse, clock });
     for (const [stream, saved] of state) link.state.set(stream, saved);
     const { ok, messages } = await link.sync(overrides, { catalog: catalogOf(subject), ...options });
     const echoes = messages.filter((message) => message.type === "STATE" && "destinationStats" in message.state);

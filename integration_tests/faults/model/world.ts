@@ -158,7 +158,9 @@ export class World {
     }
     expect({
       staging: (await this.warehouse.tables()).filter((name) => /^_romi_(?!loads)/.test(name)),
-      files: [...readdirSync(this.temporary), ...readdirSync(join(await engineDirectory(), "romi-incoming"))],
+      files: [this.temporary, join(await engineDirectory(), "romi-incoming")]
+        .flatMap((folder) => readdirSync(folder))
+        .filter((name) => !name.startsWith("romi-test-")),
       open: openFiles().filter((path) => path.startsWith(this.temporary)),
       yandex: this.subject.leftAtYandex(),
     }).toEqual({ staging: [], files: [], open: [], yandex: [] });

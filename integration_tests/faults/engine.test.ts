@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { describe, expect, it } from "vitest";
+import { parseWarehouseConfig } from "#destination/config";
+import { openWarehouse } from "#destination/warehouse/warehouse";
+import { seeded } from "#simulator/random";
+import { labels, load } from "../destination/streams.ts";
+import { fileWith, run, scratchDirectory, start } from "../support/executables.ts";
+import { LONG, seeds } from "./seeds.ts";
+import { smallDisk } from "./small-disk.ts";
+import { allowed, WAYS, whole } from "./ways.ts";
+
+const writeArguments = (config) => ["write", "--config", fileWith(config)];
+
+/** Starts ClickHouse on the directory, which nobody else may hold, and stops it again. */
+async function look(config) {
+  const warehouse = await openWarehouse(parseWarehouseConfig(config));
+  try {
+    return { rows: await labels(warehouse), tables: (await warehouse.query("SHOW TABLES")).map(({ name }) => name) };
+  } finally {
+    await warehouse.close();
+  }
+}
+
+for (const seed of seeds(1, 5)) {
+  const ways = Object.entries(WAYS).slice(...(LONG ? [] : [1, 2]));
+  it.each(ways)(`has %s whole after ClickHouse itself is killed and restarts (${seed})`, async (way, input) => {
+    const config = { url: `file:${scratchDirectory()}` };
+    const versions = Array.from({ length: 100 }, (_, n) => `version ${n}`);
+    await load({ config }, input("old"));
+
+    const { child, ended } = start("destination-clickhouse-romi", writeArguments(config));
+    child.stdin.write(versions.map((version) => input(version)).join(""));
+    await once(child.stdout, "readable");
+    await setTimeout(seeded("crash", way, seed).int(0, 300));
+    child.kill("SIGKILL");
+    const published = (await ended).stdout.match(/"kind":"(commit|snapshot)"/g)?.length ?? 0;
+
+    // What was echoed has survived, and at most one more version has been published.
+    const possible = ["old", ...versions].slice(published, published + 2);
+    expect(allowed(way, ...possible)).toContainEqual((await look(config)).rows);
+    await load({ config }, input("next"));
+    expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
+  });
+}
+
+describe.runIf(LONG)("on a full disk", () => {
+  it.for(Object.entries(WAYS))(
+    "the engine keeps %s, and goes on once there is space",
+    async ([way, input], { skip }) => {
+      const disk = smallDisk(16 * 1024) ?? skip("mounting a tmpfs needs root");
+      const config = { url: `file:${join(disk.path, "warehouse")}` };
+      const write = (version) => run("destination-clickhouse-romi", writeArguments(config), { input: input(version) });
+      let before = whole("old");
+      await write("old");
+
+      for (const free of [0, 16, 48, 80, 1040, 1100]) {
+        disk.leave(free);
+        const { code, stderr } = await write(`with ${free}`);
+        disk.clear();
+        const { rows } = await look(config);
+        expect(code === 0 ? [whole(`with ${free}`)] : [before, ...allowed(way, `with ${free}`)]).toContainEqual(rows);
+        if (code !== 0 || free === 0) expect(stderr).toMatch(/Free some (disk )?space/);
+        before = rows;
+      }
+
+      await write("next");
+      expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
+    },
+  );
+});
