@@ -10,7 +10,7 @@ import { tableOf } from "./tables.ts";
 import { vatFactors } from "./vat.ts";
 
 /** Direct keeps the three years before the current month. */
-function oldestDay(now: number): Day {
+export function oldestDay(now: number): Day {
   const [year, month] = today(now).split("-");
   return `${Number(year) - 3}-${month}-01`;
 }
