@@ -3,7 +3,7 @@ import type { Day } from "#shared/days/calendar";
 import { bare } from "#shared/protocol/settings";
 import type { SourceConnector } from "#shared/source/connector";
 import { SCOPES as DIRECT_SCOPES } from "#sources/yandex-direct/config";
-import { yandexDirect } from "#sources/yandex-direct/source";
+import { oldestDay, yandexDirect } from "#sources/yandex-direct/source";
 import { SCOPES as METRICA_SCOPES } from "#sources/yandex-metrica-logs/config";
 import { yandexMetricaLogs } from "#sources/yandex-metrica-logs/source";
 import { SCOPES as WEBMASTER_SCOPES } from "#sources/yandex-webmaster/config";
@@ -31,6 +31,7 @@ export const DIRECT: KnownSource = {
   scopes: DIRECT_SCOPES,
   subjectKey: "login",
   tablePattern: /yd_\w+_\d+$/,
+  oldestDay,
   lagDays: 0,
 };
 

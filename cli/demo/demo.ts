@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { identifier } from "#destination/warehouse/sql";
-import { addDays, yesterday } from "#shared/days/calendar";
-import type { Clock } from "#shared/days/clock";
+import { addDays, today, yesterday } from "#shared/days/calendar";
 import { simulatedClock } from "#simulator/clock";
 import { simulateYandex } from "#simulator/index";
 import { SHOP } from "#simulator/shop";
@@ -24,8 +23,9 @@ function shellWord(text: string): string {
 }
 
 export async function demo(realHost: Host, { dir }: { dir: string }): Promise<ExitCode> {
-  // Yandex takes minutes to prepare data. On this clock the waits take no time.
-  const clock: Clock = simulatedClock(realHost.clock.now());
+  // Yandex takes minutes to prepare data. On this clock the waits take no time, and they never cross midnight.
+  const now = realHost.clock.now();
+  const clock = simulatedClock(Math.min(now, Date.parse(`${today(now)}T05:00+03:00`)));
   const host: Host = Object.create(realHost, { clock: { value: clock } });
   const screen = new Screen(host.stdout, host.env);
   const heading = (command: string): void => screen.print(`\n${screen.paint("cyan", `$ romi ${command}`)}`);

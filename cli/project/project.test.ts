@@ -75,6 +75,7 @@ connections:
     ["conections: []", /romi\.yaml .* Did you mean "connections"/],
     ["connections:\n  source: direct", /must be a list/],
     ["connections:\n  - { login: ${A} }", /line 2.*put \$\{NAME\}.* in quotes/],
+    ["warehouse:\u00a0\n  url: x", /no-break spaces/],
     ["warehouse:\n\turl: x", /line 2.*spaces, not tabs/],
   ])("names the file, the key and the cure: %j", async (yaml, message) => {
     await expect(connections(yaml)).rejects.toThrow(message);

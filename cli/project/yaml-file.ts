@@ -15,6 +15,7 @@ const CURES: Partial<Record<ErrorCode, string>> = {
   MULTIPLE_DOCS: 'Remove the line "---" and join the two parts.',
   BAD_DQ_ESCAPE: "Put a value with a backslash in single quotes.",
 };
+const PASTE_CURE = "It has no-break spaces, as text copied from a page does. Type those spaces again.";
 const USUAL_CURE = `Check the indentation and the space after each colon, and put \${NAME} and values with signs in quotes.`;
 
 /** Every value stays text, so that `007`, `no` and a 19-digit id arrive as typed. The settings know their own types. */
@@ -26,8 +27,9 @@ export function parseYaml(text: string, path: string): Document {
   const [error] = document.errors;
   if (!error) return document;
   // The parser's own message quotes the line, which may hold a secret.
+  const cure = text.includes("\u00a0") ? PASTE_CURE : (CURES[error.code] ?? USUAL_CURE);
   const where = error.linePos ? ` at line ${error.linePos[0].line}, column ${error.linePos[0].col}` : "";
-  throw new ConfigError(`${path} is not valid YAML${where}. ${CURES[error.code] ?? USUAL_CURE}`);
+  throw new ConfigError(`${path} is not valid YAML${where}. ${cure}`);
 }
 
 /** The document as plain data, with aliases and `<<` written out. That is where a small file could grow without end. */
@@ -69,7 +71,7 @@ export function withVariables(value: unknown, variables: Variables, where: strin
     const found = Object.hasOwn(variables, name) ? variables[name] : undefined;
     if (found !== undefined) return found;
     throw new ConfigError(
-      `${where}: ${key} needs the variable ${name}, which is not set. ` +
+      `${where}: ${key} needs the variable ${name}, which is empty or not set. ` +
         `Add a line ${name}=… to the .env beside that file${key === "access_token" ? ', or run "romi auth"' : ""}.`,
     );
   });

@@ -1,5 +1,5 @@
 import type { Screen } from "../terminal/screen.ts";
-import { drawTable } from "../terminal/table.ts";
+import { drawAsListsIfWide, drawTable } from "../terminal/table.ts";
 import { counted, printable } from "../terminal/text.ts";
 
 export interface ResultColumn {
@@ -64,12 +64,17 @@ function table(columns: ResultColumn[], screen: Screen): Formatter {
   const cellsOf = (row: unknown[]): string[] => row.map((value) => (value === null ? "NULL" : cellText(value)));
   return {
     start: "",
-    block: (rows) =>
-      `${drawTable(
-        screen,
-        heads,
-        rows.map((row) => ({ cells: cellsOf(row) })),
-      )}\n\n`,
+    block(rows) {
+      const texts = rows.map(cellsOf);
+      const drawn =
+        drawAsListsIfWide(screen, heads, texts) ??
+        drawTable(
+          screen,
+          heads,
+          texts.map((cells) => ({ cells })),
+        );
+      return `${drawn}\n\n`;
+    },
     end: (total) => `${screen.paint("dim", counted(total, "row"))}\n`,
   };
 }

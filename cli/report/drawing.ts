@@ -28,19 +28,30 @@ function money(amount: Figure): string {
   return `${grouped(whole)}.${cents.padEnd(2, "0").slice(0, 2)}`;
 }
 
-function labelOf(row: ReportRow, by: Grouping): string {
+/** Names that several campaigns bear, as those of two logins may. */
+function sharedNames(rows: ReportRow[]): Set<string | undefined> {
+  const named = rows.filter((row) => row.part === "row" && row.campaign_name);
+  const idOf = new Map(named.map((row) => [row.campaign_name, row.campaign_id]));
+  return new Set(
+    named.filter((row) => idOf.get(row.campaign_name) !== row.campaign_id).map((row) => row.campaign_name),
+  );
+}
+
+function labelOf(row: ReportRow, by: Grouping, namesakes: ReadonlySet<string | undefined>): string {
   if (by === "client") return row.client || NO_CLIENT;
   if (row.part === "total") return "Total";
+  if (namesakes.has(row.campaign_name)) return `${row.campaign_id} ${row.campaign_name}`;
   return row.day ?? (row.campaign_name || (row.campaign_id === "0" ? "(no campaign id)" : `№ ${row.campaign_id}`));
 }
 
 function drawRows(screen: Screen, rows: ReportRow[], by: Grouping): string {
   const currencies = [...new Set(rows.map(({ currency }) => currency))];
   const mixed = currencies.length > 1;
+  const namesakes = sharedNames(rows);
   const cellsOf = (row: ReportRow): TableRow => ({
     style: row.part === "total" ? "bold" : undefined,
     cells: [
-      labelOf(row, by),
+      labelOf(row, by, namesakes),
       ...(mixed ? [row.currency] : []),
       money(row.cost),
       ...[row.clicks, row.visits, row.orders].map(grouped),

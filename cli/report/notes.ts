@@ -25,13 +25,7 @@ export function basisOf(clients: ClientTables[]): string {
   };
   const basis = named(({ costs }) => costs.map((table) => table.basis));
   const attribution = named(({ visits }) => visits.map((table) => table.attribution));
-  return [
-    basis && `Cost is ${basis}.`,
-    attribution && `Attribution: ${attribution}.`,
-    "ROMI = (revenue − cost) / cost.",
-  ]
-    .filter(Boolean)
-    .join(" ");
+  return [basis && `Cost is ${basis}.`, attribution && `Attribution: ${attribution}.`].filter(Boolean).join(" ");
 }
 
 /** All that could make a client's figures mislead. `whole` has the days that each table holds, or holds empty. */

@@ -17,8 +17,6 @@ type Client = ReportPlan["clients"][number];
 /** Sites name the rouble in three ways. */
 const ORDER_CURRENCY = "transform(upper(trim(PurchaseCurrency[n])), ['RUR', '643'], ['RUB', 'RUB'])";
 
-/** The arrays of a visit's purchases may differ in length, and a place past the end reads as empty. */
-const EACH_PURCHASE = "ARRAY JOIN range(1, greatest(length(PurchaseID), length(PurchaseRevenue)) + 1) AS n";
 const NO_MONEY = "toDecimal128(0, 6)";
 const indented = (sql: string): string => sql.replace(/^/gm, "  ");
 const unionOf = (selects: string[]): string => indented(selects.join("\nUNION ALL\n"));
@@ -29,6 +27,14 @@ function within(column: string, [from, to]: DayRange): string {
 
 function tableIn(database: string, table: string): string {
   return `${identifier(database)}.${identifier(table)}`;
+}
+
+/** A row for each purchase `n` of the period. A visit's arrays may differ in length: past its end, each reads as empty. */
+function purchasesOf(visits: string, period: DayRange): string {
+  return `(
+    SELECT Date, DateTime, VisitID, DirectClickOrder, PurchaseID, PurchaseRevenue, PurchaseCurrency FROM ${visits}
+    WHERE ${within("Date", period)} AND (notEmpty(PurchaseID) OR notEmpty(PurchaseRevenue))
+  ) ARRAY JOIN range(1, greatest(length(PurchaseID), length(PurchaseRevenue)) + 1) AS n`;
 }
 
 /** Visits have no currency, and stand beside the cost. */
@@ -71,26 +77,25 @@ GROUP BY day, campaign`;
  * the period. A purchase without an id can't be recognised, and counts each time.
  */
 function firstPurchases({ database, period }: ReportPlan, { table }: VisitTable): string {
-  return `SELECT PurchaseID[n] AS id, if(id = '', (${literal(table)}, Date, VisitID, n), ('', toDate(0), 0, 0)) AS nameless,
-  argMin((Date, ifNull(DirectClickOrder, 0), PurchaseRevenue[n], ${ORDER_CURRENCY}),
-    (Date, DateTime, VisitID, n)) AS first
-FROM (
-  SELECT Date, DateTime, VisitID, DirectClickOrder, PurchaseID, PurchaseRevenue, PurchaseCurrency
-  FROM ${tableIn(database, table)}
-  WHERE Date <= ${literal(period[1])} AND (notEmpty(PurchaseID) OR notEmpty(PurchaseRevenue))
-)
-${EACH_PURCHASE}
-GROUP BY id, nameless
-HAVING first.1 >= ${literal(period[0])}`;
+  const visits = tableIn(database, table);
+  return `SELECT * FROM (
+  SELECT PurchaseID[n] AS id, if(id = '', concat(${literal(table)}, toString((Date, VisitID, n))), '') AS nameless,
+    Date AS day, ifNull(DirectClickOrder, 0) AS source, PurchaseRevenue[n] AS amount,
+    ${ORDER_CURRENCY} AS code
+  FROM ${purchasesOf(visits, period)}
+  WHERE id = '' OR id NOT IN (SELECT arrayJoin(PurchaseID) FROM ${visits} WHERE Date < ${literal(period[0])})
+  ORDER BY Date, DateTime, VisitID, n
+  LIMIT 1 BY id, nameless
+)`;
 }
 
 /** Two counters on one site both see an order. Two sites may only share its number, so the day and sum must agree too. */
 function orderFacts(plan: ReportPlan, client: Client): string {
   const unnamed = literal(client.costs[0]?.currency ?? client.currency);
-  return `SELECT ${literal(client.client)} AS client, first.1 AS day, campaign > 0 AS is_direct,
-  max(first.2) AS campaign, '' AS name,
-  if(first.4 = '', ${unnamed}, first.4) AS currency, ${NO_MONEY} AS spent, 0 AS clicked,
-  0 AS visited, 1 AS ordered, toDecimal128OrZero(toString(first.3), 6) AS earned
+  return `SELECT ${literal(client.client)} AS client, day, campaign > 0 AS is_direct,
+  max(source) AS campaign, '' AS name,
+  if(code = '', ${unnamed}, code) AS currency, ${NO_MONEY} AS spent, 0 AS clicked,
+  0 AS visited, 1 AS ordered, toDecimal128OrZero(toString(amount), 6) AS earned
 FROM (
 ${unionOf(client.visits.map((table) => firstPurchases(plan, table)))}
 )
@@ -130,7 +135,7 @@ FROM (
   SELECT client, ${part}${summary ? `if(part = 'row', ${key}, '')` : key} AS key, currency,
     sum(spent) AS all_cost, sum(clicked) AS clicks, sum(visited) AS visits, sum(ordered) AS orders,
     sum(earned) AS all_revenue,
-    max(argMax(name, (name != '', day))) OVER one_key AS last_name,
+    max(argMaxIf(name, day, name != '')) OVER one_key AS last_name,
     sum(sum(spent)) OVER one_key AS key_cost, sum(sum(earned)) OVER one_key AS key_revenue
   FROM (
 ${indented(unionOf(facts))}
@@ -145,8 +150,7 @@ ORDER BY client, ${part}${order}, all_cost DESC, currency`;
 /** How many of the period's purchases name each currency, most first. */
 export function currenciesSql(database: string, tables: VisitTable[], period: DayRange): string {
   const selects = tables.map(
-    ({ table }) =>
-      `SELECT ${ORDER_CURRENCY} AS currency FROM ${tableIn(database, table)} ${EACH_PURCHASE} WHERE ${within("Date", period)}`,
+    ({ table }) => `SELECT ${ORDER_CURRENCY} AS currency FROM ${purchasesOf(tableIn(database, table), period)}`,
   );
   return `SELECT currency, count() AS purchases FROM (${unionOf(selects)}) GROUP BY currency ORDER BY purchases DESC, currency`;
 }

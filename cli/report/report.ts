@@ -111,6 +111,7 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
     // A file or a query must hold nothing else, so there the explanations go to stderr.
     const margin = forPeople ? screen : new Screen(host.stderr, host.env);
     margin.say(forPeople ? basisOf(clients) : `${heading}. ${basisOf(clients)}`, "dim");
+    if (forPeople) screen.say("ROMI = (revenue − cost) / cost.", "dim");
     for (const warning of warnings) margin.tell("warning", warning);
   });
   return EXIT.ok;

@@ -19,7 +19,7 @@ export interface Common {
   access: Record<string, string>;
 }
 
-const HEADING = ` What romi loads. \${NAME} is taken from the environment, or from .env beside this file.`;
+const HEADING = ` \${NAME} is taken from the environment, or from .env beside this file.`;
 
 function pairOf(map: YAMLMap, key: string): Pair | undefined {
   return map.items.find((pair) => bare(String(pair.key)) === key);

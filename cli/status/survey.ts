@@ -33,9 +33,10 @@ export async function surveyTable(warehouse: Warehouse, name: string, background
   const survey = { name, exists, rows, lastLoadAt: lastLoad?.at };
   if (!dayColumn && days.length === 0) return { ...survey, facts: undefined };
 
-  // A load after romi's last run means that Airbyte has taken the table over, and the saved state is stale.
+  // A journal that is ahead of the saved state means that Airbyte has taken the table over.
+  const saved = cursorSchema.safeParse(state).data;
+  const cursor = (saved?.expected?.[1] ?? "") >= (expected?.[1] ?? "") ? saved : undefined;
   const ours = run !== undefined && run.at >= (lastLoad?.at ?? 0);
-  const cursor = ours ? cursorSchema.safeParse(state).data : undefined;
   const facts: TableFacts = {
     present: setOf(days.filter((day) => day.rows > 0).map(({ day }) => day)),
     journal: days.flatMap(({ day, entry }) =>

@@ -53,7 +53,7 @@ async function losses(warehouse: Warehouse, connection: Connection, period: DayR
         ? `Yandex no longer serves ${describeDays(gone)}: these days will be lost for good.`
         : oldest && `Yandex serves nothing before ${oldest}.`,
       unwanted.length > 0 &&
-        `Outside the period, and not reloaded unless a first sync would load them: ${describeDays(unwanted)}.`,
+        `Days outside the period go too: ${describeDays(unwanted)}. Of those, only the last week comes back by itself.`,
     ];
     texts.push(sentences.filter(Boolean).join(" "));
   }

@@ -19,20 +19,37 @@ const BORDERS = ["top", "bottom", "left", "right", "mid"].flatMap((side) =>
   ["", "-mid", "-left", "-right"].map((corner) => [side + corner, ""]),
 );
 
-/** The room for each text column, such that the table fits. Only the widest ones lose. */
-function textRoom(columns: TableColumn[], widths: number[], screenWidth: number): number {
-  const widthWith = (room: number): number =>
-    widths.reduce((sum, width, n) => sum + GAP.length + (columns[n]?.figure ? width : Math.min(width, room)), 0);
-  let room = Math.min(screenWidth, Math.max(...widths));
-  while (room > NARROWEST_TEXT && widthWith(room) - GAP.length > screenWidth) room--;
-  return room;
+function measure(
+  screen: Screen,
+  columns: TableColumn[],
+  cells: string[][],
+): { widths: number[]; room: number; fits: boolean } {
+  const widths = columns.map((_, n) => cells.reduce((most, row) => Math.max(most, row[n]?.length ?? 0), 1));
+  const fitsWith = (room: number): boolean =>
+    widths.reduce(
+      (sum, width, n) => sum + GAP.length + (columns[n]?.figure ? width : Math.min(width, room)),
+      -GAP.length,
+    ) <= screen.width;
+  // The room is what each text column may take, so only the widest ones lose.
+  let room = Math.min(screen.width, Math.max(...widths));
+  while (room > NARROWEST_TEXT && !fitsWith(room)) room--;
+  return { widths, room, fits: fitsWith(room) };
+}
+
+/** For rows that no cutting would fit on the screen: each becomes a list of its columns, with nothing cut. */
+export function drawAsListsIfWide(screen: Screen, columns: TableColumn[], rows: string[][]): string | undefined {
+  const titles = columns.map(({ title }) => printable(title));
+  if (measure(screen, columns, [titles, ...rows]).fits) return undefined;
+  const indent = Math.max(...titles.map(({ length }) => length));
+  const line = (cell: string, n: number): string =>
+    screen.paint("dim", (titles[n] ?? "").padEnd(indent)) + GAP + printable(cell);
+  return rows.map((row) => row.map(line).join("\n")).join("\n\n");
 }
 
 export function drawTable(screen: Screen, columns: TableColumn[], rows: TableRow[]): string {
   const all: TableRow[] = [{ cells: columns.map(({ title }) => title), style: "dim" }, ...rows];
   const cells = all.map((row) => row.cells.map(printable));
-  const widths = columns.map((_, n) => Math.max(1, ...cells.map((row) => row[n]?.length ?? 0)));
-  const room = textRoom(columns, widths, screen.width);
+  const { widths, room } = measure(screen, columns, cells);
   const table = new Table({
     chars: { ...Object.fromEntries(BORDERS), middle: GAP },
     style: { "padding-left": 0, "padding-right": 0, head: [], border: [] },

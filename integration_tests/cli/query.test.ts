@@ -29,6 +29,15 @@ describe.each(["embedded", "http"] as const)("romi query (%s)", (backEnd) => {
 });
 
 describe("romi query's text", () => {
+  it("is cut to fit a terminal, and listed column by column where that can't be", async () => {
+    const query = await setUp();
+    const options = { terminal: true, env: { NO_COLOR: "1" } };
+    const cut = await query("SELECT repeat('я', 200) AS text, 18446621457398366284 AS id", "table", options);
+    expect(cut.stdout.split("\n")[1]).toBe(`${"я".repeat(57)}…  18446621457398366284`);
+    const listed = await query("SELECT 18446621457398366284 AS a, a AS b, a AS c, a AS dd", "table", options);
+    expect(listed.stdout).toMatch(/^a {3}18446621457398366284\nb /);
+  });
+
   it("stays text in a spreadsheet, while negative numbers stay numbers", async () => {
     const query = await setUp();
     const sql = "SELECT arrayJoin(['=1+1', '+7 велосипед', '@a', '-б/у', 'a,\"b\"', 'a\\tb']) AS `=q`, -5 AS n";

@@ -53,6 +53,14 @@ describe("romi report", () => {
     expect(stdout).toContain(`${VISITS} lacks 2026-03-03`);
   });
 
+  it("names a campaign by its latest name, and adds the id where two share one", async () => {
+    const { costs, run } = await setUp([DIRECT]);
+    const rows = "('2026-03-02', 7, 4, 1, 'Old'), ('2026-03-03', 7, 4, 1, 'Same'), ('2026-03-02', 8, 2, 1, 'Same')";
+    await costs(`${rows}, ('2026-03-03', 9, 1, 1, 'Own')`, { more: ", campaign_name Nullable(String)" });
+    const labels = (await run(`report ${PERIOD}`)).stdout.match(/^.+?(?= +\d+\.00 )/gm);
+    expect(labels).toEqual(["7 Same", "8 Same", "Own", "Total"]);
+  });
+
   it("never adds or divides unlike currencies", async () => {
     const { costs, visits, lines, run } = await setUp();
     await costs("('2026-03-02', 7, 100, 10), ('2026-03-02', 8, 100, 10)");

@@ -84,6 +84,20 @@ connections:
     ]);
   });
 
+  it.each(["# mine\n", "connections: # mine\n", "# mine\ndefaults:\nconnections: []\n"])(
+    "fills in the outline %j",
+    async (mine) => {
+      const { run, yandex, read, write } = await testProject();
+      write("romi.yaml", mine);
+      await run(`init --source metrica --api-url ${yandex.url}`, { input: SHOP.token });
+      expect(read("romi.yaml")).toContain("# mine");
+      expect(parse(read("romi.yaml"))).toMatchObject({
+        defaults: { "yandex-metrica-logs": { api_url: yandex.url } },
+        connections: [{ ...METRICA, connection_id: 1 }],
+      });
+    },
+  );
+
   it("goes on without a service that refuses the token, and writes nothing if all do", async () => {
     const { run, yandex, cwd, read } = await testProject();
     const bad = await run(`init --api-url ${yandex.url}`, { input: "y0_wrong-token" });

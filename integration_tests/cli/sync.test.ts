@@ -195,7 +195,7 @@ describe("romi reload", () => {
     await warehouse.query(`INSERT INTO ${COSTS} (stats_day) SELECT '2021-05-01'`);
     const command = "reload 1 --from 2026-03-01 --to 2026-03-09 --delete table";
     const refused = await run(command);
-    expect(refused).toMatchObject({ code: 2, stdout: expect.stringContaining("2021-05-01") });
+    expect(refused).toMatchObject({ code: 2, stdout: expect.stringContaining("no longer serves 2021-05-01") });
     expect(await daysIn(warehouse)).toHaveLength(8);
 
     expect((await run(`${command} --yes`)).code).toBe(0);
