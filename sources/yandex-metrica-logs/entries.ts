@@ -74,17 +74,16 @@ export function* groupsOf(view: DataView, size: number): Generator<number[]> {
   for (let entry = 0; entry < size; entry += view.getInt32(entry + HEAD.length, true)) count++;
   const bits = 33 - Math.clz32(count);
   const slots = new Int32Array(2 ** bits).fill(NONE);
-  const used: number[] = [];
   for (let entry = 0; entry < size; entry += view.getInt32(entry + HEAD.length, true)) {
     let slot = hashOf(view, entry) >>> (32 - bits);
     while (slots[slot] !== NONE && compareIds(view, (slots[slot] as number) + HEAD.id, entry + HEAD.id) !== 0) {
       slot = (slot + 1) & (slots.length - 1);
     }
-    if (slots[slot] === NONE) used.push(slot);
     view.setInt32(entry + HEAD.link, slots[slot] as number, true);
     slots[slot] = entry;
   }
-  for (const slot of used) {
+  for (let slot = 0; slot < slots.length; slot++) {
+    if (slots[slot] === NONE) continue;
     const group: number[] = [];
     for (let entry = slots[slot] as number; entry !== NONE; entry = view.getInt32(entry + HEAD.link, true)) {
       group.push(entry);
