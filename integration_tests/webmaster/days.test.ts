@@ -90,6 +90,19 @@ describe("popular queries", () => {
     await site.expectDays("popular_queries", days(-4, -2));
   });
 
+  it.each([
+    ["comes back empty", () => ({ match: /offset=500/, reply: json(200, { count: 0, queries: [] }) })],
+    ["is of a revised day", ({ yandex }) => ({ match: ({ url }) => /offset=500/.test(url) && yandex.revise(day(-2)) })],
+  ])("store no part of a day whose second page %s", async (_, trouble) => {
+    const site = await shop(["popular_queries"], { queriesPerDay: 600 }, { start_date: day(-2) });
+    site.api.faults.push(trouble(site));
+    expect((await site.run()).errors).toEqual([expect.stringContaining("between two of their pages")]);
+    expect(await site.rows("popular_queries")).toEqual([]);
+    site.api.faults.length = 0;
+    await site.sync();
+    await site.expectDays("popular_queries", [day(-2)]);
+  });
+
   it("fail only the day whose call keeps failing, and ride out a rate limit", async () => {
     const site = await shop(["popular_queries"]);
     site.api.faults.push({ match: popularOf(day(-3)), ...DOWN });

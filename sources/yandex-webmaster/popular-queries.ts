@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { addDays, type Day, earlier, yesterday } from "#shared/days/calendar";
 import { type DayRange, daysOf, describeDays, setOf } from "#shared/days/ranges";
+import { TransientError } from "#shared/protocol/errors";
 import type { Context, Row, RowSink, Stream } from "#shared/source/source";
 import type { Table } from "#shared/tables/layout";
 import type { Query } from "./answers.ts";
@@ -100,12 +101,19 @@ async function oldestDay(api: SiteApi, newest: Day, firstWanted: Day): Promise<D
   return oldest;
 }
 
+function changedMidway(): Error {
+  return new TransientError("Yandex changed the day's queries between two of their pages.");
+}
+
 async function top(api: SiteApi, day: Day, order_by: Ordering): Promise<Query[]> {
   const all: Query[] = [];
-  for (;;) {
+  for (let count: number | null = null; ; ) {
     const page = await api.popular([day, day], { order_by, offset: all.length, limit: PAGE_SIZE });
     // Figures are sums over the echoed range, so those of any other range are not this day's.
-    if ((page.date_from ?? day) !== day || (page.date_to ?? day) !== day) return all;
+    const isOfDay = (page.date_from ?? day) === day && (page.date_to ?? day) === day;
+    if (count !== null && (!isOfDay || page.count !== count)) throw changedMidway();
+    if (!isOfDay) return all;
+    count = page.count;
     all.push(...page.queries);
     if (page.queries.length === 0 || all.length >= Math.min(page.count ?? MAX_QUERIES, MAX_QUERIES)) return all;
   }
@@ -115,7 +123,13 @@ async function top(api: SiteApi, day: Day, order_by: Ordering): Promise<Query[]>
 async function rowsOf(api: SiteApi, day: Day): Promise<Row[]> {
   const byShows = await top(api, day, "TOTAL_SHOWS");
   const byClicks = byShows.length > 0 ? await top(api, day, "TOTAL_CLICKS") : [];
-  const merged = new Map([...byShows, ...byClicks].map((query) => [query.query_id, query]));
+  const merged = new Map<string, Query>();
+  for (const query of [...byShows, ...byClicks]) {
+    const { TOTAL_SHOWS, TOTAL_CLICKS } = (merged.get(query.query_id) ?? query).indicators;
+    if (TOTAL_SHOWS !== query.indicators.TOTAL_SHOWS || TOTAL_CLICKS !== query.indicators.TOTAL_CLICKS)
+      throw changedMidway();
+    merged.set(query.query_id, query);
+  }
   return Array.from(merged.values(), ({ query_id, query_text, indicators }) => ({
     date: day,
     query_id,
