@@ -6,6 +6,7 @@ import type { WarehouseConfig } from "./config.ts";
 import { openJournal } from "./journal/journal.ts";
 import { StreamWriter } from "./stream-writer.ts";
 import { type Run, TableWriter } from "./table-writer.ts";
+import { UnknownTableError } from "./warehouse/errors.ts";
 import { openWarehouse } from "./warehouse/warehouse.ts";
 
 /** Opens a database for a run, whose id is Airbyte's job or else the next of our own numbers. */
@@ -49,6 +50,9 @@ export class Streams {
       this.#failed.add(writer);
       // A database that can't be opened ends the whole run, so that the source stops asking Yandex in vain.
       await Promise.all(this.#runs.values());
+      if (error instanceof UnknownTableError) {
+        error.message = `A table was dropped during the run. The next runs fill it again. ${error.message}`;
+      }
       if (error instanceof Error && !error.message.startsWith(`${descriptor.name} `)) {
         error.message = `${descriptor.name}: ${error.message}`;
       }

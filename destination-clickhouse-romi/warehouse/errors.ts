@@ -3,6 +3,9 @@ import { ConfigError, TransientError } from "#shared/protocol/errors";
 /** Another process holds the embedded engine's directory. */
 export class WarehouseBusyError extends TransientError {}
 
+/** A mistake in a user's query, but in a load a sign that the table has just been dropped. */
+export class UnknownTableError extends Error {}
+
 /** ClickHouse's codes for an unknown user, a wrong or missing password, a barred address, and all of them at once. */
 const LOGIN = [192, 193, 194, 195, 516];
 const READONLY = 164;
@@ -28,7 +31,7 @@ export function refusal(code: number | undefined, text: string, username?: strin
   }
   if (code === READONLY) return new ConfigError(`${said} Name a user that may write and change settings.`);
   if (code === NOT_ENOUGH_SPACE) return new TransientError(`${said} Free some disk space, and run again.`);
-  if (code === UNKNOWN_TABLE && /_romi_staging_/.test(text)) return stagingGone();
+  if (code === UNKNOWN_TABLE) return /_romi_staging_/.test(text) ? stagingGone() : new UnknownTableError(said);
   return PASSING.includes(code) ? new TransientError(said) : new Error(said);
 }
 

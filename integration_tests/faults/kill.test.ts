@@ -28,6 +28,7 @@ const executables =
     const echoes = ended[1].stdout.split("\n").slice(0, -1);
     return {
       ok: ended.every(({ code }) => code === 0),
+      errors: ended.map(({ stderr }) => stderr),
       killed: ended.some(({ code }) => code === null),
       output: ended.map(({ stdout, stderr }) => stdout + stderr).join(""),
       saved: parseSavedState(echoes.map((line) => JSON.parse(line))),

@@ -28,10 +28,11 @@ export function inProcess(
     const { subject } = world;
     const link = connection({ source: subject.source, config: subject.config, warehouse, clock });
     for (const [stream, saved] of state) link.state.set(stream, saved);
-    const { ok, messages } = await link.sync(overrides, { catalog: catalogOf(subject), ...options });
+    const { ok, errors, messages } = await link.sync(overrides, { catalog: catalogOf(subject), ...options });
     const echoes = messages.filter((message) => message.type === "STATE" && "destinationStats" in message.state);
     return {
       ok,
+      errors,
       output: [...new Set(messages.map((message) => JSON.stringify(message)))].join("\n"),
       saved: parseSavedState(echoes.slice(0, saves?.(echoes.length))),
     };

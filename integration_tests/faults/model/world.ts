@@ -16,6 +16,7 @@ export const DEPTH = 14;
 
 export interface RunResult {
   ok: boolean;
+  errors: string[];
   /** All that both connectors wrote, but for records. */
   output: string;
   /** The echoes that were saved, by stream. */
@@ -123,7 +124,7 @@ export class World {
 
     await this.checkTables(trouble !== undefined);
     await this.#checkSecrets(result.output);
-    if (!trouble && !result.ok) throw new Error(`A sound run failed: ${result.output.match(/"error":.*/g)}`);
+    if (!trouble && !result.ok) throw new Error(`A sound run failed: ${result.errors.join("\n")}`);
 
     const memory = { ...before, state: new Map([...before.state, ...result.saved]) };
     this.#memories.push(memory);

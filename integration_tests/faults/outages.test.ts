@@ -1,0 +1,86 @@
+import { describe, expect, it, vi } from "vitest";
+import { DAY } from "#shared/days/clock";
+import { sqlOf } from "../support/http-front.ts";
+import { openWorld, revise } from "./model/history.ts";
+import { inProcess } from "./model/runs.ts";
+import { shifted } from "./model/subject.ts";
+import { LONG } from "./seeds.ts";
+import { smallDisk } from "./small-disk.ts";
+
+/** Seeds whose settings give Direct its rates, Metrica its PageURLs, and Webmaster all five tables. */
+const SEEDS = { direct: 1, metrica: 2, webmaster: 19 };
+
+/** A loaded connection a day later, with revised days and a reload. */
+async function reloading(name) {
+  const [world, clock, random] = await openWorld(name, SEEDS[name]);
+  const run = (conditions, trouble) => world.run(inProcess(world, clock, conditions), trouble);
+  await run();
+  clock.advance(DAY);
+  revise(world, random);
+  const day = world.subject.tables[0].newest();
+  world.reload(shifted(day, -4), day, "period");
+  return { world, run, mend: () => world.mend(inProcess(world, clock)) };
+}
+
+describe.each(LONG ? Object.keys(SEEDS) : ["direct"])("during a reload of %s", (name) => {
+  it("a reader finds every day whole after every statement, and no hole where days are swapped", async () => {
+    const { world, run } = await reloading(name);
+    const looks = [];
+    world.gate = async (call, statement) => {
+      const reply = await statement();
+      if (!/^(SELECT|EXISTS)/.test(sqlOf(call))) looks.push(await world.checkTables(true).catch(String));
+      return reply;
+    };
+
+    await run();
+
+    expect(new Set(looks)).toEqual(new Set([undefined]));
+  });
+
+  it("a table that is dropped between its rows and their commit fails the run, and comes back", async () => {
+    const { world, run, mend } = await reloading(name);
+    world.gate = async (call, statement) => {
+      if (/^INSERT INTO \S*_romi_staging/.test(sqlOf(call))) {
+        world.gate = (_, next) => next();
+        await world.drop(world.subject.tables[0].name);
+      }
+      return statement();
+    };
+
+    const { ok, errors } = await run({}, "the table is dropped");
+
+    expect([ok, errors.join()]).toEqual([false, expect.stringContaining("was dropped during the run")]);
+    await mend();
+  });
+});
+
+it.runIf(LONG).each(Object.keys(SEEDS))("gives up a stalled download of %s, and mends its days later", async (name) => {
+  const { world, run, mend } = await reloading(name);
+  const match = /reports|part\/\d+\/download|webmaster-download/;
+  world.yandex.faults.push({ match, cut: { afterBytes: 60, how: "stall" }, times: Number.POSITIVE_INFINITY });
+
+  const { ok, errors } = await run({ silenceMs: 1000, warehouse: world.warehouse }, "downloads stall");
+
+  expect([ok, errors.join()]).toEqual([false, expect.stringContaining("was silent")]);
+  world.yandex.faults.length = 0;
+  await mend();
+});
+
+it.runIf(LONG).for(["direct", "metrica"])(
+  "names a full temporary folder to %s, and mends later",
+  async (name, { skip }) => {
+    const disk = smallDisk(64) ?? skip("mounting a tmpfs needs root");
+    const { world, run, mend } = await reloading(name);
+    // A join keeps its first 32 KiB in memory.
+    world.yandex.metrica.settings.visitsPerDay = 200;
+    disk.leave(0);
+    vi.stubEnv("TMPDIR", disk.path);
+
+    const { ok, errors } = await run({}, "the temporary folder is full");
+
+    expect([ok, errors.join()]).toEqual([false, expect.stringMatching(/ENOSPC.*Free some space/)]);
+    vi.stubEnv("TMPDIR", world.temporary);
+    world.subject.calm();
+    await mend();
+  },
+);
