@@ -61,14 +61,15 @@ async function fillBigTable(stand: Stand, size: number): Promise<void> {
   const history = stand.connections.map((connection) => ({ ...connection, start_date: firstOfLast(days) }));
   await shell(stand.folder, romi(stand, "sync", history));
   const table = `romi.ym_sessions_${SHOP.counterId}_1`;
-  // Visit ids grow with time.
+  // Visit ids grow with time. A table that grew over years has no large merge pending, for which a DELETE would wait.
   await stand.query(
     WAREHOUSE,
     `INSERT INTO ${table}
      WITH (SELECT toUInt64(max(VisitID) - min(VisitID)) + 1 FROM ${table} WHERE Date = '${NEWEST_DAY}') AS ids
      SELECT day.* REPLACE (Date - back AS Date, DateTime - toIntervalDay(back) AS DateTime, VisitID - back * ids AS VisitID)
      FROM (SELECT number AS back FROM numbers(1, ${days - 1})) AS days
-     CROSS JOIN (SELECT * FROM ${table} WHERE Date = '${NEWEST_DAY}') AS day`,
+     CROSS JOIN (SELECT * FROM ${table} WHERE Date = '${NEWEST_DAY}') AS day;
+     OPTIMIZE TABLE ${table} FINAL`,
   );
 }
 

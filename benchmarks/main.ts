@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { messageOf } from "#shared/protocol/errors";
 import { type Case, HEADLINE, SCALE } from "./cases.ts";
 import { hasImages } from "./commands.ts";
-import { type Result, runCase } from "./run-case.ts";
-import { tables } from "./tables.ts";
+import { runCase } from "./run-case.ts";
+import { type Result, tables } from "./tables.ts";
 
 const ALL = [...HEADLINE, ...SCALE];
 const CHOICES = new Map<string, Case[]>([

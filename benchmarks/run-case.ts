@@ -1,16 +1,8 @@
 import type { Case } from "./cases.ts";
 import { countRecords, countStored } from "./checks.ts";
-import type { Measurement } from "./measure.ts";
 import { openStand } from "./stand.ts";
+import { type Result, type Rounds, summary } from "./tables.ts";
 import { WAYS, type Way, type WayName } from "./ways.ts";
-
-/** Each way's measurements, round by round. */
-export type Rounds = Map<WayName, Measurement[]>;
-
-export interface Result extends Case {
-  /** In the order of `sizes`. */
-  bySize: Rounds[];
-}
 
 async function runSize(subject: Case, size: number, names: WayName[]): Promise<Rounds> {
   const stand = await openStand((yandex) => subject.arrange(yandex, size));
@@ -33,7 +25,7 @@ async function runSize(subject: Case, size: number, names: WayName[]): Promise<R
         const stored = fills ? await countStored(stand, fills) : rows;
         if (stored !== rows) throw new Error(`${subject.name}, ${name}: ${stored} rows are stored, and not ${rows}.`);
         measurements.push(measurement);
-        console.error(`${subject.name}, ${size} ${subject.unit}, ${name}: ${measurement.wall.toFixed(2)} s`);
+        console.error(`${subject.name}, ${size} ${subject.unit}, ${name}: ${summary([measurement])}`);
       }
     }
     return rounds;

@@ -1,6 +1,14 @@
-import type { Goal } from "./cases.ts";
+import type { Case, Goal } from "./cases.ts";
 import type { Measurement, Role } from "./measure.ts";
-import type { Result, Rounds } from "./run-case.ts";
+import type { WayName } from "./ways.ts";
+
+/** Each way's measurements, round by round. */
+export type Rounds = Map<WayName, Measurement[]>;
+
+export interface Result extends Case {
+  /** In the order of `sizes`. */
+  bySize: Rounds[];
+}
 
 const MEMORY_LIMIT_MB = 200;
 const ROLES: Role[] = ["source", "destination", "engine"];
@@ -17,7 +25,7 @@ function table(title: string, headings: string[], rows: string[][]): string[] {
   return rows.length > 0 ? [`### ${title}\n\n${lines.join("\n")}`] : [];
 }
 
-function summary(runs: Measurement[]): string {
+export function summary(runs: Measurement[]): string {
   const peaks = [...ROLES, "baseline" as const].map((role) => peak(runs, role)).filter(Boolean);
   return `${figure(seconds(runs, "wall"))} s, CPU ${figure(seconds(runs, "cpu"))} s, ${peaks.map(count).join(" + ")} MB`;
 }
