@@ -21,6 +21,8 @@ const BLANK = /^[ \t\r]*$/;
 const MAX_LINES_IN_ROW = 100;
 /** More than the largest order has. */
 const PAGES_KEPT = 5000;
+/** The text of a larger piece outlives the young heap, and collecting it then takes longer than reading it. */
+const PIECE_BYTES = 48 * 1024;
 const ROW_END = `}${RECORD_END}`;
 
 /** The row; its day, host and path as one piece; then its query, region id, region name, clicks, shows and position. */
@@ -44,6 +46,12 @@ const escapedForJson = (cell: string): string => JSON.stringify(unescaped(cell))
 const decoded = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 const excerpt = (bytes: string): string => decoded(bytes.slice(0, 300)).trimEnd();
 
+async function* inPieces(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield chunk.subarray(at, at + PIECE_BYTES);
+  }
+}
+
 /** A row that can't be used fails its day. If its day is not one of the order's, the whole file fails. */
 export async function writeExport(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
@@ -52,7 +60,7 @@ export async function writeExport(
   sink: RowSink,
 ): Promise<void> {
   const reader = new ExportReader(order, columns, sink);
-  for await (const block of lineBlocks(chunks)) {
+  for await (const block of lineBlocks(inPieces(chunks))) {
     const valid = isUtf8(block) ? block : Buffer.from(block.toString());
     const { records, rowsByDay } = reader.read(valid.toString("latin1"));
     await sink.lines(Buffer.from(records, "latin1"), rowsByDay);
