@@ -95,6 +95,8 @@ export async function serve(apis: Api[], port = 0): Promise<LoopbackServer> {
       response.destroy();
     });
   });
+  // After a long spell of work in this process, the idle timer would fire first and reset a call that is waiting.
+  server.keepAliveTimeout = 0;
   await once(server.listen(port, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
