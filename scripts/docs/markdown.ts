@@ -1,0 +1,7 @@
+export const code = (text: string): string => `\`${text}\``;
+
+/** The formatter aligns it afterwards. */
+export function table(heading: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [heading, heading.map(() => "---"), ...rows].map(line).join("\n");
+}
