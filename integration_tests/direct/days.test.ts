@@ -82,10 +82,7 @@ describe("the table", () => {
 
 describe("days", () => {
   it("equal the account's totals, and pick up a revision with one report a day", async () => {
-    const { sync, stored, truth, direct, clock } = await shop({
-      summaryTranslated: true,
-      summaryEndsWithNewline: false,
-    });
+    const { sync, stored, truth, direct, clock } = await shop({ summaryEndsWithNewline: false });
     expect((await sync()).ok).toBe(true);
     const before = truth();
     expect(await stored()).toEqual(before);
@@ -185,6 +182,15 @@ describe("a report", () => {
     await sync();
     expect(await stored()).toEqual(truth());
     expect(direct.reports.map(({ offline }) => offline)).toEqual([true]);
+  });
+
+  it("is asked in English, unless it has names that Yandex words", async () => {
+    const { sync, server, stored, truth } = await shop({ buildMs: 0, summaryTranslated: true });
+    await sync();
+    await sync({ fields: ["LocationOfPresenceName"] });
+    const reports = server.calls.filter(({ url }) => REPORTS.test(url.pathname));
+    expect(reports.map(({ headers }) => headers["accept-language"])).toEqual(["en", "ru"]);
+    expect(await stored()).toEqual(truth());
   });
 
   it("is still awaited for some minutes by a run that may not wait", async () => {

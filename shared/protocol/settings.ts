@@ -65,7 +65,11 @@ export function integer(min: number, max: number): z.ZodType<number> {
 
 export function percent(): z.ZodType<number> {
   const cure = "must be a percentage from 0 to 100 with at most two decimals, such as 22.";
-  return tidied((value) => asNumber(value.replace(/\s*%$/, "")), z.number(cure).min(0, cure).max(100, cure));
+  const inHundredths = (value: number): boolean => Number(value.toFixed(2)) === value;
+  return tidied(
+    (value) => asNumber(value.replace(/\s*%$/, "")),
+    z.number(cure).min(0, cure).max(100, cure).refine(inHundredths, cure),
+  );
 }
 
 /** An id that may be too long for a number. */

@@ -6,6 +6,7 @@ import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
 import { PostponedError } from "#shared/protocol/errors";
 import type { Access, Context } from "#shared/source/source";
+import type { ReportOrder } from "./order.ts";
 import { NotYet, refusalOf } from "./refusals.ts";
 
 export interface Caller extends Access {
@@ -56,7 +57,7 @@ export class DirectApi {
   }
 
   /** Orders a report under a name of its own, waits for it, and hands its bytes to `save`, again if they break off. */
-  report<T>(params: object, save: (chunks: AsyncIterable<Buffer>) => Promise<T>): Promise<T> {
+  report<T>({ params, language }: ReportOrder, save: (chunks: AsyncIterable<Buffer>) => Promise<T>): Promise<T> {
     // The same name would bring the same stored file for five hours.
     const newName = (): string => `romi-${crypto.randomUUID()}`;
     let name = newName();
@@ -76,12 +77,11 @@ export class DirectApi {
     };
 
     return this.#patiently(async () => {
-      // Links get the names of regions in Russian.
       const headers = {
         processingMode,
         returnMoneyInMicros: "false",
         skipReportHeader: "true",
-        "Accept-Language": "ru",
+        "Accept-Language": language,
       };
       try {
         return await this.#reports(() =>

@@ -11,6 +11,7 @@ it.each([
   [{ fields: ["CampainId"] }, /Did you mean "CampaignId"/],
   [{ attribution_models: ["AUTO"] }, /only with goals/],
   [{ vat: { rate: 22 } }, /rate but no mode/],
+  [{ vat: { mode: "add", rate: 16.667 } }, /at most two decimals/],
   [{ convert_to: ["USB"] }, /currency code/],
   [{ campaign_utm: [{ campaign_id: 1 }, { campaign_id: "1" }] }, /campaign 1 twice/],
   [{ login: "acme\r\nX: y" }, /Yandex login/],

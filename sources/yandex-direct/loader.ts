@@ -8,7 +8,7 @@ import type { Config } from "./config.ts";
 import { FIELDS, type Field, isSortKey } from "./fields.ts";
 import type { Ratio } from "./money.ts";
 import { AccountObjects } from "./objects.ts";
-import { reportFields, reportParams } from "./order.ts";
+import { reportFields, reportOrder } from "./order.ts";
 import { pagesOf } from "./pages.ts";
 import { DailyRates, keptRatesSchema } from "./rates/daily-rates.ts";
 import { RecordWriter } from "./records.ts";
@@ -78,7 +78,7 @@ export class Loader {
     const chosen = this.#chosen.map(({ field }) => field);
     const fields = reportFields(chosen, this.#macroFields);
     const download = (offset: number): Promise<ReportFile> =>
-      this.#api.report(reportParams(this.#config, range, fields, offset), saveReport);
+      this.#api.report(reportOrder(this.#config, range, fields, offset), saveReport);
 
     let lacking: Field[] = [];
     for await (const page of pagesOf(download, fields.filter(isSortKey))) {

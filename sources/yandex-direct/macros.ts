@@ -21,11 +21,14 @@ function translated(field: Field, words: Record<string, string>): MacroRule {
   return { fields: [field], value: (cell) => values.get(cell) };
 }
 
-/** Direct leaves such a macro empty when the ad was shown for another kind of criterion. */
+/** Direct leaves such a macro empty when the ad was shown for another kind of criterion. Wizard rows name no kind. */
 function ofCriterion(field: Field, types: readonly string[], tidy: (cell: string) => string = String): MacroRule {
   return {
     fields: [field, "CriterionType"],
-    value: (cell, type) => (cell !== NO_VALUE && types.includes(type) ? tidy(cell) : ""),
+    value(cell, type) {
+      if (type === NO_VALUE) return undefined;
+      return types.includes(type) ? known(tidy(cell)) : "";
+    },
   };
 }
 

@@ -17,10 +17,23 @@ export function reportFields(chosen: readonly Field[], forMacros: readonly Field
   return [...new Set([...ORIGIN_FIELDS, ...FIELDS.filter((field) => asked.includes(field))])];
 }
 
-/** A report's parameters, but for its name. */
-export function reportParams(config: Config, [from, to]: DayRange, fields: readonly Field[], offset: number): object {
+export interface ReportOrder {
+  /** All but the report's name. */
+  params: object;
+  language: "en" | "ru";
+}
+
+/** Yandex words these itself, and links carry them in Russian. Other reports keep to the documented English form. */
+const WORDED_FIELDS: Field[] = ["LocationOfPresenceName", "TargetingLocationName", "Placement", "ExternalNetworkName"];
+
+export function reportOrder(
+  config: Config,
+  [from, to]: DayRange,
+  fields: readonly Field[],
+  offset: number,
+): ReportOrder {
   const byGoal = config.goals?.length && fields.some((field) => GOAL_FIELDS.includes(field));
-  return {
+  const params = {
     SelectionCriteria: { DateFrom: from, DateTo: to },
     ...(byGoal && { Goals: config.goals, AttributionModels: attributionModels(config) }),
     FieldNames: fields,
@@ -31,4 +44,5 @@ export function reportParams(config: Config, [from, to]: DayRange, fields: reado
     Format: "TSV",
     IncludeVAT: config.vat.mode === "subtract" ? "YES" : "NO",
   };
+  return { params, language: fields.some((field) => WORDED_FIELDS.includes(field)) ? "ru" : "en" };
 }

@@ -36,7 +36,8 @@ export async function* pagesOf(
         from = first.start;
       }
       seam = undefined;
-      if (page.rows >= pageRows) {
+      // With more rows than were asked for, the limit was not applied, and the report is whole.
+      if (page.rows === pageRows) {
         const { kept, givenUp, count } = lastGroup(page, sortKeys);
         if (!kept || !givenUp || kept.start < from) {
           throw new Error(`One ad has about ${pageRows} rows in a day, which Direct can't page. Choose fewer fields.`);

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { RECORD_END, recordStart } from "#shared/protocol/messages";
 import { ONE } from "./money.ts";
 import { pagesOf } from "./pages.ts";
@@ -84,7 +84,7 @@ describe("a report's file", () => {
         .map(([day, , , ad, , criterion, , cost, clicks, impressions]) => ({
           stats_day: day,
           ...{ utm_source: "", utm_medium: "", utm_campaign: "", utm_content: "", utm_id: "" },
-          utm_term: or(criterion, ""),
+          utm_term: or(criterion, "{keyword}"),
           cost: `${or(cost, "0.00")}0000`,
           clicks: Number(or(clicks, 0)),
           impressions: Number(or(impressions, 0)),
@@ -146,6 +146,12 @@ describe("pages", () => {
       );
     },
   );
+
+  it("end with a report that has more rows than were asked for", async () => {
+    const download = vi.fn(() => saveReport([fileOf(["AdId"], [[1], [2], [3], [4]])]));
+    for await (const page of pagesOf(download, ["AdId"], 3)) expect(linesOf(page)).toEqual(["1", "2", "3", "4"]);
+    expect(download).toHaveBeenCalledOnce();
+  });
 
   it("are given up when one ad fills a page", async () => {
     await expect(paged(() => [1, 2, 2, 2, 2, 2], 4)).rejects.toThrow("Choose fewer fields");

@@ -91,7 +91,7 @@ export class Tagger {
 
   #keyOf(row: Row): string {
     const { campaign, group, ad } = this.#places;
-    return row.hasNoValue(ad) ? `${row.cell(campaign)} ${row.cell(group)}` : row.cell(ad);
+    return `${row.cell(campaign)} ${row.cell(group)} ${row.cell(ad)}`;
   }
 
   #originOf(row: Row): Origin {
