@@ -40,7 +40,9 @@ function lagOf({ expected, lastRun, lagDays }: TableFacts): number {
 
 /** The days that the table should hold by now. */
 function wantedDays(facts: TableFacts, now: number): DaySet {
-  const { cursor, expected, present, journal, startDate } = facts;
+  const { cursor, expected, present, journal, startDate, lagDays, lastRun } = facts;
+  // Webmaster had nothing for this table: the site has no traffic yet, or no important pages.
+  if (lagDays > 0 && cursor && !expected && lastRun?.endedWell) return [];
   // Imported history may have gaps that nobody means to fill, so the journal's first day counts before the table's.
   const journalStart = setOf(journal.map(({ day }) => day))[0]?.[0];
   const newest = later(addDays(yesterday(now), -lagOf(facts)), expected?.[1] ?? "");

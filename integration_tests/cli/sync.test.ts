@@ -141,6 +141,19 @@ describe("romi sync", () => {
 });
 
 describe("romi status", () => {
+  it.each([
+    ["no important pages", { importantPages: [], firstDay: "2026-03-06" }],
+    ["no data yet", { siteState: "not-loaded", importantPages: [] }],
+    ["too few shows for Yandex to list queries", { showsPerDay: 10, queriesPerDay: (day) => +(day >= "2026-03-08") }],
+  ])("misses no day of a site with %s", async (_, settings) => {
+    const { run, json, configure, yandex, clock } = await testProject();
+    configure([{ ...WEBMASTER, start_date: "2026-03-04" }]);
+    Object.assign(yandex.webmaster.settings, { queriesPerDay: 2, importantPages: [] }, settings);
+    await run("sync");
+    clock.advance(2 * DAY);
+    expect((await json("status --json")).missing_days).toBe(0);
+  });
+
   it("draws tables that romi has no state of and romi.yaml does not name", async () => {
     const { run, configure, warehouse, yandex, clock } = await testProject();
     configure([METRICA]);

@@ -35,7 +35,9 @@ describe("published days", () => {
     site.nextDay(3);
     await site.sync();
     site.nextDay(3);
-    await site.sync();
+    site.api.calls.length = 0;
+    expect(await site.sync()).not.toMatch(/does not serve|left to the next run/);
+    expect(site.calls(/all\/history/)).toBe(7);
     await site.expectDays("total_history", days(0, 4));
     site.yandex.settings.firstDay = day(-9);
     await site.sync();
@@ -103,6 +105,25 @@ describe("popular queries", () => {
     await site.expectDays("popular_queries", [day(-2)]);
   });
 
+  it("store no day whose top by clicks comes back empty despite its clicks", async () => {
+    const site = await shop(["popular_queries"], {}, { start_date: day(-2) });
+    site.api.faults.push({ match: /order_by=TOTAL_CLICKS/, reply: json(200, { count: 0, queries: [] }) });
+    expect((await site.run()).ok).toBe(false);
+    expect(await site.rows("popular_queries")).toEqual([]);
+  });
+
+  it("cost one call a run for a busy day that never gets any, until Yandex no longer serves it", async () => {
+    const site = await shop(["popular_queries"], { queriesPerDay: (date) => (date === day(-4) ? 0 : 1) });
+    await site.sync();
+    site.api.calls.length = 0;
+    expect(await site.sync()).toContain(`lists no queries for ${day(-4)}`);
+    expect(site.api.calls.filter(({ url }) => popularOf(day(-4)).test(url))).toHaveLength(1);
+    site.yandex.settings.zeroDays = days(-1, 80);
+    site.nextDay(85);
+    expect(await site.sync()).toContain(`does not serve ${day(-4)}`);
+    expect(await site.sync()).not.toContain(day(-4));
+  });
+
   it("fail only the day whose call keeps failing, and ride out a rate limit", async () => {
     const site = await shop(["popular_queries"]);
     site.api.faults.push({ match: popularOf(day(-3)), ...DOWN });
@@ -121,6 +142,16 @@ describe("the count of links", () => {
     expect(await site.sync()).toContain("external_links_count stays NULL");
     expect((await site.rows("total_history")).map((row) => row.external_links_count)).toEqual([null, null, null]);
   });
+
+  it.each([json(200, {}), json(404, { error_code: "RESOURCE_NOT_FOUND" })])(
+    "is NULL for a site whose links are answered with $status $body",
+    async (reply) => {
+      const site = await shop(["total_history"]);
+      site.api.faults.push({ match: /links/, reply });
+      await site.sync();
+      expect((await site.rows("total_history")).map((row) => row.external_links_count)).toEqual([null, null, null]);
+    },
+  );
 
   it("is never a false NULL after a passing fault, and is not asked for when deselected", async () => {
     const site = await shop(["total_history"]);

@@ -159,6 +159,13 @@ describe("collecting exports", () => {
     await site.expectDays(SERP, days(-4, 2));
   });
 
+  it("takes a failure whose code is a number for a failure", async () => {
+    const site = await exporting();
+    site.api.faults.push({ match: POLLS, reply: json(200, { download_status: "FAILED", error_code: 13 }) });
+    expect(await site.sync()).toContain("Yandex failed to make it (13");
+    await site.expectDays(SERP, WINDOW);
+  });
+
   it("pays at most twice in a run for tasks that always fail", async () => {
     const site = await exporting({ taskFails: true });
     expect((await site.run()).errors).toEqual([expect.stringContaining("lost twice")]);

@@ -3,6 +3,8 @@ import { z } from "zod";
 import { daySchema, moscowClock } from "#shared/days/calendar";
 
 const number = z.union([z.number(), z.string().trim().min(1).transform(Number).pipe(z.number())]);
+/** Yandex does not say of what type its codes and tariff ids are. */
+const code = z.union([z.string(), z.number().transform(String)]);
 const maybe = <T>(schema: z.ZodType<T>): z.ZodType<T | null> => schema.nullable().default(null);
 
 /** Daily points are stamped midnight in Moscow, so the day is the start of the text. */
@@ -56,7 +58,9 @@ export const popularSchema = z.object({
 });
 
 export const seriesSchema = z.object({
-  indicators: z.record(z.string(), maybe(z.array(z.object({ date: day, value: maybe(number) })))),
+  indicators: maybe(z.record(z.string(), maybe(z.array(z.object({ date: day, value: maybe(number) }))))).transform(
+    (series) => series ?? {},
+  ),
 });
 
 const importantPageSchema = z.object({
@@ -87,7 +91,7 @@ const limitSchema = z.object({
   remaining: number,
   period_start: maybe(z.string()),
   is_active: z.boolean().default(true),
-  tariff_id: maybe(z.string()),
+  tariff_id: maybe(code),
 });
 export const limitsSchema = z.object({ limits: z.array(limitSchema) });
 
@@ -101,7 +105,7 @@ export const receiptSchema = z.object({
 export const taskStatusSchema = z.object({
   download_status: z.string(),
   url: maybe(z.url({ protocol: /^https?$/ })),
-  error_code: maybe(z.string()),
+  error_code: maybe(code),
   error_message: maybe(z.string()),
 });
 

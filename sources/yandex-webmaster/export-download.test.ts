@@ -44,7 +44,7 @@ describe("an export's download", () => {
   });
 
   it("tells a dead link from a passing fault, and never shows the link", async () => {
-    expect(await fetched("", { status: 410 })).toBe(false);
+    for (const status of [400, 401, 403, 404, 410]) expect(await fetched("", { status })).toBe(false);
     await expect(fetched("sign=secret", { status: 503 })).rejects.toThrow(
       new TransientError("Webmaster's file storage answered HTTP 503."),
     );

@@ -6,7 +6,6 @@ import { MEBIBYTE } from "#shared/protocol/lines";
 import { isPassing } from "./errors.ts";
 
 const SERVICE = "Webmaster's file storage";
-const DEAD_LINK = [403, 404, 410];
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 /** About 30 million rows. */
 const MAX_UNPACKED_BYTES = 4096 * MEBIBYTE;
@@ -23,8 +22,9 @@ export function download(
 ): Promise<boolean> {
   return request({ service: SERVICE, url: link, silenceMs }, async (response) => {
     const { status } = response;
-    if (DEAD_LINK.includes(status)) return false;
-    if (status !== 200) throw new (isPassing(status) ? TransientError : Error)(`${SERVICE} answered HTTP ${status}.`);
+    // It is not known which refusal an expired link gets.
+    if (status >= 400 && !isPassing(status)) return false;
+    if (status !== 200) throw new TransientError(`${SERVICE} answered HTTP ${status}.`);
     await use(limited(unpacked(response), maxBytes));
     return true;
   });

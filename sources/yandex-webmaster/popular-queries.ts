@@ -7,7 +7,7 @@ import type { Table } from "#shared/tables/layout";
 import type { Query } from "./answers.ts";
 import { CALLS_AT_ONCE, type Ordering, type SiteApi } from "./api.ts";
 import { RefusalError } from "./errors.ts";
-import { hasTraffic, type Totals } from "./totals.ts";
+import type { Totals } from "./totals.ts";
 
 const PAGE_SIZE = 500;
 const MAX_QUERIES = 3000;
@@ -15,20 +15,22 @@ const MAX_QUERIES = 3000;
 const DEPTH_DAYS = 85;
 const PROBE_DAYS = 60;
 const PROBES = 3;
+/** Queries need not add up to the totals, so a day with fewer shows may well list none. */
+const FEW_SHOWS = 30;
 
 export function popularQueries(table: Table, api: SiteApi, totals: Totals, { clock, log }: Context): Stream {
   const unexplained: Day[] = [];
 
-  /** An empty answer may also mean "not published" or "too old". Only the totals can show that nobody searched. */
-  async function hadNoTraffic(day: Day): Promise<boolean> {
+  /** An empty answer may also mean "not published" or "too old". Only the totals can show that hardly anyone searched. */
+  async function wasQuiet(day: Day): Promise<boolean> {
     const [figures, newest] = [await totals.of(day), await totals.lastTraffic()];
-    return figures !== undefined && !hasTraffic(figures) && newest !== undefined && day < newest;
+    return figures !== undefined && figures.total_shows < FEW_SHOWS && newest !== undefined && day <= newest;
   }
 
   async function writeDay(day: Day, sink: RowSink): Promise<void> {
     try {
       const rows = await rowsOf(api, day);
-      if (rows.length > 0 || (await hadNoTraffic(day))) return await sink.rows(rows);
+      if (rows.length > 0 || (await wasQuiet(day))) return await sink.rows(rows);
       unexplained.push(day);
       sink.leaveDay(day);
     } catch (error) {
@@ -57,7 +59,7 @@ export function popularQueries(table: Table, api: SiteApi, totals: Totals, { clo
       if (unexplained.length > 0) {
         log.warn(
           `${table.name}: Yandex lists no queries for ${describeDays(setOf(unexplained))}, ` +
-            "but its totals do not show that there were none. These days stay due.",
+            "but its totals do not show that there were none. These days stay due while Yandex serves them.",
         );
       }
       return undefined;
@@ -123,6 +125,7 @@ async function top(api: SiteApi, day: Day, order_by: Ordering): Promise<Query[]>
 async function rowsOf(api: SiteApi, day: Day): Promise<Row[]> {
   const byShows = await top(api, day, "TOTAL_SHOWS");
   const byClicks = byShows.length > 0 ? await top(api, day, "TOTAL_CLICKS") : [];
+  if (byClicks.length === 0 && byShows.some(({ indicators }) => indicators.TOTAL_CLICKS)) throw changedMidway();
   const merged = new Map<string, Query>();
   for (const query of [...byShows, ...byClicks]) {
     const { TOTAL_SHOWS, TOTAL_CLICKS } = (merged.get(query.query_id) ?? query).indicators;

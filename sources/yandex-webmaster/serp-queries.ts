@@ -17,6 +17,7 @@ export class SerpQueries implements Stream {
   readonly #context: Context;
   readonly #usePaid: boolean;
   #available: DaySet = [];
+  #paths: string[] = [];
   #started: { run: ExportRun; collector: Collector } | undefined;
   /** What stops new orders is thrown only at the end, as the files that are paid for must still be collected. */
   #obstacle: unknown;
@@ -29,16 +30,21 @@ export class SerpQueries implements Stream {
   }
 
   async served(): Promise<Served | undefined> {
+    const { clock, log } = this.#context;
     try {
-      const lastDay = yesterday(this.#context.clock.now());
-      this.#available = setOf((await this.#api.exportDays()).filter((day) => day <= lastDay));
+      this.#paths = await this.#importantPaths();
+      if (this.#paths.length === 0) {
+        log.info(`${this.table.name}: the site has no important pages in Webmaster, so nothing is ordered.`);
+        return undefined;
+      }
+      this.#available = setOf((await this.#api.exportDays()).filter((day) => day <= yesterday(clock.now())));
     } catch (error) {
       this.#obstacle = error;
       return undefined;
     }
     const [oldest, newest] = [this.#available[0]?.[0], this.#available.at(-1)?.[1]];
     if (oldest && newest) return { oldest, newest, gaps: subtract([[oldest, newest]], this.#available) };
-    this.#context.log.warn(`${this.table.name}: Webmaster offers no days to export yet.`);
+    log.warn(`${this.table.name}: Webmaster offers no days to export yet.`);
     return undefined;
   }
 
@@ -67,14 +73,17 @@ export class SerpQueries implements Stream {
     return { run, collector: new Collector(run) };
   }
 
+  async #importantPaths(): Promise<string[]> {
+    const paths = pathsOf((await this.#api.importantPages()).map(({ url }) => url));
+    if (paths.length <= PATHS_REMEMBERED) return paths;
+    throw new Error(
+      `${this.table.name}: the site has over ${PATHS_REMEMBERED} important pages. Monitor fewer in Webmaster.`,
+    );
+  }
+
   async #order(run: ExportRun): Promise<void> {
-    const { name, api, work, ledger, clock, log } = run;
-    const paths = pathsOf((await api.importantPages()).map(({ url }) => url));
-    if (paths.length === 0) log.info(`${name}: the site has no important pages in Webmaster, so nothing is ordered.`);
-    if (paths.length > PATHS_REMEMBERED) {
-      throw new Error(`${name}: the site has over ${PATHS_REMEMBERED} important pages. Monitor fewer in Webmaster.`);
-    }
-    await new OrderRound(run, paths, this.#available, this.#usePaid).place();
+    const { name, work, ledger, clock, log } = run;
+    await new OrderRound(run, this.#paths, this.#available, this.#usePaid).place();
 
     const held = intersect(ledger.held(clock.now()), work.due());
     if (held.length > 0) {

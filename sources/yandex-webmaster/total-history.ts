@@ -5,7 +5,7 @@ import type { Row, RowSink, Stream } from "#shared/source/source";
 import type { Table } from "#shared/tables/layout";
 import type { SiteApi } from "./api.ts";
 import { WINDOW_DAYS } from "./config.ts";
-import { MissingScopeError, NoDataError } from "./errors.ts";
+import { MissingScopeError, NoDataError, RefusalError } from "./errors.ts";
 import { FIRST_DAY, type Totals } from "./totals.ts";
 
 type LinkPoints = { date: Day; value: number | null }[];
@@ -17,7 +17,9 @@ export function totalHistory(table: Table, api: SiteApi, totals: Totals, log: Lo
       const points = (await api.links()).LINKS_TOTAL_COUNT ?? [];
       return points.filter(({ value }) => value !== null).sort((a, b) => a.date.localeCompare(b.date));
     } catch (error) {
-      if (!(error instanceof MissingScopeError || error instanceof NoDataError)) throw error;
+      // A site that nobody links to may have no history at all.
+      const none = error instanceof NoDataError || (error instanceof RefusalError && error.status === 404);
+      if (!(none || error instanceof MissingScopeError)) throw error;
       log.warn(`${table.name}: external_links_count stays NULL. ${error.message}`);
       return [];
     }

@@ -61,13 +61,9 @@ export class Totals {
   }
 }
 
-export function hasTraffic({ total_shows, total_clicks }: DayTotals): boolean {
-  return total_shows > 0 || total_clicks > 0;
-}
-
 function trafficDays(year: Year): Day[] {
   return Array.from(year)
-    .flatMap(([day, totals]) => (hasTraffic(totals) ? [day] : []))
+    .flatMap(([day, { total_shows, total_clicks }]) => (total_shows > 0 || total_clicks > 0 ? [day] : []))
     .sort();
 }
 
