@@ -99,7 +99,8 @@ export class StreamWork implements Work {
     if (jobId !== undefined) await writer.pushThrough();
   }
 
-  async store({ days, paths, stamp = this.stamp, lastFinalDay, read }: Batch): Promise<DaySet> {
+  async store(order: Batch): Promise<DaySet> {
+    const { days, paths, stamp = this.stamp, read } = order;
     const batch = this.#open(days);
     try {
       await retry(this.#run.clock, async () => {
@@ -117,7 +118,7 @@ export class StreamWork implements Work {
       rowsByDay,
       paths,
       stamp,
-      lastFinalDay,
+      lastFinalDay: order.lastFinalDay,
     });
     // Days of an order from an earlier run may be due again at once. A batch of paths says nothing of the other paths.
     const fresh = stamp.newest === this.stamp.newest && stamp.reload === this.stamp.reload;
