@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { addDays } from "#shared/days/calendar";
 import { simulatedClock } from "#simulator/clock";
-import { serve } from "#simulator/http";
+import { type Api, serve } from "#simulator/http";
 import { type MetricaOptions, simulateMetrica } from "#simulator/metrica/index";
 import { SHOP } from "#simulator/shop";
 import { yandexMetricaLogs } from "#sources/yandex-metrica-logs/source";
@@ -13,14 +13,30 @@ export const HITS = `ym_hits_${SHOP.counterId}_7`;
 export const YESTERDAY = "2026-08-19";
 export const WEEK = Array.from({ length: 7 }, (_, n) => addDays(YESTERDAY, n - 6));
 
+type Reviver = Parameters<typeof JSON.parse>[1];
+
+interface Options extends Partial<MetricaOptions> {
+  start?: string;
+  /** Changes the JSON answers, as a reviver of `JSON.parse`. It needs `gzip: false`. */
+  reworded?: Reviver;
+}
+
+function rewording(api: Api, reviver: Reviver): Api {
+  return async (call) => {
+    const reply = await api(call);
+    if (typeof reply?.body !== "string") return reply;
+    return { ...reply, body: JSON.stringify(JSON.parse(reply.body, reviver)) };
+  };
+}
+
 /** A simulated counter with 20 visits a day, connected to an empty warehouse on the morning after `YESTERDAY`. */
 export async function connectedCounter(
   settings: Record<string, unknown> = {},
-  { start = "2026-08-20T05:00:00+03:00", ...simulated }: Partial<MetricaOptions> & { start?: string } = {},
+  { start = "2026-08-20T05:00:00+03:00", reworded, ...simulated }: Options = {},
 ) {
   const clock = simulatedClock(start);
   const metrica = simulateMetrica({ now: clock.now, visitsPerDay: 20, ...simulated });
-  const server = await serve([metrica.api]);
+  const server = await serve([reworded ? rewording(metrica.api, reworded) : metrica.api]);
   onTestFinished(async () => {
     await server.close();
     await metrica.close();

@@ -110,27 +110,37 @@ describe("PageURLs", () => {
 
 describe("a day whose logs hold different visits", () => {
   const lacking =
-    (days, field) =>
+    (days, field, missing = 1) =>
     (cells, { day, row, fields }) =>
-      days.includes(day) && row === 3 && fields.includes(field) ? null : cells;
+      days.includes(day) && row < missing && fields.includes(field) ? null : cells;
 
-  it("is left to the next run without a failure while it still changes", async () => {
-    const counter = await connectedCounter({ fields: ALL_FIELDS }, { corrupt: lacking([YESTERDAY], "ym:s:startURL") });
-    expect((await counter.load()).logs.join()).toMatch(`${YESTERDAY} is left to the next run`);
-    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.slice(0, -1)));
+  it.each(["ym:s:startURL", "ym:s:parsedParamsKey10"])(
+    "arrives with the common ones while it still changes (one lacks %s), and is read again",
+    async (field) => {
+      const counter = await connectedCounter(
+        { fields: ALL_FIELDS, start_date: WEEK[5], lookback_days: 1 },
+        { corrupt: lacking([YESTERDAY], field) },
+      );
+      expect((await counter.load()).logs.join()).toMatch(/2026-08-19 is still changing.* share 19 of its 20 rows/);
+      expect(await counter.counts()).toEqual({ [WEEK[5]]: 20, [YESTERDAY]: 19 });
 
-    counter.metrica.settings.corrupt = undefined;
-    await counter.load();
-    expect(await counter.counts()).toEqual(counter.trueCounts());
-  });
+      counter.metrica.settings.corrupt = undefined;
+      await counter.load();
+      expect(counter.ordered().at(-1)).toBe(`visits ${YESTERDAY} ${YESTERDAY}`);
+      expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.slice(5)));
+    },
+  );
 
-  it("fails once it is older", async () => {
-    const corrupt = lacking([WEEK[3]], "ym:s:parsedParamsKey10");
-    const counter = await connectedCounter({ fields: ALL_FIELDS }, { corrupt });
+  it.each([
+    ["it is older", WEEK[3], 1],
+    ["they differ widely", YESTERDAY, 5],
+  ])("fails when %s", async (_, day, missing) => {
+    const corrupt = lacking([day], "ym:s:parsedParamsKey10", missing);
+    const counter = await connectedCounter({ fields: ALL_FIELDS, start_date: WEEK[3] }, { corrupt });
     expect((await counter.sync()).errors.join()).toMatch(
-      `${WEEK[3]}. The logs that make up the day hold different rows`,
+      `${day}. The logs that make up the day share ${20 - missing} of its 20 rows`,
     );
-    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(3, 1)));
+    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.slice(3).filter((other) => other !== day)));
   });
 
   it("is not one whose logs all repeat a visit", async () => {

@@ -142,6 +142,13 @@ describe("orders", () => {
     expect(await counter.counts()).toEqual(counter.trueCounts());
   });
 
+  it("whose answer has no id are removed before the run ends", async () => {
+    const counter = await connectedCounter();
+    counter.server.faults.push({ match: CREATE, reply: { status: 200, body: "{}" }, applied: true });
+    expect((await counter.sync()).errors.join()).toMatch("unknown shape");
+    expect(counter.metrica.logs().map(({ status }) => status)).toEqual(["canceled"]);
+  });
+
   it("wait while Metrica retries, and fail after three that it gave up", async () => {
     const counter = await connectedCounter({}, { outcome: "awaiting_retry" });
     await counter.load();
@@ -160,11 +167,13 @@ describe("orders", () => {
     expect(counter.metrica.logs()[0].status).toBe("canceled");
   });
 
-  it("skip the days before the counter was created, and the counter's today", async () => {
-    const counters = [shopCounter({ createTime: "2026-08-16T12:00:00Z", timeZone: "America/New_York" })];
-    const counter = await connectedCounter({ start_date: "2020-01-01" }, { counters });
+  it.each([
+    ["America/New_York", "2026-08-18"],
+    ["Asia/Kamchatka", YESTERDAY],
+  ])("in %s end on %s, which is over both there and in Moscow", async (timeZone, newest) => {
+    const counter = await connectedCounter({ start_date: WEEK[3] }, { counters: [shopCounter({ timeZone })] });
     await counter.load();
-    expect(counter.ordered()).toEqual(["visits 2026-08-16 2026-08-18"]);
+    expect(counter.ordered()).toEqual([`visits ${WEEK[3]} ${newest}`]);
   });
 
   it.each(["no-parts", "empty-list", "header-only"])("of days without visits (%s) settle them", async (emptyLog) => {
@@ -190,6 +199,13 @@ describe("the counter's 10 GB", () => {
     expect((await counter.load()).logs.join()).toMatch("must wait for space");
     expect(counter.metrica.stats().refusedForSpace).toBe(1);
     expect(counter.metrica.leftBehind()).toEqual([]);
+  });
+
+  it.each([403, 429, 500])("make a day wait though the lack of space comes as HTTP %i", async (status) => {
+    const counter = await connectedCounter(NO_WAIT);
+    const fillsUp = ({ method }) => method === "POST" && counter.metrica.addForeignLog({ bytes: 10 * GB }) > 0;
+    counter.server.faults.push({ match: fillsUp, times: 5, reply: { status } });
+    expect((await counter.load()).logs.join()).toMatch("must wait for space");
   });
 
   it("let other days pass one that is too large", async () => {

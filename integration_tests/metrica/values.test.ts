@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { shopCounter } from "#simulator/metrica/index";
-import { answeredField, FIELDS } from "#sources/yandex-metrica-logs/fields";
+import { FIELDS, findField } from "#sources/yandex-metrica-logs/fields";
 import { connectedCounter, HITS, VISITS, WEEK, YESTERDAY } from "./counter.ts";
 
 const TABLES = { visits: VISITS, hits: HITS };
@@ -106,7 +106,7 @@ describe.skipIf(!process.env.ROMI_REFERENCE_DIR)("real samples", () => {
     readFileSync(`${process.env.ROMI_REFERENCE_DIR}/samples/metrica/${name}`, "utf8").slice(0, -1).split("\n");
 
   async function loaded(source, names, rows) {
-    const columns = names.map((name) => answeredField(source, name).column);
+    const columns = names.map((name) => findField(source, name).column);
     const chosen = source === "hits" ? { include_hits: true, hit_fields: columns } : { fields: columns };
     const counter = await connectedCounter({ ...chosen, start_date: YESTERDAY });
     counter.metrica.serveRows(source, YESTERDAY, rows);
@@ -135,7 +135,7 @@ describe.skipIf(!process.env.ROMI_REFERENCE_DIR)("real samples", () => {
     const rows = lines.map((cells) => Object.fromEntries(names.map((name) => [name, cells[header.indexOf(name)]])));
     const { counter, columns } = await loaded(source, names, rows);
 
-    const values = rows.map((row) => names.map((name) => rightValue(row[name], answeredField(source, name))));
+    const values = rows.map((row) => names.map((name) => rightValue(row[name], findField(source, name))));
     expect(await stored(counter, source, columns)).toEqual(comparable(values));
   });
 
@@ -146,11 +146,11 @@ describe.skipIf(!process.env.ROMI_REFERENCE_DIR)("real samples", () => {
     const cells = linesOf("odd-cells.jsonl")
       .map((line) => JSON.parse(line))
       .filter(({ field }) => field.startsWith(prefix));
-    const names = cells.map(({ field }) => answeredField(source, field).name);
+    const names = cells.map(({ field }) => findField(source, field).name);
     const rows = cells.map(({ raw }, at) => ({ [names[at]]: raw, [prefix + numbering]: String(at) }));
     const { counter, columns } = await loaded(source, names, rows);
 
-    const order = answeredField(source, numbering).column;
+    const order = findField(source, numbering).column;
     const table = await counter.warehouse.query(`SELECT * FROM ${TABLES[source]} ORDER BY ${order}`);
     expect(table.map((row, at) => plain(row[columns[at]]))).toEqual(cells.map(({ value }) => plain(value)));
   });

@@ -20,13 +20,15 @@ const listedCounterSchema = z.object({
   site: z.string().nullish(),
   site2: z.object({ site: z.string().nullish() }).nullish(),
 });
-const counterSchema = listedCounterSchema.extend({ time_zone_name: z.string(), create_time: z.string().nullish() });
-const logSchema = z.object({
-  request_id: z.number(),
-  source: z.string(),
-  date1: z.string(),
-  date2: z.string(),
-  fields: z.array(z.string()),
+const counterSchema = listedCounterSchema.partial().extend({ time_zone_name: z.string().nullish() });
+const idSchema = z.object({ request_id: z.number() });
+// Other services' logs are listed too, and an odd one among them must not stop the run.
+const logSchema = idSchema.extend({
+  // The documentation draws a list of one, and real answers have a text.
+  source: z.coerce.string().catch(""),
+  date1: z.string().catch(""),
+  date2: z.string().catch(""),
+  fields: z.array(z.string()).catch([]),
   status: z.string(),
   size: z.number().nullish(),
   parts: z.array(z.object({ part_number: z.number(), size: z.number() })).nullish(),
@@ -37,6 +39,7 @@ const errorSchema = z.object({
   errors: z.array(z.object({ error_type: z.string().optional(), message: z.string().optional() })).optional(),
 });
 
+type ListedCounter = z.infer<typeof listedCounterSchema>;
 export type Counter = z.infer<typeof counterSchema>;
 export type LogRequest = z.infer<typeof logSchema>;
 export type Evaluation = z.infer<typeof evaluationSchema>;
@@ -109,10 +112,10 @@ class Caller {
   }
 }
 
-export async function listCounters(access: Access, context: Context): Promise<z.infer<typeof listedCounterSchema>[]> {
+export async function listCounters(access: Access, context: Context): Promise<ListedCounter[]> {
   const caller = new Caller(access, context, "The list of counters");
   const schema = z.object({ rows: z.number(), counters: z.array(listedCounterSchema).default([]) });
-  const all: z.infer<typeof listedCounterSchema>[] = [];
+  const all: ListedCounter[] = [];
   for (;;) {
     const query = { per_page: COUNTERS_PER_PAGE, offset: all.length + 1 };
     const { rows, counters } = await caller.ask({ path: "counters", query }, schema);
@@ -165,13 +168,26 @@ export class LogsApi {
   async create(log: LogPlan): Promise<LogRequest> {
     const query = { ...queryOf(log), attribution: log.attribution };
     const call: Call = { method: "POST", path: `${this.#path}/logrequests`, query };
-    return (await this.#caller.askOnce(call, z.object({ log_request: logSchema }))).log_request;
+    const { request_id } = (await this.#caller.askOnce(call, z.object({ log_request: idSchema }))).log_request;
+    return {
+      request_id,
+      source: log.source,
+      date1: log.days[0],
+      date2: log.days[1],
+      fields: log.fields,
+      status: "created",
+    };
   }
 
   /** The logs of all who use the counter. */
   async list(): Promise<LogRequest[]> {
-    const schema = z.object({ requests: z.array(logSchema) });
+    const schema = z.object({ requests: z.array(logSchema).default([]) });
     return (await this.#caller.ask({ path: `${this.#path}/logrequests` }, schema)).requests;
+  }
+
+  async get(id: number): Promise<LogRequest> {
+    const schema = z.object({ log_request: logSchema });
+    return (await this.#caller.ask({ path: `${this.#path}/logrequest/${id}` }, schema)).log_request;
   }
 
   async end(id: number, how: "clean" | "cancel"): Promise<void> {

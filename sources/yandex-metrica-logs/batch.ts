@@ -1,4 +1,4 @@
-import { addDays, type Day, daysBetween } from "#shared/days/calendar";
+import { addDays, type Day, daysBetween, earlier } from "#shared/days/calendar";
 import { TransientError } from "#shared/protocol/errors";
 import type { Log } from "#shared/protocol/output";
 import type { Batch, RowSink } from "#shared/source/source";
@@ -22,23 +22,36 @@ interface BatchSource {
   counterId: number;
 }
 
-/** The rows of an order whose logs are all ready. */
-export function batchOf({ days, stamp }: Order, logs: ReadyLog[], choice: Choice, source: BatchSource): Batch {
-  const downloader = new Downloader(source.api, source.log);
-  const pages = logs.find((log) => log.pages);
+/** Logs that differ in a larger part of a day's rows are not told apart by a few minutes of changes. */
+const CHANGING_SHARE = 0.1;
 
-  /** The logs of a set are prepared at different moments. While a day still changes, that they differ is no fault. */
-  function giveUp(day: Day, sink: RowSink): void {
-    const cause = "The logs that make up the day hold different rows, as Metrica changed it between preparing them.";
-    if (daysBetween(day, stamp.newest) >= CHANGING_DAYS) {
+/** The rows of an order whose logs are all ready. */
+export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choice, source: BatchSource): Batch {
+  const downloader = new Downloader(source.api, source.log);
+  const pages = listed.find((log) => log.pages);
+  // A day's last visits go on after midnight.
+  let lastFinalDay = pages ? addDays(pages.days[1], -1) : days[1];
+
+  /**
+   * The logs of a set are prepared at different moments, and a recent day of a busy counter changes in between. The
+   * rows that all logs hold are then the day as it stood at the first moment, less those withdrawn since.
+   */
+  function judgeUneven(day: Day, common: number, odd: number, sink: RowSink): void {
+    const cause = `The logs that make up the day share ${common} of its ${common + odd} rows.`;
+    if (daysBetween(day, stamp.newest) >= CHANGING_DAYS || odd > 1 + common * CHANGING_SHARE) {
       sink.failDay(day, new TransientError(cause));
       return;
     }
-    sink.leaveDay(day);
-    source.log.warn(`${source.table}: ${day} is left to the next run. ${cause}`);
+    lastFinalDay = earlier(lastFinalDay, addDays(day, -1));
+    source.log.warn(`${source.table}: ${day} is still changing. ${cause} The next run brings the others.`);
   }
 
-  async function readJoined(records: Records, sink: RowSink): Promise<void> {
+  /** A log without parts stores its days as empty, so the list's word alone is not taken for that. */
+  async function withParts(log: ReadyLog): Promise<ReadyLog> {
+    return log.request.parts?.length ? log : { ...log, request: await source.api.get(log.request.request_id) };
+  }
+
+  async function readJoined(logs: ReadyLog[], records: Records, sink: RowSink): Promise<void> {
     const bytes = logs.flatMap(({ request }) => request.parts ?? []).reduce((sum, { size }) => sum + size, 0);
     const join = new Join(logs, bytes, wantsPages(choice), records);
     try {
@@ -49,24 +62,27 @@ export function batchOf({ days, stamp }: Order, logs: ReadyLog[], choice: Choice
     } finally {
       join.close();
     }
-    for (const [index, day] of records.days.entries()) {
-      if (join.uneven.has(index) && !records.hasFailed(index)) giveUp(day, sink);
+    for (const [index, odd] of join.uneven) {
+      const day = records.days[index];
+      if (day && !records.hasFailed(index)) judgeUneven(day, records.countOf(index), odd, sink);
     }
   }
 
   return {
     days: [days],
     stamp,
-    // A day's last visits go on after midnight.
-    lastFinalDay: pages && addDays(pages.days[1], -1),
+    get lastFinalDay() {
+      return lastFinalDay;
+    },
     async read(sink) {
+      const logs = await Promise.all(listed.map(withParts));
       const records = new Records(sink, days, source.counterId);
       const [log] = logs;
       if (log && logs.length === 1 && !wantsPages(choice)) {
         await downloader.read(log.request, (header, where) =>
           recordLines(new RowReader({ ...log, header, where }, log.columns), records),
         );
-      } else await readJoined(records, sink);
+      } else await readJoined(logs, records, sink);
       await records.finish();
     },
   };

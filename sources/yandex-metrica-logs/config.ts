@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { choice, flag, integer, list } from "#shared/protocol/settings";
+import { bare, choice, flag, integer, list, nearest, text } from "#shared/protocol/settings";
 import { sourceSettings } from "#shared/source/settings";
-import { ATTRIBUTIONS, FIELDS, findField, type LogSource } from "./fields.ts";
+import { ATTRIBUTIONS, FIELDS, findField, isWithdrawn, type LogSource, servedModel, writtenModel } from "./fields.ts";
 
 export const SCOPES = ["metrika:read"];
 export const WINDOW_DAYS = 7;
@@ -31,10 +31,26 @@ const RECOMMENDED: Record<LogSource, string[]> = {
 
 const MAX_FIELDS = 500;
 
+function columnOf(source: LogSource, typed: string): string | undefined {
+  const isPages = source === "visits" && bare(typed).replace(/^ym:s:/, "") === bare(PAGE_URLS);
+  return isPages ? PAGE_URLS : findField(source, typed)?.column;
+}
+
+/** The names stay as they were typed, as a model in them has yet to be held against `attribution`. */
 function fieldList(source: LogSource, extra: string[] = []): z.ZodType<string[]> {
   const columns = [...FIELDS[source].map(({ column }) => column), ...extra];
-  const column = choice(columns, (typed) => findField(source, typed)?.column);
-  return list(column, MAX_FIELDS).default(RECOMMENDED[source]);
+  const name = text().superRefine((typed, context) => {
+    if (columnOf(source, typed)) return;
+    const cure = isWithdrawn(source, typed)
+      ? "Yandex has retired that field. Remove it."
+      : `Did you mean "${nearest(typed.replace(/^ym:\w+:/i, ""), columns)}"?`;
+    context.addIssue({ code: "custom", message: `can't be ${JSON.stringify(typed.slice(0, 100))}. ${cure}` });
+  });
+  return list(name.meta({ enum: columns }), MAX_FIELDS).default(RECOMMENDED[source]);
+}
+
+function columnsOf(source: LogSource, names: string[]): string[] {
+  return [...new Set(names.flatMap((typed) => columnOf(source, typed) ?? []))];
 }
 
 export const settings = sourceSettings(
@@ -82,6 +98,17 @@ export const settings = sourceSettings(
       description: `With hits on, loaded on top of ${REQUIRED.hits.join(", ")}.`,
     }),
   },
-);
+).transform((config, context) => {
+  for (const typed of config.fields) {
+    const model = writtenModel(typed);
+    if (!model || servedModel(model) === servedModel(config.attribution)) continue;
+    const message =
+      `has "${typed}" of the model ${model}, but "attribution" is ${config.attribution}, and a table holds one model. ` +
+      `Set "attribution" to ${servedModel(model)}, or write "${columnOf("visits", typed)}".`;
+    context.addIssue({ code: "custom", path: ["fields"], message });
+    break;
+  }
+  return { ...config, fields: columnsOf("visits", config.fields), hit_fields: columnsOf("hits", config.hit_fields) };
+});
 
 export type MetricaConfig = z.infer<typeof settings>;

@@ -1,8 +1,8 @@
 import { retry } from "#shared/http/retry";
-import { ConfigError, messageOf, PostponedError, TransientError } from "#shared/protocol/errors";
+import { ConfigError, messageOf, PostponedError } from "#shared/protocol/errors";
 import type { Context } from "#shared/source/source";
 import { type LogRequest, type LogsApi, Refusal } from "./api.ts";
-import { answeredField, type LogSource } from "./fields.ts";
+import { findField, type LogSource } from "./fields.ts";
 import type { LogPlan } from "./log-set.ts";
 import { isSignedBy } from "./signature.ts";
 
@@ -16,7 +16,7 @@ export function isAlive(log: LogRequest): boolean {
 }
 
 function isLogOf({ source, days, fields }: LogPlan, log: LogRequest): boolean {
-  const columns = (names: string[]): string => names.map((name) => answeredField(source, name)?.column).join();
+  const columns = (names: string[]): string => names.map((name) => findField(source, name)?.column).join();
   return (
     log.source === source && log.date1 === days[0] && log.date2 === days[1] && columns(log.fields) === columns(fields)
   );
@@ -51,8 +51,18 @@ export class Desk {
     this.#served.add(stream);
   }
 
-  log(id: number): LogRequest | undefined {
-    return this.#logs?.get(id);
+  /** A log that the list lacks is asked for by id, as the list may lag or have pages. */
+  async log(id: number): Promise<LogRequest | undefined> {
+    if (this.#logs?.has(id)) return this.#logs.get(id);
+    try {
+      const log = await this.api.get(id);
+      this.#logs?.set(id, log);
+      return log;
+    } catch (error) {
+      // How Metrica answers for an id that it has forgotten is unknown.
+      if (error instanceof PostponedError) throw error;
+      return undefined;
+    }
   }
 
   /** How many more logs a stream may order. Each has its share, so that one's backfill never holds up the other. */
@@ -75,7 +85,7 @@ export class Desk {
       asked = true;
       if (placed) return placed;
       return this.api.create(plan).catch((error: unknown) => {
-        this.#inDoubt ||= error instanceof TransientError;
+        this.#inDoubt ||= !(error instanceof Refusal);
         throw error;
       });
     });
@@ -120,7 +130,7 @@ export class Desk {
   }
 
   async #end(id: number): Promise<void> {
-    const log = this.log(id);
+    const log = await this.log(id);
     if (!log || !isAlive(log)) return;
     await this.api.end(id, log.status === "processed" ? "clean" : "cancel");
     this.#logs?.delete(id);

@@ -16,8 +16,9 @@ const sizeLimit = (announced: number): number => 4 * announced + 16 * MEBIBYTE;
 export class Downloader {
   readonly #api: LogsApi;
   readonly #log: Log;
-  readonly #longParts = new Map<string, number>();
-  #sizesRunLow = false;
+  /** The bytes that came for each part whose size was off. */
+  readonly #oddParts = new Map<string, number>();
+  readonly #provenSlips = new Set<string>();
 
   constructor(api: LogsApi, log: Log) {
     this.#api = api;
@@ -30,13 +31,14 @@ export class Downloader {
       const where = `part ${part.part_number} of log ${id}`;
       await this.#api.download(id, part.part_number, async (chunks) => {
         let readBlock: BlockReader | undefined;
+        let headerBytes = 0;
         let received = 0;
         for await (let block of lineBlocks(chunks)) {
           if (block.at(-1) !== LINE_FEED) throw new TransientError(`The download of ${where} ends inside a line.`);
           if (!readBlock) {
-            const headerEnd = block.indexOf(LINE_FEED);
-            readBlock = openPart(block.toString("utf8", 0, headerEnd), where);
-            block = block.subarray(headerEnd + 1);
+            headerBytes = block.indexOf(LINE_FEED) + 1;
+            readBlock = openPart(block.toString("utf8", 0, headerBytes - 1), where);
+            block = block.subarray(headerBytes);
           }
           received += block.length;
           if (received > sizeLimit(part.size)) {
@@ -45,19 +47,20 @@ export class Downloader {
           // Decoding puts U+FFFD in place of broken bytes, which JSON can't carry.
           await readBlock(isUtf8(block) ? block : Buffer.from(block.toString()));
         }
-        this.#checkSize(where, received, part.size);
+        this.#checkSize(where, received, headerBytes, part.size);
       });
     }
   }
 
-  /** A short part is never accepted. A long one is, once a second download has shown that the size was wrong. */
-  #checkSize(where: string, received: number, announced: number): void {
+  /** A size leaves out the header. One that counts it, or is too low, is accepted once a second download agrees. */
+  #checkSize(where: string, received: number, headerBytes: number, announced: number): void {
     if (received === announced) return;
     const mismatch = `Metrica announced ${announced} bytes for ${where}, and sent ${received}.`;
-    if (received < announced) throw new TransientError(mismatch);
-    this.#sizesRunLow ||= this.#longParts.get(where) === received;
-    this.#longParts.set(where, received);
-    if (!this.#sizesRunLow) throw new TransientError(mismatch);
-    this.#log.warn(`${mismatch} A second download showed that the announced sizes are too low, so it is accepted.`);
+    if (received < announced && received + headerBytes !== announced) throw new TransientError(mismatch);
+    const slip = received > announced ? "are too low" : "count the header";
+    if (this.#oddParts.get(where) === received) this.#provenSlips.add(slip);
+    this.#oddParts.set(where, received);
+    if (!this.#provenSlips.has(slip)) throw new TransientError(mismatch);
+    this.#log.warn(`${mismatch} A second download showed that the announced sizes ${slip}, so it is accepted.`);
   }
 }

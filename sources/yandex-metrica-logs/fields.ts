@@ -1,3 +1,4 @@
+import { bare } from "#shared/protocol/settings";
 import type { ColumnTypeName } from "#shared/tables/column-types";
 import { HIT_FIELDS } from "./hit-fields.ts";
 import { VISIT_FIELDS } from "./visit-fields.ts";
@@ -68,20 +69,32 @@ function renamed(name: string): string {
     .replace(/^products/, "purchasedproduct");
 }
 
-/** Finds a field by its column or its API name, in any letter case, also by a retired name. */
-export function findField(source: LogSource, name: string): Field | undefined {
-  const bare = name
-    .toLowerCase()
-    .replace(source === "visits" ? /^ym:s:/ : /^ym:pv:/, "")
-    .replace(PLACEHOLDER, "");
-  return BY_COLUMN[source].get(source === "visits" ? renamed(bare) : bare);
+const WITHDRAWN = ["networktype", "flashmajor", "flashminor", "directsearchphrase", "event"];
+const LONGEST_FIRST = ATTRIBUTIONS.toSorted((a, b) => b.length - a.length);
+
+/** A name in lower case without its prefix and placeholder, and apart from the model that is written into it. */
+function partsOf(source: LogSource, name: string): { rest: string; model?: Attribution } {
+  const rest = bare(name).replace(source === "visits" ? /^ym:s:/ : /^ym:pv:/, "");
+  if (source === "hits") return { rest };
+  const model = LONGEST_FIRST.find((each) => rest.startsWith(bare(each)));
+  return model ? { rest: rest.slice(bare(model).length), model } : { rest: renamed(rest.replace(PLACEHOLDER, "")) };
 }
 
-const WRITTEN_MODEL = new RegExp(`^ym:s:(${ATTRIBUTIONS.toSorted((a, b) => b.length - a.length).join("|")})`, "i");
+/** Finds a field by its column or its API name: in any letter case, with any model written in, or by a retired name. */
+export function findField(source: LogSource, name: string): Field | undefined {
+  const { rest, model } = partsOf(source, name);
+  const field = BY_COLUMN[source].get(rest);
+  return model && !field?.name.includes(PLACEHOLDER) ? undefined : field;
+}
 
-/** The same for a name in Yandex's answers, which may have the model written in. */
-export function answeredField(source: LogSource, name: string): Field | undefined {
-  return findField(source, name.replace(WRITTEN_MODEL, ""));
+/** The model in a name such as `ym:s:lastTrafficSource`. */
+export function writtenModel(name: string): Attribution | undefined {
+  return partsOf("visits", name).model;
+}
+
+/** Whether Yandex has retired a field with no successor. */
+export function isWithdrawn(source: LogSource, name: string): boolean {
+  return WITHDRAWN.includes(partsOf(source, name).rest);
 }
 
 export function fieldOf(source: LogSource, column: string): Field {

@@ -24,8 +24,8 @@ const PAGE_KEYS: Column[] = [
 
 /** Joins the logs of a set by id and day: their columns side by side, and each visit's page views as `PageURLs`. */
 export class Join {
-  /** The days on which the logs do not hold the same rows. */
-  readonly uneven = new Set<number>();
+  /** By day, how many ids are not alike in all logs. They make no row. */
+  readonly uneven = new Map<number, number>();
   readonly #records: Records;
   readonly #buckets: Buckets;
   readonly #readers: RowReader[] = [];
@@ -111,7 +111,7 @@ export class Join {
         pagesStart = end;
       }
       const dayEnd = runEnd(view, group, pagesStart, day, width);
-      if (!even) this.uneven.add(day);
+      if (!even) this.uneven.set(day, (this.uneven.get(day) ?? 0) + 1);
       else {
         // The next day's pages follow at once, unless that day has a visit with this id.
         const pagesEnd = day < this.#firstPagesDay ? pagesStart : runEnd(view, group, dayEnd, day + 1, width);

@@ -6,7 +6,7 @@ import { LINE_FEED } from "#shared/protocol/lines";
 import { COLUMN_TYPES } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
 import { type CellType, COMMA, cellType, copyCell } from "./cells.ts";
-import { answeredField, type LogSource } from "./fields.ts";
+import { findField, type LogSource } from "./fields.ts";
 import { type JsonBytes, type Literal, literal, writeLiteral } from "./json-bytes.ts";
 import { BAD, DATE_LENGTH, dateAt } from "./scalar-cells.ts";
 import { cellEnd, copyPlainText, endsCell, MAX_GROWTH, QUOTE, TAB } from "./text-cells.ts";
@@ -60,7 +60,7 @@ export class RowReader {
   constructor(part: LogPart, columns: readonly Column[], form: Form = "members") {
     this.#part = part;
     this.#names = part.header.split("\t");
-    this.#columns = this.#names.map((name) => answeredField(part.source, name)?.column);
+    this.#columns = this.#names.map((name) => findField(part.source, name)?.column);
     this.#dateCell = this.cellOf("Date");
     const byCell = new Map(columns.map((column) => [this.cellOf(column.name), column]));
     const count = form === "keys" ? Math.max(...byCell.keys()) + 1 : this.#names.length;

@@ -64,10 +64,27 @@ describe("the logs of an order", () => {
 
 describe("field names", () => {
   it("are taken as people type them, and a retired one under its new name", () => {
-    const fields = "ym:s:<attribution>UTMSource, regioncity; ym:s:productsCategory2, EventsProductType, page_urls";
+    const fields = "ym:s:<attribution>UTMSource, regioncity; ym:s:productsCategory2, EventsProductType, ym:s:page_urls";
     const columns = ["UTMSource", "RegionCity", "PurchasedProductCategoryLevel2", "ProductEventType", "PageURLs"];
     expect(configOf({ fields }).fields).toEqual(columns);
     expect(() => configOf({ fields: ["ym:s:regionCty"] })).toThrow('Did you mean "RegionCity"?');
+  });
+
+  it.each([
+    ["ym:s:lastTrafficSource, LastUTMSource, ym:s:UTMSource", "last"],
+    ["ym:s:lastSignTrafficSource, ym:s:cross_device_last_significantUTMSource", undefined],
+    ["CrossDeviceFirstTrafficSource, ym:s:firstUTMSource", "CROSS_DEVICE_FIRST"],
+  ])("may have the table's model written in: %s", (fields, attribution) => {
+    expect(configOf({ fields, attribution }).fields).toEqual(["TrafficSource", "UTMSource"]);
+  });
+
+  it.each([
+    ["ym:s:lastTrafficSource", 'Set "attribution" to LAST, or write "TrafficSource".'],
+    ["ym:s:lastReferer", "Did you mean"],
+    ["ym:s:networkType", "Yandex has retired that field. Remove it."],
+    ["ym:s:lastDirectSearchPhrase", "Yandex has retired that field. Remove it."],
+  ])("get the cause and the cure for %s", (name, cure) => {
+    expect(() => configOf({ fields: [name] })).toThrow(cure);
   });
 
   describe.skipIf(!process.env.ROMI_REFERENCE_DIR)("in the reference lists", () => {

@@ -4,6 +4,7 @@ import { type DayRange, type DaySet, daysOf, describeDays, subtract, union } fro
 import { TransientError } from "#shared/protocol/errors";
 import type { Context, Stream, Work } from "#shared/source/source";
 import type { Table } from "#shared/tables/layout";
+import type { LogRequest } from "./api.ts";
 import { batchOf } from "./batch.ts";
 import { type Desk, isAlive } from "./desk.ts";
 import type { LogSource } from "./fields.ts";
@@ -29,10 +30,11 @@ const MAX_LOST_ORDERS = 3;
 /** One day may be too large for the space. When this many are, the space is taken. */
 const REFUSALS_PER_PASS = 3;
 
-export interface StreamSetup extends Omit<Choice, "columns"> {
+interface StreamSetup {
   table: Table;
+  choice: Choice;
   counterId: number;
-  served: Served;
+  newest: Day;
   desk: Desk;
   context: Context;
 }
@@ -55,14 +57,14 @@ export class LogStream implements Stream {
   constructor(setup: StreamSetup) {
     this.table = setup.table;
     this.#setup = setup;
-    this.#name = setup.owner.stream;
+    this.#name = setup.choice.owner.stream;
     this.#desk = setup.desk;
-    this.#choice = { ...setup, columns: setup.table.layout.columns };
+    this.#choice = setup.choice;
     this.#lastOrderAt = this.#now();
   }
 
   async served(): Promise<Served> {
-    return this.#setup.served;
+    return { newest: this.#setup.newest };
   }
 
   async advance(work: Work): Promise<number | undefined> {
@@ -96,11 +98,12 @@ export class LogStream implements Stream {
     const plans = logSet(this.#choice, order.days, order.stamp.newest);
     if (digestOf(plans) !== order.digest || subtract([order.days], work.due()).length > 0) return true;
 
+    const requests = await Promise.all(order.ids.map((id) => this.#desk.log(id)));
     const logs = plans.flatMap((plan, at) => {
-      const request = this.#desk.log(order.ids[at] ?? 0);
+      const request = requests[at];
       return request && isAlive(request) ? [{ ...plan, request }] : [];
     });
-    if (logs.length < plans.length) this.#lose(order, work);
+    if (logs.length < plans.length) this.#lose(order, requests, work);
     else if (logs.every(({ request }) => request.status === "processed")) {
       const { counterId, context } = this.#setup;
       const source = { api: this.#desk.api, log: context.log, table: this.table.name, counterId };
@@ -111,8 +114,8 @@ export class LogStream implements Stream {
     return true;
   }
 
-  #lose({ days, ids, lost }: Order, work: Work): void {
-    const statuses = ids.map((id) => `log ${id} is ${this.#desk.log(id)?.status ?? "gone"}`).join(", ");
+  #lose({ days, ids, lost }: Order, requests: (LogRequest | undefined)[], work: Work): void {
+    const statuses = ids.map((id, at) => `log ${id} is ${requests[at]?.status ?? "gone"}`).join(", ");
     if (lost + 1 >= MAX_LOST_ORDERS) {
       work.fail([days], new TransientError(`${lost + 1} orders in a row gave no log (${statuses}).`));
       return;
@@ -149,7 +152,7 @@ export class LogStream implements Stream {
       const order: Order = {
         ...placed,
         digest: digestOf(this.#logsOf(placed.days)),
-        stamp: { ...work.stamp, newest: this.#setup.served.newest },
+        stamp: { ...work.stamp, newest: this.#setup.newest },
         at: this.#now(),
         lost: Math.max(...daysOf([placed.days]).map((day) => this.#lost.get(day) ?? 0)),
       };
@@ -189,7 +192,7 @@ export class LogStream implements Stream {
   }
 
   #logsOf(days: DayRange): LogPlan[] {
-    return logSet(this.#choice, days, this.#setup.served.newest);
+    return logSet(this.#choice, days, this.#setup.newest);
   }
 
   #ids(): number[] {

@@ -1,6 +1,6 @@
 import { addDays } from "#shared/days/calendar";
 import { countDays, type DayRange } from "#shared/days/ranges";
-import { type Evaluation, Refusal } from "./api.ts";
+import type { Evaluation } from "./api.ts";
 import type { Desk } from "./desk.ts";
 import type { LogPlan } from "./log-set.ts";
 
@@ -24,10 +24,13 @@ async function createAll(desk: Desk, logs: LogPlan[]): Promise<number[] | undefi
     try {
       ids.push(await desk.create(log));
     } catch (error) {
-      // How Metrica words a lack of space is unknown.
-      const full = error instanceof Refusal && !(await desk.api.evaluate(log)).possible;
+      // The status and the words with which Metrica tells of a lack of space are unknown.
+      const isFull = await desk.api.evaluate(log).then(
+        ({ possible }) => !possible,
+        () => false,
+      );
       await desk.remove(ids);
-      if (full) return undefined;
+      if (isFull) return undefined;
       throw error;
     }
   }

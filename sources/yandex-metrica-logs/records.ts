@@ -27,6 +27,7 @@ export class Records {
   readonly #opening: Literal;
   readonly #closing: Literal;
   readonly #counts: Int32Array;
+  #sentCounts: Int32Array;
   readonly #failed = new Set<number>();
   #rowStart = 0;
   #writing: Promise<void> = Promise.resolve();
@@ -37,6 +38,7 @@ export class Records {
     this.#opening = literal(`${sink.recordStart}{`);
     this.#closing = literal(`"${COUNTER}":${counterId}}${RECORD_END}`);
     this.#counts = new Int32Array(this.days.length);
+    this.#sentCounts = this.#counts.slice();
   }
 
   /** Members follow, each with a comma after it, and then `endRow` or `dropRow`. */
@@ -66,6 +68,10 @@ export class Records {
     this.#fail(day, () => reader.problem(view, line));
   }
 
+  countOf(day: number): number {
+    return this.#counts[day] ?? 0;
+  }
+
   hasFailed(day: number): boolean {
     return this.#failed.has(day);
   }
@@ -77,8 +83,10 @@ export class Records {
   /** Starts to write the rows so far once the write before is done, so that reading goes on beside one write. */
   async send(): Promise<void> {
     await this.#writing;
-    const rowsByDay = new Map(this.days.map((day, index) => [day, this.#counts[index] ?? 0]));
-    this.#counts.fill(0);
+    const rowsByDay = new Map(
+      this.days.map((day, index) => [day, this.countOf(index) - (this.#sentCounts[index] ?? 0)]),
+    );
+    this.#sentCounts = this.#counts.slice();
     this.#writing = this.#sink.lines(this.out.take(), rowsByDay);
     // Its failure is thrown by the next call.
     this.#writing.catch(() => {});

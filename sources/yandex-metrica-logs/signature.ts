@@ -1,6 +1,6 @@
 // Metrica's list of logs shows no owner. So each log of ours opens with the date and ten fields in an order that
 // stands for its connection and stream. A log left by an older release is known by it too, so none of this may change.
-import { answeredField, type LogSource } from "./fields.ts";
+import { findField, type LogSource } from "./fields.ts";
 
 /** Whose log it is. `stream` differs from the log's source for the hits behind `PageURLs`. */
 export interface Owner {
@@ -44,6 +44,6 @@ export function signature({ connectionId, stream }: Owner, source: LogSource, fi
 export function isSignedBy(owner: Owner, { source, fields }: { source: string; fields: string[] }): boolean {
   if (source !== "hits" && source !== "visits") return false;
   return [true, false].some((first) =>
-    signature(owner, source, first).every((column, at) => answeredField(source, fields[at] ?? "")?.column === column),
+    signature(owner, source, first).every((column, at) => findField(source, fields[at] ?? "")?.column === column),
   );
 }

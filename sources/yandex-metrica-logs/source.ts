@@ -1,27 +1,22 @@
-import { type Day, earlier, today, yesterday } from "#shared/days/calendar";
-import type { Served } from "#shared/days/due";
+import { type Day, earlier, MOSCOW, yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
 import type { Context } from "#shared/source/source";
-import { type Counter, LogsApi, listCounters } from "./api.ts";
+import { LogsApi, listCounters } from "./api.ts";
 import { type MetricaConfig, settings, WINDOW_DAYS } from "./config.ts";
 import { Desk } from "./desk.ts";
-import { servedModel } from "./fields.ts";
-import { logSet } from "./log-set.ts";
+import { type LogSource, servedModel } from "./fields.ts";
+import { type Choice, logSet } from "./log-set.ts";
 import { LogStream } from "./log-stream.ts";
 import { sourcesOf, tableOf } from "./tables.ts";
 
-function creationDay({ create_time: written, time_zone_name: zone }: Counter): Day | undefined {
-  const time = Date.parse(written ?? "");
-  // The earlier of its two readings, in case its "Z" is not meant.
-  return written && time ? earlier(written.slice(0, 10), today(time, zone)) : undefined;
+interface Connected {
+  api: LogsApi;
+  name: string | null | undefined;
+  zone: string;
+  newest: Day;
 }
 
-function servedDays(counter: Counter, now: number): Served {
-  // Today can't be ordered, and Yandex does not say whose today that is.
-  return { oldest: creationDay(counter), newest: earlier(yesterday(now), yesterday(now, counter.time_zone_name)) };
-}
-
-async function connect(config: MetricaConfig, context: Context): Promise<{ api: LogsApi; counter: Counter }> {
+async function connect(config: MetricaConfig, context: Context): Promise<Connected> {
   const model = servedModel(config.attribution);
   if (model !== config.attribution) {
     context.log.warn(
@@ -30,7 +25,20 @@ async function connect(config: MetricaConfig, context: Context): Promise<{ api: 
     );
   }
   const api = new LogsApi(config, config.counter_id, context);
-  return { api, counter: await api.counter() };
+  const { name, time_zone_name: toldZone } = await api.counter();
+  if (!toldZone) context.log.warn(`Metrica names no time zone for counter ${config.counter_id}, so Moscow's is taken.`);
+  const zone = toldZone || MOSCOW;
+  const now = context.clock.now();
+  // Today can't be ordered, and Yandex does not say whose today that is.
+  return { api, name, zone, newest: earlier(yesterday(now), yesterday(now, zone)) };
+}
+
+function choiceOf(config: MetricaConfig, stream: LogSource, zone?: string): Choice {
+  return {
+    owner: { connectionId: config.connection_id, stream },
+    columns: tableOf(config, stream, zone).layout.columns,
+    attribution: servedModel(config.attribution),
+  };
 }
 
 export const yandexMetricaLogs = defineSource<MetricaConfig>({
@@ -50,28 +58,23 @@ export const yandexMetricaLogs = defineSource<MetricaConfig>({
   },
 
   async check(config, context) {
-    const { api, counter } = await connect(config, context);
-    const { newest } = servedDays(counter, context.clock.now());
+    const { api, name, newest } = await connect(config, context);
     let fits = true;
     for (const stream of sourcesOf(config)) {
-      const owner = { connectionId: config.connection_id, stream };
-      const choice = { owner, columns: tableOf(config, stream).layout.columns, attribution: config.attribution };
+      const choice = choiceOf(config, stream);
       for (const log of logSet(choice, [newest, newest], newest)) fits = (await api.evaluate(log)).possible && fits;
     }
     const space = fits ? "" : " Its 10 GB for logs have no space for a day now, so days will wait.";
-    return `The token can order the logs of counter ${counter.id}${counter.name ? ` (${counter.name})` : ""}.${space}`;
+    return `The token can order the logs of counter ${config.counter_id}${name ? ` (${name})` : ""}.${space}`;
   },
 
   async open(config, context, selected) {
-    const { api, counter } = await connect(config, context);
-    const served = servedDays(counter, context.clock.now());
-    const { connection_id: connectionId, counter_id: counterId } = config;
+    const { api, zone, newest } = await connect(config, context);
     const running = sourcesOf(config).filter((stream) => selected.includes(tableOf(config, stream).name));
-    const desk = new Desk(api, connectionId, running, context);
-    const common = { attribution: servedModel(config.attribution), counterId, served, desk, context };
+    const desk = new Desk(api, config.connection_id, running, context);
     return running.map((stream) => {
-      const table = tableOf(config, stream, counter.time_zone_name);
-      return new LogStream({ ...common, table, owner: { connectionId, stream } });
+      const [table, choice] = [tableOf(config, stream, zone), choiceOf(config, stream, zone)];
+      return new LogStream({ table, choice, counterId: config.counter_id, newest, desk, context });
     });
   },
 });
