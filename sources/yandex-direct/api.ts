@@ -6,8 +6,8 @@ import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
 import { PostponedError } from "#shared/protocol/errors";
 import type { Access, Context } from "#shared/source/source";
+import { errorOf, NotYet } from "./errors.ts";
 import type { ReportOrder } from "./order.ts";
-import { NotYet, refusalOf } from "./refusals.ts";
 
 export interface Caller extends Access {
   login?: string;
@@ -49,8 +49,7 @@ export class DirectApi {
     return this.#patiently(() =>
       this.#post(service, { method: "get", params }, {}, async (response) => {
         const body = await response.text();
-        if (response.status !== 200 || /^\s*\{\s*"error"/.test(body))
-          throw refusalOf(response, body, this.#caller.login);
+        if (response.status !== 200 || /^\s*\{\s*"error"/.test(body)) throw errorOf(response, body, this.#caller.login);
         return parseAnswer(SERVICE, body, answer, parseKeepingIds);
       }),
     );
@@ -73,7 +72,7 @@ export class DirectApi {
       }
       // The build has failed, and must start over.
       if (status === 500) name = newName();
-      throw refusalOf(response, body, this.#caller.login);
+      throw errorOf(response, body, this.#caller.login);
     };
 
     return this.#patiently(async () => {

@@ -1,6 +1,5 @@
-// Reads a report's rows in place. Cells are "byte text": one character for each byte of their UTF-8, so that they
-// reach a RECORD without being decoded and encoded again. Direct quotes and escapes nothing.
-import { isUtf8 } from "node:buffer";
+// Reads a report's rows in place, with cells as byte text. Direct quotes and escapes nothing.
+import { plainText, wellFormed } from "#shared/protocol/byte-text";
 import { FIELD_KINDS, type Field, type FieldKind } from "./fields.ts";
 
 export const NO_VALUE = "--";
@@ -32,17 +31,8 @@ const BYTE_MARKS = Uint8Array.from({ length: 256 }, (_, byte) => {
 });
 const [LINE_FEED, DASH, ZERO] = [10, 45, 48];
 
-export function byteText(text: string): string {
-  return /[^ -~]/.test(text) ? Buffer.from(text).toString("latin1") : text;
-}
-
-/** The result is a copy, which does not keep the cell's block in memory. */
-export function plainText(cell: string): string {
-  return Buffer.from(cell, "latin1").toString();
-}
-
 export function blockOf(lines: Buffer): Block {
-  const bytes = isUtf8(lines) ? lines : Buffer.from(lines.toString());
+  const bytes = wellFormed(lines);
   return { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), text: bytes.toString("latin1") };
 }
 

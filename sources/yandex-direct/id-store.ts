@@ -1,4 +1,4 @@
-import { ScratchFile } from "./scratch-file.ts";
+import { ScratchFile } from "#shared/source/scratch-file";
 
 const FIRST_SLOTS = 1024;
 const LENGTH_BITS = 26n;

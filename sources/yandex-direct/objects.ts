@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { DirectApi } from "./api.ts";
 import { NO_VALUE } from "./cells.ts";
+import { InvalidRequest } from "./errors.ts";
 import { IdStore } from "./id-store.ts";
-import { InvalidRequest } from "./refusals.ts";
 
 export type Service = "campaigns" | "adgroups" | "ads" | "keywords";
 

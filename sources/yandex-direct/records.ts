@@ -114,7 +114,7 @@ export class RecordWriter {
       }
       if (day === null) continue;
       if (row.repeated < this.#tagger.width) template = this.#tagger.templateOf(row);
-      const line = out.length;
+      const line = out.end;
       try {
         if (row.problem || !day || !template) throw new Error(row.problem);
         this.#cells(day, lineBefore);
@@ -125,7 +125,7 @@ export class RecordWriter {
       } catch (error) {
         // If nothing tells whose row it is, no day of the report is whole.
         if (!/^\d{4}-\d\d-\d\d$/.test(date)) throw error;
-        out.length = line;
+        out.end = line;
         this.fail(date, error);
         day = null;
       }
@@ -138,7 +138,7 @@ export class RecordWriter {
     const row = this.#row;
     const out = this.#out;
     const members = this.#members;
-    const line = out.length;
+    const line = out.end;
     let n = 0;
     while (row.repeated > this.#date && n < members.length && (members[n] as Member).place < row.repeated) n++;
     const repeated = n > 0 ? members[n - 1] : undefined;
@@ -159,7 +159,7 @@ export class RecordWriter {
         else if (row.needsEscapes(place)) out.escaped(row.cell(place));
         else out.copy(row.block.view, row.starts[place] as number, (row.starts[place + 1] as number) - 1);
       }
-      member.end = out.length - line;
+      member.end = out.end - line;
       member.open = open;
     }
     if (open) out.put(CLOSE[open]);

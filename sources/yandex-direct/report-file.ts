@@ -1,7 +1,7 @@
 import { TransientError } from "#shared/protocol/errors";
 import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
+import { ScratchFile } from "#shared/source/scratch-file";
 import { type Block, blockOf } from "./cells.ts";
-import { ScratchFile } from "./scratch-file.ts";
 
 /** A million rows with every field and 200 goal columns stay below this. */
 export const MAX_REPORT_BYTES = 4096 * MEBIBYTE;

@@ -1,4 +1,5 @@
-import { type Block, byteText, placeOf, plainText, Row, runPattern } from "./cells.ts";
+import { byteText, plainText } from "#shared/protocol/byte-text";
+import { type Block, placeOf, Row, runPattern } from "./cells.ts";
 import type { Config } from "./config.ts";
 import type { Field } from "./fields.ts";
 import type { AccountObjects } from "./objects.ts";

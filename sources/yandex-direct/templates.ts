@@ -1,4 +1,5 @@
-import { byteText, type Row } from "./cells.ts";
+import { byteText } from "#shared/protocol/byte-text";
+import type { Row } from "./cells.ts";
 import { type Field, OLDER_TWINS } from "./fields.ts";
 import type { JsonBytes } from "./json-bytes.ts";
 import { MACRO_RULES, type MacroRule } from "./macros.ts";

@@ -1,11 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { messageOf } from "#shared/protocol/errors";
+import { SLACK } from "#shared/protocol/growing-bytes";
 import { MEBIBYTE } from "#shared/protocol/lines";
+import { ScratchFile } from "#shared/source/scratch-file";
 import { HEAD, hashOf } from "./entries.ts";
-import { SLACK, viewOf } from "./json-bytes.ts";
+import { viewOf } from "./json-bytes.ts";
 
 const SMALLEST_BUCKET = 2 * MEBIBYTE;
 const PAGE_BYTES = 32 * 1024;
@@ -14,27 +11,15 @@ interface Bucket {
   page: Buffer;
   view: DataView;
   filled: number;
-  /** The position and the length of each piece in the file. */
+  /** Where each piece starts and ends in the file. */
   pieces: number[];
   size: number;
-}
-
-function onDisk<T>(step: () => T): T {
-  try {
-    return step();
-  } catch (error) {
-    throw new Error(
-      `Joining logs needs a temporary file of their size in ${tmpdir()}: ${messageOf(error)}. ` +
-        "Free some space there, or name another folder in TMPDIR.",
-    );
-  }
 }
 
 /** Sorts entries by id into buckets on disk, each small enough to be read back whole. */
 export class Buckets {
   readonly #buckets: Bucket[];
-  readonly #file: number;
-  #fileSize = 0;
+  readonly #file = new ScratchFile();
 
   constructor(expectedBytes: number) {
     // At the square root, the pages of all buckets take as much memory as one bucket: 18 MB each for 10 GB.
@@ -43,10 +28,6 @@ export class Buckets {
       const page = Buffer.allocUnsafeSlow(PAGE_BYTES);
       return { page, view: new DataView(page.buffer), filled: 0, pieces: [], size: 0 };
     });
-    const path = join(tmpdir(), `romi-join-${randomUUID()}`);
-    this.#file = onDisk(() => openSync(path, "wx+", 0o600));
-    // A file without a name goes with the process, however that ends.
-    unlinkSync(path);
   }
 
   /** Adds an entry made of a head and a stretch of `body`. */
@@ -71,16 +52,15 @@ export class Buckets {
     for (const { page, filled, pieces, size } of this.#buckets) {
       let end = 0;
       for (let at = 0; at < pieces.length; at += 2) {
-        end += onDisk(() => readSync(this.#file, bytes, end, pieces[at + 1] as number, pieces[at] as number));
+        end += this.#file.read(pieces[at] as number, pieces[at + 1] as number, bytes.subarray(end)).length;
       }
-      end += page.copy(bytes, end, 0, filled);
-      if (end !== size) throw new Error(`The temporary file in ${tmpdir()} has lost data. Check that disk.`);
+      page.copy(bytes, end, 0, filled);
       yield { view: viewOf(bytes.subarray(0, size)), size };
     }
   }
 
   close(): void {
-    closeSync(this.#file);
+    this.#file.close();
   }
 
   #flush(bucket: Bucket): void {
@@ -89,10 +69,7 @@ export class Buckets {
   }
 
   #write(bucket: Bucket, bytes: Buffer): void {
-    bucket.pieces.push(this.#fileSize, bytes.length);
-    for (let done = 0; done < bytes.length; ) {
-      done += onDisk(() => writeSync(this.#file, bytes, done, bytes.length - done, this.#fileSize + done));
-    }
-    this.#fileSize += bytes.length;
+    bucket.pieces.push(this.#file.size, this.#file.size + bytes.length);
+    this.#file.append(bytes);
   }
 }

@@ -1,3 +1,5 @@
+import { GrowingBytes, SLACK } from "#shared/protocol/growing-bytes";
+
 /** Text that is written for each row, cut into 8-byte words. ASCII never spells a NaN, so floats carry it intact. */
 export interface Literal {
   first: number;
@@ -8,8 +10,6 @@ export interface Literal {
 }
 
 const WORD = 8;
-/** The byte loops read and write whole words, and a time's full length, without asking where a view ends. */
-export const SLACK = 32;
 
 export function literal(ascii: string): Literal {
   const count = Math.max(3, Math.ceil(ascii.length / WORD));
@@ -40,33 +40,12 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(buffer, byteOffset, length);
 }
 
-/** JSON in the making. Writers reserve space first, and then move `end` themselves. */
-export class JsonBytes {
-  view: DataView = new DataView(new ArrayBuffer(0));
-  end = 0;
-  #capacity = 0;
-
-  reserve(count: number): void {
-    if (this.end + count < this.#capacity) return;
-    this.#capacity = 2 * (this.end + count);
-    const larger = new Uint8Array(this.#capacity + SLACK);
-    larger.set(new Uint8Array(this.view.buffer, 0, this.end));
-    this.view = new DataView(larger.buffer);
-  }
-
+export class JsonBytes extends GrowingBytes {
   write(text: Literal): void {
     this.end = writeLiteral(this.view, this.end, text);
   }
 
   byte(byte: number): void {
     this.view.setUint8(this.end++, byte);
-  }
-
-  /** Hands over a copy of all that was written, and starts again. */
-  take(): Buffer {
-    const copy = Buffer.allocUnsafeSlow(this.end);
-    copy.set(new Uint8Array(this.view.buffer, 0, this.end));
-    this.end = 0;
-    return copy;
   }
 }

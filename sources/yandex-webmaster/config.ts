@@ -38,4 +38,4 @@ export const settings = sourceSettings(
   },
 );
 
-export type WebmasterConfig = z.infer<typeof settings>;
+export type Config = z.infer<typeof settings>;

@@ -5,10 +5,10 @@ import { type DaySet, describeDays, intersect, setOf, subtract } from "#shared/d
 import type { Context, Stream, Work } from "#shared/source/source";
 import type { Table } from "#shared/tables/layout";
 import type { SiteApi } from "./api.ts";
-import { Collector } from "./export-collector.ts";
-import { Ledger } from "./export-ledger.ts";
-import { type ExportRun, OrderRound } from "./export-orders.ts";
-import { pathsOf } from "./paths.ts";
+import { Collector } from "./exports/collector.ts";
+import { Ledger } from "./exports/ledger.ts";
+import { type ExportRun, OrderRound } from "./exports/orders.ts";
+import { pathsOf } from "./exports/paths.ts";
 
 /** Queries by important page and region, which Yandex exports to order. */
 export class SerpQueries implements Stream {

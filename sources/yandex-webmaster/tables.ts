@@ -1,7 +1,7 @@
 import { MOSCOW } from "#shared/days/calendar";
 import type { Column, Layout, Table } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
-import type { WebmasterConfig } from "./config.ts";
+import type { Config } from "./config.ts";
 import { parseHost } from "./site.ts";
 
 const required = (name: string, type: Column["type"]): Column => ({ name, type, required: true });
@@ -84,7 +84,7 @@ const SERP_QUERIES: Layout = {
 export function tablesOf({
   host,
   connection_id,
-}: WebmasterConfig): Record<"popular" | "history" | "summary" | "important" | "serp", Table> {
+}: Config): Record<"popular" | "history" | "summary" | "important" | "serp", Table> {
   const table = (set: string, layout: Layout, key: string[]): Table => ({
     name: tableName("ywm", parseHost(host)?.name ?? host, connection_id, set),
     layout,

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, it } from "vitest";
 import { TransientError } from "#shared/protocol/errors";
 import { serve } from "#simulator/http";
-import { download } from "./export-download.ts";
+import { download } from "./download.ts";
 
 const TEXT = "a line\n".repeat(50);
 const FILE = gzipSync(TEXT);

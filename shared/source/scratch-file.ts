@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf } from "#shared/protocol/errors";
+import { messageOf } from "../protocol/errors.ts";
 
 /** Bytes kept on disk instead of in memory. The file has no name, so the system frees it however the process ends. */
 export class ScratchFile {
@@ -14,14 +14,15 @@ export class ScratchFile {
       writeFileSync(this.#descriptor, bytes);
     } catch (error) {
       throw new Error(
-        `Can't write to ${tmpdir()} (${messageOf(error)}). Free some space, or name another folder in TMPDIR.`,
+        `Can't write a temporary file in ${tmpdir()} (${messageOf(error)}). Free some space, or name another folder in TMPDIR.`,
       );
     }
     this.size += bytes.length;
   }
 
-  read(start: number, end: number): Buffer {
-    const bytes = Buffer.allocUnsafe(end - start);
+  /** The bytes go to the start of `into`. */
+  read(start: number, end: number, into: Buffer = Buffer.allocUnsafe(end - start)): Buffer {
+    const bytes = into.subarray(0, end - start);
     const count = this.#descriptor === undefined ? 0 : readSync(this.#descriptor, bytes, 0, bytes.length, start);
     if (count < bytes.length) throw new Error(`A temporary file in ${tmpdir()} is shorter than it was written.`);
     return bytes;
@@ -34,7 +35,7 @@ export class ScratchFile {
 }
 
 function openUnnamed(): number {
-  const path = join(tmpdir(), `romi-direct-${crypto.randomUUID()}`);
+  const path = join(tmpdir(), `romi-${crypto.randomUUID()}`);
   const descriptor = openSync(path, "wx+", 0o600);
   unlinkSync(path);
   return descriptor;

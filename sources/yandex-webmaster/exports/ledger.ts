@@ -3,7 +3,7 @@ import { z } from "zod";
 import { DAY } from "#shared/days/clock";
 import { type DaySet, daySetSchema, intersect, subtract, union } from "#shared/days/ranges";
 import type { Work } from "#shared/source/source";
-import type { Order } from "./export-plan.ts";
+import type { Order } from "./plan.ts";
 
 /** Days whose file could not be read are paid for again at once, then after a week, then after seven weeks, and so on. */
 const HOLD_GROWTH = 7;

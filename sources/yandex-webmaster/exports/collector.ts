@@ -1,12 +1,12 @@
 import { DAY, MINUTE, SECOND } from "#shared/days/clock";
 import { daysOf, describeDays, subtract } from "#shared/days/ranges";
 import { TransientError } from "#shared/protocol/errors";
-import type { TaskStatus } from "./answers.ts";
-import { RefusalError } from "./errors.ts";
-import { download } from "./export-download.ts";
-import { writeExport } from "./export-file.ts";
-import type { Task } from "./export-ledger.ts";
-import type { ExportRun } from "./export-orders.ts";
+import type { TaskStatus } from "../answers.ts";
+import { RefusalError } from "../errors.ts";
+import { download } from "./download.ts";
+import { writeExport } from "./file.ts";
+import type { Task } from "./ledger.ts";
+import type { ExportRun } from "./orders.ts";
 
 /** A task takes up to a day, and its link lives one more. */
 const TASK_LIFE = 3 * DAY;

@@ -43,7 +43,7 @@ function cureOf(code: number | undefined, account: string): string | undefined {
 }
 
 /** The error that an answer stands for. Any status can carry one, 200 included. */
-export function refusalOf(response: Pick<HttpResponse, "status" | "header">, body: string, login?: string): Error {
+export function errorOf(response: Pick<HttpResponse, "status" | "header">, body: string, login?: string): Error {
   const { status } = response;
   const error = parseErrorBody(body, errorSchema)?.error;
   const code = error?.error_code;

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { writeExport } from "./export-file.ts";
-import { tablesOf } from "./tables.ts";
+import { tablesOf } from "../tables.ts";
+import { writeExport } from "./file.ts";
 
 const HEADER = '"date","host","path","query","regionId","regionName","clicks","impressions","position"';
 const [FIRST, SECOND] = ["2026-10-01", "2026-10-02"];

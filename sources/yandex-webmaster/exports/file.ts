@@ -1,17 +1,15 @@
 // Turns an export into RECORD lines. The file is not RFC 4180: every value is quoted, a quote inside is written \",
-// and a backslash is not doubled, so a value may end in one.
-//
-// Text here is UTF-8 held one byte to a character ("latin1"). JSON's own signs are all ASCII, so the bytes pass through
-// unchanged, and nothing is decoded only to be encoded again.
-import { isUtf8 } from "node:buffer";
+// and a backslash is not doubled, so a value may end in one. Cells are byte text.
+
 import type { Day } from "#shared/days/calendar";
 import { daysOf } from "#shared/days/ranges";
+import { byteText, plainText, wellFormed } from "#shared/protocol/byte-text";
 import { lineBlocks, MAX_LINE_BYTES } from "#shared/protocol/lines";
 import { RECORD_END } from "#shared/protocol/messages";
 import type { RowSink } from "#shared/source/source";
 import type { Column } from "#shared/tables/layout";
-import type { Order } from "./export-plan.ts";
 import { pathFinder } from "./paths.ts";
+import type { Order } from "./plan.ts";
 
 const HEADER = '"date","host","path","query","regionId","regionName","clicks","impressions","position"';
 const BOM = /^\xef\xbb\xbf/;
@@ -43,8 +41,7 @@ const PLAIN_ROW = new RegExp(`${rowPattern(String.raw`[^"\\\x00-\x1f]*`)}\n`, "y
 
 const unescaped = (cell: string): string => cell.replaceAll('\\"', '"');
 const escapedForJson = (cell: string): string => JSON.stringify(unescaped(cell)).slice(1, -1);
-const decoded = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
-const excerpt = (bytes: string): string => decoded(bytes.slice(0, 300)).trimEnd();
+const excerpt = (bytes: string): string => plainText(bytes.slice(0, 300)).trimEnd();
 
 async function* inPieces(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
   for await (const chunk of chunks) {
@@ -61,8 +58,7 @@ export async function writeExport(
 ): Promise<void> {
   const reader = new ExportReader(order, columns, sink);
   for await (const block of lineBlocks(inPieces(chunks))) {
-    const valid = isUtf8(block) ? block : Buffer.from(block.toString());
-    const { records, rowsByDay } = reader.read(valid.toString("latin1"));
+    const { records, rowsByDay } = reader.read(wellFormed(block).toString("latin1"));
     await sink.lines(Buffer.from(records, "latin1"), rowsByDay);
   }
   reader.closeRow();
@@ -155,14 +151,14 @@ class ExportReader {
   }
 
   #learnPage([row, spelling]: Cells): Page | undefined {
-    const [day = "", host = "", ...path] = decoded(spelling).split('","');
+    const [day = "", host = "", ...path] = plainText(spelling).split('","');
     if (this.#failedDays.has(day)) return undefined;
     if (!this.#days.has(day)) return this.#reject(day, "a row of a day that was not ordered", row);
     const ordered = this.#findPath(unescaped(path.join('","')));
     if (!ordered) return this.#reject(day, "a row of a page that was not ordered", row);
 
     const start = JSON.stringify({ date: day, host: unescaped(host), path: ordered, query: "" }).slice(0, -2);
-    const page = { day, recordStart: Buffer.from(this.#sink.recordStart + start).toString("latin1") };
+    const page = { day, recordStart: byteText(this.#sink.recordStart + start) };
     if (this.#pages.size >= PAGES_KEPT) this.#pages.clear();
     // A copy of the key, as a piece of the block would keep the whole block in memory.
     this.#pages.set(Buffer.from(spelling, "latin1").toString("latin1"), page);

@@ -4,12 +4,12 @@ import { type DaySet, daysOf, describeDays, intersect, setOf, subtract, union } 
 import { retry } from "#shared/http/retry";
 import { TransientError } from "#shared/protocol/errors";
 import type { Context, Work } from "#shared/source/source";
-import type { Limit, Receipt } from "./answers.ts";
-import type { SiteApi } from "./api.ts";
-import { RefusalError } from "./errors.ts";
-import type { Ledger } from "./export-ledger.ts";
-import { nextOrder, type Order, unitsOf, type Wanted } from "./export-plan.ts";
+import type { Limit, Receipt } from "../answers.ts";
+import type { SiteApi } from "../api.ts";
+import { RefusalError } from "../errors.ts";
+import type { Ledger } from "./ledger.ts";
 import { encodedPath } from "./paths.ts";
+import { nextOrder, type Order, unitsOf, type Wanted } from "./plan.ts";
 
 const FREE_UNITS_A_DAY = 100;
 /** An order whose answer was lost may still be on its way into the books. */

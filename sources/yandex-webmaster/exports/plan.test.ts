@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { addDays } from "#shared/days/calendar";
 import { countDays, daysOf, intersect, span, subtract } from "#shared/days/ranges";
-import { nextOrder, unitsOf } from "./export-plan.ts";
 import { pathsOf } from "./paths.ts";
+import { nextOrder, unitsOf } from "./plan.ts";
 
 const day = (back) => addDays("2026-10-01", -back);
 

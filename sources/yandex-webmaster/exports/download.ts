@@ -3,7 +3,7 @@ import { createGunzip } from "node:zlib";
 import { type HttpResponse, request, UNPACKED_CHUNK_BYTES } from "#shared/http/client";
 import { messageOf, TransientError } from "#shared/protocol/errors";
 import { MEBIBYTE } from "#shared/protocol/lines";
-import { isPassing } from "./errors.ts";
+import { isPassing } from "../errors.ts";
 
 const SERVICE = "Webmaster's file storage";
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
