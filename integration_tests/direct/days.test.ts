@@ -1,9 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR, MINUTE } from "#shared/days/clock";
 import { daysOf } from "#shared/days/ranges";
+import { Output } from "#shared/protocol/output";
 import { json } from "#simulator/http";
 import { SHOP } from "#simulator/shop";
 import { FIELDS } from "#sources/yandex-direct/fields";
+import { yandexDirect } from "#sources/yandex-direct/source";
+import { outcomeOf, recorder } from "../support/connection.ts";
 import { shop, TABLE, WEEK } from "./setting.ts";
 
 const REPORTS = /reports$/;
@@ -128,8 +131,13 @@ describe("days", () => {
   });
 
   it("are not asked for before Direct's three years, nor faster than it allows", async () => {
-    const { sync, direct } = await shop({ rowsPerDay: 0, buildMs: 0 });
-    const { ok, logs } = await sync({ start_date: "2023-01-01" });
+    const { config, clock, direct } = await shop({ rowsPerDay: 0, buildMs: 0 });
+    const { stream, messages } = recorder();
+    const inputs = { config: { ...config, start_date: "2023-01-01" } };
+    const { ok, logs } = outcomeOf(
+      await yandexDirect.read(inputs, { clock, output: new Output(stream, clock) }),
+      messages,
+    );
     expect([ok, direct.reports.at(-1).from, direct.refusals.rate]).toEqual([true, "2023-04-01", 0]);
     expect(logs.join()).toContain("does not serve 2023-01-01 to 2023-03-31");
   });
@@ -187,7 +195,7 @@ describe("a report", () => {
   it("is asked in English, unless it has names that Yandex words", async () => {
     const { sync, server, stored, truth } = await shop({ buildMs: 0, summaryTranslated: true });
     await sync();
-    await sync({ fields: ["LocationOfPresenceName"] });
+    await sync({ fields: ["LocationOfPresenceName", "Criterion", "CriterionId"] });
     const reports = server.calls.filter(({ url }) => REPORTS.test(url.pathname));
     expect(reports.map(({ headers }) => headers["accept-language"])).toEqual(["en", "ru"]);
     expect(await stored()).toEqual(truth());

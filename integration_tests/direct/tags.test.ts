@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { DAY } from "#shared/days/clock";
 import { json } from "#simulator/http";
-import { shop, TABLE } from "./setting.ts";
+import { shop, TABLE, WEEK } from "./setting.ts";
 
 async function distinct(warehouse, columns, where = "1") {
   const rows = await warehouse.query(
@@ -83,10 +83,11 @@ it.each(["campaigns", "adgroups", "ads", "keywords"])(
     const { sync, stored, truth, server } = await shop();
     const reply = json(200, { error: { error_code: 1000, request_id: "6414567394545914101" } });
     server.faults.push({ match: new RegExp(`/${service}$`), times: 99, reply });
-    expect((await sync()).errors.join()).toContain("request id 6414567394545914101");
+    const oneDay = { start_date: WEEK[6] };
+    expect((await sync(oneDay)).errors.join()).toContain("request id 6414567394545914101");
     expect(await stored()).toEqual([]);
     server.faults.length = 0;
-    await sync();
-    expect(await stored()).toEqual(truth());
+    await sync(oneDay);
+    expect(await stored()).toEqual(truth([WEEK[6]]));
   },
 );

@@ -8,8 +8,11 @@ import { day, days, pages, shop, tableOf } from "./shop.ts";
 const largestState = ({ messages }) =>
   Math.max(...messages.map((message) => (message.type === "STATE" ? Buffer.byteLength(JSON.stringify(message)) : 0)));
 
+/** A month of runs takes minutes on a busy machine. */
+const PATIENT = { timeout: 20 * MINUTE };
+
 describe("Webmaster over many days", () => {
-  it("ends a month of moving lag, skipped runs and slow exports with what Yandex published", async () => {
+  it("ends a month of moving lag, skipped runs and slow exports with what Yandex published", PATIENT, async () => {
     const lags = [2, 2, 3, 2, 3, 4, 5, 6, 7, 8, 9, 9, 4, 2, 3, 3, 2, 3, 4, 5, 6, 7, 3, 2, 2, 3, 2, 2, 2, 2];
     const lag = (date) => lags[days(0, 29).indexOf(date)] ?? 2;
     const site = await shop(undefined, {

@@ -49,7 +49,8 @@ export async function saveReport(
 
     // "Total rows: 2", in whatever language.
     const total = /^[^\t\d]+:\s*(\d+)\s*$/.exec(file.read(lastStart, file.size).toString())?.[1];
-    if (!headings || total === undefined) throw new TransientError("Direct's report broke off before its last line.");
+    if (!headings || total === undefined)
+      throw new TransientError(`Direct's report broke off before its last line, "Total rows".`);
     const rows = lines - 1;
     if (Number(total) !== rows) throw new TransientError(`Direct's report has ${rows} rows, but says ${total}.`);
     const blocks = starts.map((start, n): [number, number] => [start, starts[n + 1] ?? lastStart]);
