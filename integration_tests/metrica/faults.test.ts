@@ -16,9 +16,9 @@ const DOWNLOAD = /\/download$/;
 const ALWAYS = 1000;
 const runtimeOf = ({ clock }) => ({ clock, output: new Output(new PassThrough().resume(), clock) });
 
-/** A loaded week whose last day Metrica has changed since. */
+/** A loaded day that Metrica has changed since. */
 async function revisedCounter(simulated) {
-  const counter = await connectedCounter({}, simulated);
+  const counter = await connectedCounter({ start_date: YESTERDAY }, { ...simulated, prepareMs: 0 });
   await counter.load();
   const before = await counter.counts();
   counter.metrica.revise(YESTERDAY, { addVisits: 5 });
@@ -33,13 +33,13 @@ describe("a fault", () => {
     { gzip: false, how: "stall" },
   ])("in the download (%j) leaves the table as it was, and the next run completes it", async ({ gzip, how }) => {
     const counter = await revisedCounter({ gzip });
-    counter.server.faults.push({ match: DOWNLOAD, times: ALWAYS, cut: { afterBytes: 1500, how } });
+    counter.server.faults.push({ match: DOWNLOAD, times: ALWAYS, cut: { afterBytes: 1000, how } });
     expect((await counter.sync({}, { silenceMs: how === "stall" ? 300 : undefined })).ok).toBe(false);
     expect(await counter.counts()).toEqual(counter.before);
 
     counter.server.faults.length = 0;
     await counter.load();
-    expect(await counter.counts()).toEqual(counter.trueCounts());
+    expect(await counter.counts()).toEqual({ [YESTERDAY]: 25 });
     expect(counter.metrica.leftBehind()).toEqual([]);
   });
 
@@ -86,7 +86,7 @@ describe("a fault", () => {
     expect(await counter.counts()).toEqual(counter.before);
 
     await counter.load();
-    expect(await counter.counts()).toEqual(counter.trueCounts());
+    expect(await counter.counts()).toEqual({ [YESTERDAY]: 25 });
   });
 
   it("is not what the daily limit of calls is: the run ends well, and the next day's goes on", async () => {

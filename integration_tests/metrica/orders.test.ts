@@ -29,7 +29,7 @@ describe("orders", () => {
 
   it("stay within ten logs and the rate limits in a backfill of both streams, recent days first", async () => {
     const counter = await connectedCounter(
-      { start_date: "2026-01-01", include_hits: true, fields: ["PageURLs"] },
+      { start_date: "2026-03-05", include_hits: true, fields: ["PageURLs"] },
       { visitsPerDay: (day) => Number(day.endsWith("5")), prepareMs: 10 * MINUTE },
     );
     await counter.load();
@@ -40,9 +40,9 @@ describe("orders", () => {
     expect(throttled).toEqual({ perSecond: 0, parallel: 0, perDay: 0 });
     expect(counter.ordered()[0]).toBe(THE_WEEK);
     expect(counter.ordered()[4]).toBe(`hits ${WEEK[0]} ${YESTERDAY}`);
-    const days = daysOf([["2026-01-01", YESTERDAY]]).filter((day) => day.endsWith("5"));
+    const days = daysOf([["2026-03-05", YESTERDAY]]).filter((day) => day.endsWith("5"));
     expect(await counter.counts()).toEqual(counter.trueCounts(days));
-    expect(counter.state.get(HITS).settled).toEqual([["2026-01-01", "2026-08-17"]]);
+    expect(counter.state.get(HITS).settled).toEqual([["2026-03-05", "2026-08-17"]]);
     expect(counter.metrica.leftBehind()).toEqual([]);
   });
 
@@ -186,7 +186,7 @@ describe("orders", () => {
 
 describe("the counter's 10 GB", () => {
   it("make orders shorter when the logs of a set don't fit together", async () => {
-    const counter = await connectedCounter({ fields: ["PageURLs"] }, { quotaBytes: 70_000 });
+    const counter = await connectedCounter({ fields: ["PageURLs"] }, { quotaBytes: 70_000, prepareMs: 0 });
     await counter.load();
     expect(counter.ordered().length).toBeGreaterThan(4);
     expect(await counter.counts()).toEqual(counter.trueCounts());

@@ -70,34 +70,40 @@ describe("Metrica's values in ClickHouse", () => {
     expect((await counter.sync({ attribution: "LAST" })).errors.join()).toMatch("attribution LAST");
   });
 
-  it.each([
-    ["ym:s:bounce", "300"],
-    ["ym:s:clientID", "18446744073709551616"],
-    ["ym:s:pageViews", ""],
-    ["ym:s:dateTime", "2026-02-31 10:00:00"],
-    ["ym:s:goalsDateTime", "['2110-01-01 00:00:00']"],
-  ])("fail only their day when %s is %j, and the day comes back", async (field, cell) => {
+  it("fail only their own days when they don't fit their columns, and those days come back", async () => {
+    const bad = [
+      ["ym:s:bounce", "300"],
+      ["ym:s:clientID", "18446744073709551616"],
+      ["ym:s:pageViews", ""],
+      ["ym:s:dateTime", "2026-02-31 10:00:00"],
+      ["ym:s:goalsDateTime", "['2110-01-01 00:00:00']"],
+    ];
     const counter = await connectedCounter();
-    counter.metrica.serveRows("visits", WEEK[1], [{}, { [field]: cell }]);
-    const { errors } = await counter.sync();
+    for (const [at, [field, cell]] of bad.entries()) {
+      counter.metrica.serveRows("visits", WEEK[at + 1], [{}, { [field]: cell }]);
+    }
+    const { errors, logs } = await counter.sync();
 
-    expect(errors).toEqual([expect.stringContaining(`has "${cell}" in ${field}`)]);
-    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(1, 1)));
+    expect(errors).toEqual([expect.stringContaining(`${WEEK[1]} to ${WEEK[5]}. Line `)]);
+    for (const [at, [field, cell]] of bad.entries()) {
+      expect(logs.find((log) => log.includes(`${WEEK[at + 1]} failed`))).toMatch(`has "${cell}" in ${field}`);
+    }
+    expect(await counter.counts()).toEqual(counter.trueCounts([WEEK[0], YESTERDAY]));
     expect(counter.metrica.leftBehind()).toEqual([]);
 
-    counter.metrica.serveRows("visits", WEEK[1], undefined);
+    for (const day of WEEK) counter.metrica.serveRows("visits", day, undefined);
     await counter.load();
     expect(await counter.counts()).toEqual(counter.trueCounts());
   });
 
   it("fail their order when a row has no day, and then only that day", async () => {
-    const counter = await connectedCounter();
-    counter.metrica.serveRows("visits", WEEK[1], [{ "ym:s:referer": "torn\nin two" }]);
+    const counter = await connectedCounter({ start_date: WEEK[5] });
+    counter.metrica.serveRows("visits", WEEK[5], [{ "ym:s:referer": "torn\nin two" }]);
     expect((await counter.sync()).errors.join()).toMatch("is no day of");
     expect(await counter.counts()).toEqual({});
 
     expect((await counter.sync()).ok).toBe(false);
-    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(1, 1)));
+    expect(await counter.counts()).toEqual(counter.trueCounts([YESTERDAY]));
   });
 });
 

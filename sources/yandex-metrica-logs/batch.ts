@@ -22,7 +22,7 @@ interface BatchSource {
   counterId: number;
 }
 
-/** Logs that differ in a larger part of a day's rows are not told apart by a few minutes of changes. */
+/** A few minutes of changes can't explain logs that differ in more of a day's rows. */
 const CHANGING_SHARE = 0.1;
 
 /** The rows of an order whose logs are all ready. */
@@ -39,7 +39,7 @@ export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choi
   function judgeUneven(day: Day, common: number, odd: number, sink: RowSink): void {
     const cause = `The logs that make up the day share ${common} of its ${common + odd} rows.`;
     if (daysBetween(day, stamp.newest) >= CHANGING_DAYS || odd > 1 + common * CHANGING_SHARE) {
-      sink.failDay(day, new TransientError(cause));
+      sink.failDay(day, new TransientError(`${cause} If this lasts, choose fewer fields, which fit one log.`));
       return;
     }
     lastFinalDay = earlier(lastFinalDay, addDays(day, -1));
