@@ -17,8 +17,8 @@ export async function countStored(stand: Stand, directory = WAREHOUSE): Promise<
 }
 
 const recordsIn = (file: string): string => `
-  SELECT toString(arraySort(JSONExtractKeysAndValuesRaw(line, 'record', 'data'))) AS record
-  FROM file('${file}', LineAsString) WHERE JSONExtractString(line, 'type') = 'RECORD'`;
+  SELECT arraySort(JSONExtractKeysAndValuesRaw(line, 'record', 'data')) AS record
+  FROM file('${file}', LineAsString) WHERE line LIKE '%"type":"RECORD"%'`;
 
 /** Compares the count of the records and a sum of their hashes, which takes in every key and value in any order. */
 export async function assertSameRecords(stand: Stand): Promise<void> {

@@ -48,7 +48,13 @@ export function baselineRead(stand: Stand, { source, ...config }: Connection): s
     source === "yandex-metrica-logs"
       ? tableOf(settings.parse(config), "visits").layout.columns.filter(({ name }) => name !== COUNTER)
       : [];
-  const own = { ...config, end_date: NEWEST_DAY, columns: columns.map(({ name }) => fieldOf("visits", name)) };
+  // The kit's heartbeat would add records of its own while the simulator renders a file.
+  const own = {
+    ...config,
+    source_heartbeat_interval_ms: 0,
+    end_date: NEWEST_DAY,
+    columns: columns.map(({ name }) => fieldOf("visits", name)),
+  };
   const catalog = { streams: [{ stream: { name: "rows" }, sync_mode: "full_refresh" }] };
   const files = `--config ${stand.file("baseline.json", own)} --catalog ${stand.file("catalog.json", catalog)}`;
   return `${baseline(source)} read ${files}`;

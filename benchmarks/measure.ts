@@ -12,6 +12,8 @@ export interface Measurement {
   wall: number;
   /** User and system seconds of all measured processes. */
   cpu: number;
+  /** The same for this process, which holds the simulator and the HTTP front. */
+  standCpu: number;
   /** The highest peak of resident memory in each role, in MB. */
   memory: Partial<Record<Role, number>>;
 }
@@ -45,9 +47,11 @@ export function installMeter(folder: string): void {
 export async function measure(folder: string, line: string): Promise<Measurement> {
   const notes = (): string[] => readdirSync(join(folder, "usage")).map((name) => join(folder, "usage", name));
   for (const note of notes()) rmSync(note);
-  const start = performance.now();
+  const [start, cpuBefore] = [performance.now(), process.cpuUsage()];
   await shell(folder, line);
-  const measurement: Measurement = { wall: (performance.now() - start) / 1000, cpu: 0, memory: {} };
+  const wall = (performance.now() - start) / 1000;
+  const { user, system } = process.cpuUsage(cpuBefore);
+  const measurement: Measurement = { wall, cpu: 0, standCpu: (user + system) / 1e6, memory: {} };
   for (const note of notes()) {
     const { role, cpu, memory }: { role: Role; cpu: number; memory: number } = JSON.parse(readFileSync(note, "utf8"));
     measurement.cpu += cpu;

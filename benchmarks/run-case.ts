@@ -25,7 +25,8 @@ async function runSize(subject: Case, size: number, names: WayName[]): Promise<R
         const stored = fills ? await countStored(stand, fills) : rows;
         if (stored !== rows) throw new Error(`${subject.name}, ${name}: ${stored} rows are stored, and not ${rows}.`);
         measurements.push(measurement);
-        console.error(`${subject.name}, ${size} ${subject.unit}, ${name}: ${summary([measurement])}`);
+        const beside = `uncounted CPU ${measurement.standCpu.toFixed(2)} s`;
+        console.error(`${subject.name}, ${size} ${subject.unit}, ${name}: ${summary([measurement])}; ${beside}`);
       }
     }
     return rounds;
