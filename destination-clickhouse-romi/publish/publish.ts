@@ -5,6 +5,7 @@ import type { Entry } from "../journal/journal.ts";
 import { partitionedByDay } from "../tables/stored-table.ts";
 import { type Counts, type DayPlan, miscounted, planCommit, rowsIn } from "./plan.ts";
 import { countRows, type Keys, partitionsOf, total, within } from "./slices.ts";
+import { checkSpace } from "./space.ts";
 import { type Change, deleteAndMove, deleteSlices, type Pair, replaceDays, type Swap, swapPartitions } from "./swap.ts";
 
 export interface Target extends Pair {
@@ -78,6 +79,9 @@ export async function publishDays(
   const changes = plans.flatMap(({ change }) => change ?? []);
   const entries = plans.map(({ entry }) => entry);
 
+  if (changes.some(({ day }) => rowsIn(stored, day) > 0)) {
+    await checkSpace(target, partitionedByDay(target.table, keys.day) ? "swap" : "delete");
+  }
   // Wherever the run dies, the journal must not let a day pass for final that is not.
   await target.note(entries.filter(({ settled }) => !settled));
   try {
@@ -100,6 +104,7 @@ export async function publishSnapshot(target: Target, rows: number): Promise<voi
   if (total(staged) !== rows) throw lostOnTheWay([`the snapshot has ${total(staged)} of ${rows} rows`]);
   const stored = await partitionsOf(warehouse, table.name);
   const gone = Array.from(stored.keys()).filter((id) => !staged.has(id));
+  if (stored.size > 0) await checkSpace(target, "swap");
   await swapPartitions(target, Array.from(staged.keys()), gone);
   if (!table.expires && total(await partitionsOf(warehouse, table.name)) !== rows) throw changedMeanwhile("the table");
   await target.note([{ outcome: "snapshot", rows_before: total(stored), rows_after: rows, settled: false }]);

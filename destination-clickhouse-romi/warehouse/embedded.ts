@@ -7,7 +7,7 @@ import pLimit from "p-limit";
 import { ConfigError, messageOf } from "#shared/protocol/errors";
 import { LINE_FEED } from "#shared/protocol/lines";
 import type { Engine, Parameters } from "./engine.ts";
-import { refusal, WarehouseBusyError } from "./errors.ts";
+import { diskFull, refusal, WarehouseBusyError } from "./errors.ts";
 import { identifier, literal } from "./sql.ts";
 
 /** Holds rows on their way in. Only the process that has the engine's lock writes there. */
@@ -105,7 +105,9 @@ export async function openEmbedded(path: string): Promise<Engine> {
       // The path is a pattern to the engine, in which these signs can't be escaped but can be matched.
       const pattern = literal(file.replace(/[*{}]/g, "?"));
       try {
-        await writeFile(file, rows);
+        await writeFile(file, rows).catch((error: NodeJS.ErrnoException) => {
+          throw error.code === "ENOSPC" ? diskFull(`The disk of ${directory} is full.`) : error;
+        });
         await run(
           `INSERT INTO ${target} SELECT * FROM file(${pattern}, JSONEachRow) ` +
             "SETTINGS use_structure_from_insertion_table_in_table_functions = 1, storage_file_read_method = 'mmap'",

@@ -30,9 +30,14 @@ export function refusal(code: number | undefined, text: string, username?: strin
     return new ConfigError(`The ClickHouse user "${username}" lacks a right. ${cure}`);
   }
   if (code === READONLY) return new ConfigError(`${said} Name a user that may write and change settings.`);
-  if (code === NOT_ENOUGH_SPACE) return new TransientError(`${said} Free some disk space, and run again.`);
+  // A write that finds the disk full has the code of whatever was being written.
+  if (code === NOT_ENOUGH_SPACE || /errno: 28\b/.test(text)) return diskFull(said);
   if (code === UNKNOWN_TABLE) return /_romi_staging_/.test(text) ? stagingGone() : new UnknownTableError(said);
   return PASSING.includes(code) ? new TransientError(said) : new Error(said);
+}
+
+export function diskFull(cause: string): Error {
+  return new TransientError(`${cause} Free some disk space, and run again.`);
 }
 
 export function stagingGone(): Error {

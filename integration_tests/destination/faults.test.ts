@@ -108,7 +108,7 @@ describe("a failing server", () => {
       return warehouse.calls.length;
     };
     const once = await callsFor(batch(BY_DAY, month));
-    expect((await callsFor(batch(BY_DAY, month) + state().repeat(50) + batch(BY_DAY, month))) - once).toBe(10);
+    expect((await callsFor(batch(BY_DAY, month) + state().repeat(50) + batch(BY_DAY, month))) - once).toBe(11);
   });
 });
 

@@ -49,13 +49,13 @@ describe.runIf(LONG)("on a full disk", () => {
   it.for(Object.entries(WAYS))(
     "the engine keeps %s, and goes on once there is space",
     async ([way, input], { skip }) => {
-      const disk = smallDisk(16 * 1024) ?? skip("mounting a tmpfs needs root");
+      const disk = smallDisk(32 * 1024) ?? skip("mounting a tmpfs needs root");
       const config = { url: `file:${join(disk.path, "warehouse")}` };
       const write = (version) => run("destination-clickhouse-romi", writeArguments(config), { input: input(version) });
       let before = whole("old");
       await write("old");
 
-      for (const free of [0, 16, 48, 80, 1040, 1100]) {
+      for (const free of [0, 48, 1040, 1100, 17_000]) {
         disk.leave(free);
         const { code, stderr } = await write(`with ${free}`);
         disk.clear();
