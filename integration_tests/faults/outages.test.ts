@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { DAY } from "#shared/days/clock";
-import { sqlOf } from "../support/http-front.ts";
+import { refused, sqlOf, statement } from "../support/http-front.ts";
 import { openWorld, revise } from "./model/history.ts";
 import { inProcess } from "./model/runs.ts";
 import { shifted } from "./model/subject.ts";
@@ -26,8 +26,8 @@ describe.each(LONG ? Object.keys(SEEDS) : ["direct"])("during a reload of %s", (
   it("a reader finds every day whole after every statement, and no hole where days are swapped", async () => {
     const { world, run } = await reloading(name);
     const looks = [];
-    world.gate = async (call, statement) => {
-      const reply = await statement();
+    world.gate = async (call, execute) => {
+      const reply = await execute();
       if (!/^(SELECT|EXISTS)/.test(sqlOf(call))) looks.push(await world.checkTables(true).catch(String));
       return reply;
     };
@@ -39,12 +39,12 @@ describe.each(LONG ? Object.keys(SEEDS) : ["direct"])("during a reload of %s", (
 
   it("a table that is dropped between its rows and their commit fails the run, and comes back", async () => {
     const { world, run, mend } = await reloading(name);
-    world.gate = async (call, statement) => {
+    world.gate = async (call, execute) => {
       if (/^INSERT INTO \S*_romi_staging/.test(sqlOf(call))) {
         world.gate = (_, next) => next();
         await world.drop(world.subject.tables[0].name);
       }
-      return statement();
+      return execute();
     };
 
     const { ok, errors } = await run({}, "the table is dropped");
@@ -84,3 +84,15 @@ it.runIf(LONG).for(["direct", "metrica"])(
     await mend();
   },
 );
+
+it("loads Metrica's days in the first run after several whose rows ClickHouse refused", async () => {
+  const [world, clock] = await openWorld("metrica", 2);
+  const reply = refused(243, "Cannot reserve 1 MiB");
+  world.front.faults.push({ match: statement(/^INSERT/), reply, times: 3 });
+  for (const _ of [1, 2, 3]) await world.run(inProcess(world, clock), "the disk is full");
+
+  const { errors } = await world.run(inProcess(world, clock), "there is space again");
+
+  expect(errors).toEqual([]);
+  expect(await world.warehouse.query(`SELECT DISTINCT Date FROM ${world.subject.tables[0].name}`)).toHaveLength(7);
+});

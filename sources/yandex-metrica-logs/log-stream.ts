@@ -46,6 +46,8 @@ export class LogStream implements Stream {
   readonly #name: LogSource;
   readonly #desk: Desk;
   readonly #lost = new Map<Day, number>();
+  /** The orders of this run. */
+  readonly #placed = new Set<Order>();
   #choice: Choice;
   #memo: Memo = { orders: [], waits: [] };
   #started = false;
@@ -114,13 +116,17 @@ export class LogStream implements Stream {
     return true;
   }
 
-  #lose({ days, ids, lost }: Order, requests: (LogRequest | undefined)[], work: Work): void {
+  #lose(order: Order, requests: (LogRequest | undefined)[], work: Work): void {
+    const { days, ids } = order;
+    // An earlier run cleans a log once it is read, also if the destination then fails. That is no fault of Metrica's.
+    const cleaned = requests.every((request) => !request || request.status === "cleaned_by_user");
+    const lost = cleaned && !this.#placed.has(order) ? 0 : order.lost + 1;
     const statuses = ids.map((id, at) => `log ${id} is ${requests[at]?.status ?? "gone"}`).join(", ");
-    if (lost + 1 >= MAX_LOST_ORDERS) {
-      work.fail([days], new TransientError(`${lost + 1} orders in a row gave no log (${statuses}).`));
+    if (lost >= MAX_LOST_ORDERS) {
+      work.fail([days], new TransientError(`${lost} orders in a row gave no log (${statuses}).`));
       return;
     }
-    for (const day of daysOf([days])) this.#lost.set(day, lost + 1);
+    for (const day of daysOf([days])) this.#lost.set(day, lost);
     this.#setup.context.log.info(`${this.table.name}: ${statuses}, so ${describeDays([days])} is ordered again.`);
   }
 
@@ -157,6 +163,7 @@ export class LogStream implements Stream {
         lost: Math.max(...daysOf([placed.days]).map((day) => this.#lost.get(day) ?? 0)),
       };
       this.#lastOrderAt = order.at;
+      this.#placed.add(order);
       const stillWaiting = subtract(waitingDays(waits), [placed.days]);
       await this.#keep(work, { orders: [...orders, order], waits: waitsWithin(waits, stillWaiting) });
     } catch (error) {
