@@ -88,6 +88,23 @@ describe("ordering exports", () => {
     expect(site.mostPayments()).toBe(1);
   });
 
+  it("does not take an export from before a reload for that reload", async () => {
+    const site = await exporting();
+    await site.sync({ max_wait_minutes: 0 });
+    site.clock.advance(HOUR);
+    site.yandex.revise(day(-3));
+
+    await site.sync({ reload: { from: day(-3), to: day(-3) } });
+
+    await site.expectDays(SERP, WINDOW);
+    expect(
+      site.yandex
+        .payments()
+        .filter(({ times }) => times > 1)
+        .map((paid) => paid.day),
+    ).toEqual([day(-3), day(-3)]);
+  });
+
   it("repeats an unanswered order only when it was not charged", async () => {
     const site = await exporting();
     site.api.faults.push({ match: ORDERS, reply: { status: 504 } }, { match: ORDERS, drop: true, applied: true });

@@ -2,7 +2,7 @@ import type { Day } from "../days/calendar.ts";
 import type { Cursor } from "../days/cursor.ts";
 import { type DayRule, lastSettlingDay } from "../days/due.ts";
 import { afterStoring, afterStoringPaths } from "../days/outcome.ts";
-import { type DaySet, has, setOf } from "../days/ranges.ts";
+import { type DaySet, has, setOf, subtract } from "../days/ranges.ts";
 import { advanceReload } from "../days/reload.ts";
 import type { Commit, WholeDay } from "../tables/markers.ts";
 import type { Stamp } from "./stamp.ts";
@@ -37,11 +37,15 @@ export function commitOf(
   );
   const stored = setOf(rowsByDay.keys());
   const commit: Commit = { kind: "commit", days, paths: paths && [...paths] };
-  if (paths) return { commit, stored, cursor: afterStoringPaths(before, stored, paths) };
+  // An order from before the reload began does not count for it.
+  const isOutdated = stamp.reload !== now.reload;
+  if (paths) {
+    const done = isOutdated ? subtract(stored, reload?.left ?? []) : stored;
+    return { commit, stored, cursor: afterStoringPaths(before, done, paths) };
+  }
 
   const emptied = { ...before, reload: reload && { ...reload, empties_table: false } };
   const settled = setOf(days.filter((day) => day.settled).map(({ day }) => day));
-  // An order from before the reload began does not count for it.
-  const reloaded = stamp.reload === now.reload ? stored : [];
+  const reloaded = isOutdated ? [] : stored;
   return { commit, stored, cursor: advanceReload(afterStoring(emptied, stored, settled), reloaded) };
 }

@@ -85,6 +85,7 @@ export class Collector {
     const stored = await work.store({
       days: task.days,
       paths: task.paths,
+      stamp: { ...work.stamp, reload: task.reload },
       async read(sink) {
         alive = await download(link, silenceMs, (chunks) => writeExport(chunks, task, work.columns, sink));
         if (!alive) for (const day of daysOf(task.days)) sink.leaveDay(day);

@@ -14,6 +14,8 @@ const HOLD_MEMORY = 30 * DAY;
 export interface Task extends Order {
   id: string;
   orderedAt: number;
+  /** The last reload that had begun when it was ordered. */
+  reload?: string | undefined;
   /** The days that the last download did not give. */
   unreadable?: DaySet | undefined;
 }
@@ -28,6 +30,7 @@ const memoSchema = z.object({
     z.object({
       id: z.string(),
       orderedAt: z.number(),
+      reload: z.string().optional(),
       paths: z.array(z.int()),
       days: daySetSchema,
       unreadable: daySetSchema.optional(),

@@ -82,14 +82,14 @@ export class OrderRound {
   }
 
   async #order(order: Order, paid: boolean): Promise<void> {
-    const { name, ledger, clock, log } = this.#run;
+    const { name, work, ledger, clock, log } = this.#run;
     let receipt: Receipt;
     try {
       receipt = await retry(clock, () => this.#send(order, paid));
     } catch (error) {
       return this.#heed(error, order, paid);
     }
-    await ledger.keep({ ...order, id: receipt.task_id, orderedAt: clock.now() });
+    await ledger.keep({ ...order, id: receipt.task_id, orderedAt: clock.now(), reload: work.stamp.reload });
     if (!paid) this.#left.free = receipt.free_quota_remaining ?? undefined;
     const pages = `${order.paths.length} ${order.paths.length === 1 ? "page" : "pages"}`;
     log.info(`${name}: ordered ${pages} for ${describeDays(order.days)} on ${paid ? "paid" : "free"} units.`);
