@@ -143,6 +143,7 @@ describe("romi sync", () => {
 describe("romi status", () => {
   it.each([
     ["no important pages", { importantPages: [], firstDay: "2026-03-06" }],
+    ["a day that can't be exported", { importantPages: ["/"], exportRows: 1, exportGaps: ["2026-03-06"] }],
     ["no data yet", { siteState: "not-loaded", importantPages: [] }],
     ["too few shows for Yandex to list queries", { showsPerDay: 10, queriesPerDay: (day) => +(day >= "2026-03-08") }],
   ])("misses no day of a site with %s", async (_, settings) => {

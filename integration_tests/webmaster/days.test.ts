@@ -105,6 +105,14 @@ describe("popular queries", () => {
     await site.expectDays("popular_queries", [day(-2)]);
   });
 
+  it("end at the last day that has any, though a range is echoed as it was asked", async () => {
+    const site = await shop(["popular_queries"]);
+    const unshrunk = { queries: [{ query_id: "1", query_text: "a", indicators: {} }], date_to: day(-1) };
+    site.api.faults.push({ match: /popular/, reply: json(200, unshrunk) });
+    expect(await site.sync()).not.toContain("stay due");
+    await site.expectDays("popular_queries", days(-4, -2));
+  });
+
   it("store no day whose top by clicks comes back empty despite its clicks", async () => {
     const site = await shop(["popular_queries"], {}, { start_date: day(-2) });
     site.api.faults.push({ match: /order_by=TOTAL_CLICKS/, reply: json(200, { count: 0, queries: [] }) });

@@ -9,7 +9,7 @@ export const MAX_BATCH_DAYS = 31;
 export interface Served {
   oldest?: Day | undefined;
   newest: Day;
-  /** Days between the two that it does not serve. They stay due, but a reload does not wait for them. */
+  /** Days between the two that it does not serve. They stay due, but nothing waits for them or calls them missing. */
   gaps?: DaySet;
 }
 
@@ -34,10 +34,10 @@ export function firstWantedDay(cursor: Cursor, rule: DayRule, yesterday: Day): D
 export function planDays(cursor: Cursor, rule: DayRule, { oldest, newest, gaps = [] }: Served): Cursor {
   const windowStart = cursor.window_start ?? addDays(earlier(cursor.started, newest), 1 - rule.windowDays);
   const first = rule.startDate ?? windowStart;
-  const gone = oldest ? span("1970-01-01", addDays(oldest, -1)) : [];
+  const gone = union(oldest ? span("1970-01-01", addDays(oldest, -1)) : [], gaps);
   const unserved = union(cursor.unserved ?? [], intersect(wantedDays(cursor, first, newest), gone));
   return {
-    ...advanceReload(cursor, union(gone, gaps)),
+    ...advanceReload(cursor, gone),
     window_start: windowStart,
     expected: span(later(first, oldest ?? first), newest)[0],
     unserved: unserved.length > 0 ? unserved : undefined,

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { addDays, type Day, earlier, yesterday } from "#shared/days/calendar";
+import { addDays, type Day, yesterday } from "#shared/days/calendar";
 import { type DayRange, daysOf, describeDays, setOf } from "#shared/days/ranges";
 import { TransientError } from "#shared/protocol/errors";
 import type { Context, Row, RowSink, Stream } from "#shared/source/source";
@@ -67,10 +67,12 @@ export function popularQueries(table: Table, api: SiteApi, totals: Totals, { clo
   };
 }
 
-/** The last day of a range that has queries. Yandex shrinks the echoed range to it. */
-async function lastDayIn(api: SiteApi, range: DayRange): Promise<Day | undefined> {
-  const { queries, date_to } = await api.popular(range, { order_by: "TOTAL_SHOWS", offset: 0, limit: 1 });
-  return queries.length > 0 ? earlier(date_to ?? range[1], range[1]) : undefined;
+/** The last day of a range that has queries. Yandex shrinks the echoed range to it; an echo that did not shrink is checked. */
+async function lastDayIn(api: SiteApi, [from, to]: DayRange): Promise<Day | undefined> {
+  const { queries, date_to } = await api.popular([from, to], { order_by: "TOTAL_SHOWS", offset: 0, limit: 1 });
+  if (queries.length === 0) return undefined;
+  if (date_to && date_to < to) return date_to;
+  return from === to || (await lastDayIn(api, [to, to])) === to ? to : lastDayIn(api, [from, addDays(to, -1)]);
 }
 
 /** Days that are too old probably come back empty, but Yandex may refuse them as well. */
