@@ -21,7 +21,11 @@ const seconds = (runs: Measurement[], kind: "wall" | "cpu"): number => median(ru
 const peak = (runs: Measurement[], role: Role): number => Math.max(...runs.map(({ memory }) => memory[role] ?? 0));
 
 function table(title: string, headings: string[], rows: string[][]): string[] {
-  const lines = [headings, headings.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  // Aligned as the formatter wants it.
+  const widths = headings.map((heading, n) => Math.max(heading.length, ...rows.map((row) => row[n]?.length ?? 0)));
+  const lines = [headings, widths.map((width) => "-".repeat(width)), ...rows].map(
+    (cells) => `| ${cells.map((cell, n) => cell.padEnd(widths[n] ?? 0)).join(" | ")} |`,
+  );
   return rows.length > 0 ? [`### ${title}\n\n${lines.join("\n")}`] : [];
 }
 
