@@ -41,7 +41,7 @@ async function rehearse(
   await alter(warehouse, staging, [`MOVE PARTITION ID 'all' TO TABLE ${qualified(warehouse, name)}`]);
   await emptyTable(warehouse, table, {
     ...PROBE,
-    columns: [{ name: "time", type: "DateTime", zone: "UTC", meaning: "a test of rights" }],
+    columns: [{ name: "time", type: "DateTime", zone: "Asia/Omsk", meaning: "without VAT" }],
   });
 }
 

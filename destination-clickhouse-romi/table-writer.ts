@@ -110,7 +110,7 @@ export class TableWriter {
     const staging = stagingName(this.#name);
     const columns = selected.map(({ name }) => name);
     this.#open = { begin, table, staging, emptying, rows: new Batch(warehouse, staging, columns, constants) };
-    await createStaging(warehouse, staging, table, emptying ? zonesToSet(table, layout) : []);
+    await createStaging(warehouse, staging, table, emptying ? zonesToSet(table, layout.columns) : []);
     // ClickHouse has no lock. As each writer first makes its own staging table and then drops all others, only one of
     // two that overlap can publish. Both would double a day, or undo each other's pages of it.
     await dropLeftovers(warehouse, this.#name, { own: staging });

@@ -1,3 +1,4 @@
+import { tableExists } from "#destination/tables/stored-table";
 import { engineIn, everywhere, literal, qualified } from "#destination/warehouse/sql";
 import type { Warehouse } from "#destination/warehouse/warehouse";
 import { type Kind, RECORDS, type RecordOf } from "./records.ts";
@@ -13,7 +14,7 @@ export class Ledger {
   }
 
   async create(): Promise<void> {
-    if (await this.#exists()) return;
+    if (await tableExists(this.#warehouse, TABLE)) return;
     // The server's clock orders the records, as those of two machines may differ.
     await this.#warehouse.run(`
       CREATE TABLE IF NOT EXISTS ${everywhere(this.#warehouse, TABLE)}
@@ -24,7 +25,7 @@ export class Ledger {
 
   /** The latest record of each key; with `withinSeconds`, only of those saved so recently. */
   async read<K extends Kind>(kind: K, withinSeconds?: number): Promise<Map<string, RecordOf<K>>> {
-    if (!(await this.#exists())) return new Map();
+    if (!(await tableExists(this.#warehouse, TABLE))) return new Map();
     const recent = withinSeconds ? `AND saved_at > now64(6) - INTERVAL ${withinSeconds} SECOND` : "";
     const rows = await this.#warehouse.query<{ key: string; latest: string }>(`
       SELECT key, argMax(value, saved_at) AS latest FROM ${qualified(this.#warehouse, TABLE)}
@@ -35,10 +36,5 @@ export class Ledger {
   async save<K extends Kind>(kind: K, ...entries: [key: string, value: RecordOf<K>][]): Promise<void> {
     const lines = entries.map(([key, value]) => JSON.stringify({ kind, key, value: JSON.stringify(value) }));
     if (lines.length > 0) await this.#warehouse.insert(TABLE, ["kind", "key", "value"], Buffer.from(lines.join("\n")));
-  }
-
-  async #exists(): Promise<boolean> {
-    const [row] = await this.#warehouse.query<{ result: number }>(`EXISTS TABLE ${qualified(this.#warehouse, TABLE)}`);
-    return row?.result === 1;
   }
 }

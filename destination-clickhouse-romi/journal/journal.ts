@@ -1,5 +1,6 @@
 import type { Day } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
+import { tableExists } from "../tables/stored-table.ts";
 import { engineIn, everywhere, literal, type Place, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 
@@ -63,11 +64,6 @@ export function createJournal(place: Place): string {
   );
 }
 
-export async function hasJournal(warehouse: Warehouse): Promise<boolean> {
-  const [row] = await warehouse.query<{ result: number }>(`EXISTS TABLE ${qualified(warehouse, JOURNAL)}`);
-  return row?.result === 1;
-}
-
 /** FROM and WHERE for a table's entries. */
 export function entriesOf(place: Place, table: string): string {
   return `${qualified(place, JOURNAL)} WHERE \`table\` = ${literal(table)}`;
@@ -75,7 +71,7 @@ export function entriesOf(place: Place, table: string): string {
 
 /** Creates the journal if it is missing, and gives the number of a new run. */
 export async function openJournal(warehouse: Warehouse): Promise<number> {
-  if (!(await hasJournal(warehouse))) await warehouse.run(createJournal(warehouse));
+  if (!(await tableExists(warehouse, JOURNAL))) await warehouse.run(createJournal(warehouse));
   const [row] = await warehouse.query<{ last: number }>(
     `SELECT max(run_id) AS last FROM ${qualified(warehouse, JOURNAL)}`,
   );

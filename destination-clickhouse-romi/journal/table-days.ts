@@ -1,9 +1,9 @@
 import type { Day } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
-import { storedColumns } from "../tables/stored-table.ts";
+import { storedColumns, tableExists } from "../tables/stored-table.ts";
 import { identifier, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
-import { entriesOf, hasJournal, JOURNAL, type Outcome } from "./journal.ts";
+import { entriesOf, JOURNAL, type Outcome } from "./journal.ts";
 import { currentEntries, ENTRY_ORDER } from "./read-history.ts";
 
 export interface TableDay {
@@ -26,7 +26,7 @@ export interface TableDays {
 
 /** The tables that the journal knows, whoever ran the destination. */
 export async function loadedTables(warehouse: Warehouse): Promise<string[]> {
-  if (!(await hasJournal(warehouse))) return [];
+  if (!(await tableExists(warehouse, JOURNAL))) return [];
   const sql = `SELECT DISTINCT \`table\` AS name FROM ${qualified(warehouse, JOURNAL)} ORDER BY name`;
   return (await warehouse.query<{ name: string }>(sql)).map(({ name }) => name);
 }
@@ -40,7 +40,7 @@ interface LastEntry {
 }
 
 async function lastEntry(warehouse: Warehouse, table: string): Promise<LastEntry | undefined> {
-  if (!(await hasJournal(warehouse))) return undefined;
+  if (!(await tableExists(warehouse, JOURNAL))) return undefined;
   const [last] = await warehouse.query<LastEntry>(`
     SELECT day_column, expected_from, expected_to, run_id, toUnixTimestamp(loaded_at) AS seconds
     FROM ${entriesOf(warehouse, table)} ORDER BY entry DESC LIMIT 1`);

@@ -1,9 +1,10 @@
 import { COLUMN_TYPES } from "#shared/tables/column-types";
 import type { Column, Layout } from "#shared/tables/layout";
+import { meaningIn, withMeaning } from "#shared/tables/meanings";
 import { CONVERTED_COST_PREFIX } from "#shared/tables/names";
 import { engineIn, everywhere, identifier, identifiers, literal, type Place } from "../warehouse/sql.ts";
-import type { StoredTable } from "./stored-table.ts";
-import { plainType, zoneOf } from "./type-fit.ts";
+import type { StoredColumn, StoredTable } from "./stored-table.ts";
+import { foreignZone } from "./type-fit.ts";
 
 const TECHNICAL: Record<Layout["technical"], Column[]> = {
   import: [
@@ -73,20 +74,27 @@ export function columnsToAdd(table: StoredTable, layout: Layout): string[] {
   });
 }
 
-/** ALTER commands that give an empty table's times the layout's zones. */
-export function zonesToSet(table: StoredTable, layout: Layout): string[] {
-  return layout.columns.flatMap(({ name, zone }) => {
-    const type = table.columns.find((column) => column.name === name)?.type ?? "";
-    if (!zone || !/^DateTime(\(|$)/.test(plainType(type)) || zoneOf(type) === zone) return [];
-    return `MODIFY COLUMN ${identifier(name)} ${type.replace(/DateTime(\('.*'\))?/, `DateTime(${literal(zone)})`)}`;
+/** ALTER commands that give an empty table's times the zones of these columns. */
+export function zonesToSet(table: StoredTable, columns: readonly Column[]): string[] {
+  return columns.flatMap((column) => {
+    const stored = table.columns.find(({ name }) => name === column.name);
+    if (!stored || !column.zone || !foreignZone(table, column)) return [];
+    const zone = literal(column.zone);
+    const type = stored.type.replace(/DateTime(?:64\((\d).*?\)|\(.*?\))?/, (_, precision) =>
+      precision ? `DateTime64(${precision}, ${zone})` : `DateTime(${zone})`,
+    );
+    return `MODIFY COLUMN ${identifier(column.name)} ${type}`;
   });
 }
 
-/** ALTER commands that note the layout's meanings. */
+/** An ALTER command that notes a meaning in a column's comment. */
+export function noteMeaning({ name, comment }: StoredColumn, meaning: string): string {
+  return `COMMENT COLUMN ${identifier(name)} ${literal(withMeaning(comment, meaning))}`;
+}
+
 export function meaningsToSet(table: StoredTable, columns: readonly Column[]): string[] {
   return columns.flatMap(({ name, meaning }) => {
     const stored = table.columns.find((column) => column.name === name);
-    if (!meaning || !stored || stored.comment === meaning) return [];
-    return `COMMENT COLUMN ${identifier(name)} ${literal(meaning)}`;
+    return meaning && stored && meaningIn(stored.comment) !== meaning ? noteMeaning(stored, meaning) : [];
   });
 }

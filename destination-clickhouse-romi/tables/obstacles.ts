@@ -1,8 +1,9 @@
 import type { Column, Layout } from "#shared/tables/layout";
-import { identifier, literal, type Place, qualified } from "../warehouse/sql.ts";
-import { technicalColumns, typeOf } from "./ddl.ts";
+import { meaningIn } from "#shared/tables/meanings";
+import { identifier, type Place, qualified } from "../warehouse/sql.ts";
+import { noteMeaning, technicalColumns, typeOf } from "./ddl.ts";
 import type { StoredColumn, StoredTable } from "./stored-table.ts";
-import { changesClocks, holds, plainType, zoneOf } from "./type-fit.ts";
+import { changesClocks, foreignZone, holds, plainType } from "./type-fit.ts";
 
 export interface Load {
   layout: Layout;
@@ -41,15 +42,16 @@ function columnObstacle(
     return `Its column ${name} is ${stored.type}, which can't hold all values of ${typeOf(column)}. Run: ${retype};`;
   }
   if (afresh) return undefined;
-  if (meaning && stored.comment && stored.comment !== meaning) {
+  const noted = meaningIn(stored.comment);
+  // A person may have written "with VAT" and left the currency out.
+  if (meaning && noted && !`${meaning},`.startsWith(`${noted},`)) {
     return (
-      `Its column ${name} holds "${stored.comment}", but these settings give "${meaning}". Set them back, use ` +
-      `another "connection_id", or ${EMPTY_IT}. If the two mean the same, run: ` +
-      `${alter} COMMENT COLUMN ${identifier(name)} ${literal(meaning)};`
+      `Its column ${name} holds "${noted}", but these settings give "${meaning}". Set them back, use ` +
+      `another "connection_id", or ${EMPTY_IT}. If the two mean the same, run: ${alter} ${noteMeaning(stored, meaning)};`
     );
   }
-  const storedZone = zoneOf(stored.type) ?? table.serverZone;
-  if (zone && stored.type.includes("DateTime") && storedZone !== zone && changesClocks(storedZone, now)) {
+  const storedZone = foreignZone(table, column);
+  if (storedZone && changesClocks(storedZone, now)) {
     return (
       `Its column ${name} is in the zone ${storedZone}, whose summer time would shift some times of ${zone}. ` +
       `Either ${EMPTY_IT}, or run: ${retype};`
@@ -63,8 +65,10 @@ export function obstacles(place: Place, table: StoredTable, load: Load): string[
   const alter = `ALTER TABLE ${qualified(place, table.name)}`;
   const ofEngine = engineObstacle(place, table);
   if (ofEngine) return [ofEngine];
-  // The destination always has a value for its own columns.
-  const technical = technicalColumns(load.layout).map((column) => ({ ...column, nullable: false }));
+  // A run's number is never negative.
+  const technical = technicalColumns(load.layout).map(
+    (column): Column => (column.type === "Int32" ? { ...column, type: "Count" } : column),
+  );
   return [...load.selected, ...technical].flatMap((column) => {
     const stored = table.columns.find(({ name }) => name === column.name);
     if (stored) return columnObstacle(alter, table, stored, column, load) ?? [];

@@ -1,11 +1,13 @@
 import { ConfigError } from "#shared/protocol/errors";
 import type { Log } from "#shared/protocol/output";
-import type { Layout } from "#shared/tables/layout";
+import type { Column, Layout } from "#shared/tables/layout";
+import { meaningIn } from "#shared/tables/meanings";
 import { everywhere, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { allColumns, columnsToAdd, createTable, meaningsToSet, zonesToSet } from "./ddl.ts";
 import { type Load, obstacles } from "./obstacles.ts";
 import { describeTable, type StoredTable } from "./stored-table.ts";
+import { changesClocks, foreignZone } from "./type-fit.ts";
 
 const OBSTACLES_NAMED = 5;
 
@@ -28,10 +30,25 @@ async function isEmpty(warehouse: Warehouse, name: string): Promise<boolean> {
   return (await warehouse.query(`SELECT 1 FROM ${qualified(warehouse, name)} LIMIT 1`)).length === 0;
 }
 
-function tellAbout({ name, columns, views }: StoredTable, layout: Layout, log: Log): void {
+const namesOf = (columns: readonly { name: string }[]): string => columns.map(({ name }) => name).join(", ");
+
+/** Says where a table that someone else made takes our rows otherwise than one of ours would. */
+function tellAbout(table: StoredTable, { layout, selected }: Load, log: Log): void {
+  const { name, columns, views } = table;
   const ours = new Set(allColumns(layout).map((column) => column.name));
-  const others = columns.filter((column) => !column.computed && !ours.has(column.name)).map((column) => column.name);
-  if (others.length > 0) log.info(`${name}: these settings don't fill the columns ${others.join(", ")}.`);
+  const others = columns.filter((column) => !column.computed && !ours.has(column.name));
+  if (others.length > 0) log.info(`${name}: these settings don't fill the columns ${namesOf(others)}.`);
+  const mayLack = new Set(selected.filter(({ nullable }) => nullable).map((column) => column.name));
+  const filled = columns.filter((column) => mayLack.has(column.name) && !column.type.includes("Nullable("));
+  if (filled.length > 0) {
+    log.info(
+      `${name}: the columns ${namesOf(filled)} are not Nullable, so a missing value becomes 0 or their default.`,
+    );
+  }
+  const shifted = selected.filter((column) => foreignZone(table, column));
+  if (shifted.length > 0) {
+    log.info(`${name}: the columns ${namesOf(shifted)} show times as Yandex wrote them, but under another zone.`);
+  }
   if (views.length > 0) {
     log.warn(
       `${name}: days are swapped in, which the materialized view ${views.join(", ")} does not see. ` +
@@ -40,16 +57,27 @@ function tellAbout({ name, columns, views }: StoredTable, layout: Layout, log: L
   }
 }
 
+/** Rows that someone else loaded have no noted meaning, and are taken to have ours. */
+function tellAssumed({ name, columns }: StoredTable, selected: readonly Column[], log: Log): void {
+  const unnoted = new Set(columns.filter(({ comment }) => !meaningIn(comment)).map((column) => column.name));
+  const assumed = selected.filter((column) => column.meaning && unnoted.has(column.name));
+  if (assumed.length === 0) return;
+  log.warn(
+    `${name}: its rows are taken to hold ${assumed.map((column) => `${column.name} "${column.meaning}"`).join(", ")}, ` +
+      "as new ones will, and that is added to the comments. If they hold something else, reload their days.",
+  );
+}
+
 /** Creates the table, or adds the columns that it lacks. Refuses, before any write, one that can't hold the rows. */
 export async function prepareTable(warehouse: Warehouse, name: string, load: Load, log: Log): Promise<StoredTable> {
   const { layout, selected } = load;
-  let table = await describeTable(warehouse, name);
-  if (!table) {
-    await warehouse.run(createTable(warehouse, name, layout));
-    table = await described(warehouse, name);
-  }
+  const found = await describeTable(warehouse, name);
+  if (!found) await warehouse.run(createTable(warehouse, name, layout));
+  const table = found ?? (await described(warehouse, name));
   const adding = columnsToAdd(table, layout);
-  const zones = zonesToSet(table, layout);
+  // In any other zone times read back as they were written, so the column stays as it is.
+  const endangered = selected.filter((column) => changesClocks(foreignZone(table, column) ?? "UTC", load.now));
+  const zones = zonesToSet(table, endangered);
   const meanings = meaningsToSet(table, selected);
   const differs = adding.length + zones.length + meanings.length > 0;
   const empty = differs && (await isEmpty(warehouse, name));
@@ -57,19 +85,20 @@ export async function prepareTable(warehouse: Warehouse, name: string, load: Loa
   if (reasons.length > 0) {
     throw new ConfigError(`Nothing was written to this table. ${reasons.slice(0, OBSTACLES_NAMED).join(" ")}`);
   }
-  tellAbout(table, layout, log);
 
-  if (!differs) return table;
   await alter(warehouse, name, empty ? [...adding, ...zones] : adding);
-  // Rows that someone else loaded have no noted meaning, and are taken to have ours. An emptying notes it later.
+  // An emptying notes the meanings later.
   if (empty || !load.afresh) await comment(warehouse, name, meanings);
-  return described(warehouse, name);
+  if (!empty && !load.afresh) tellAssumed(table, selected, log);
+  const prepared = differs ? await described(warehouse, name) : table;
+  tellAbout(prepared, load, log);
+  return prepared;
 }
 
 /** Removes all rows, after which the columns take the layout's zones and meanings. */
 export async function emptyTable(warehouse: Warehouse, table: StoredTable, layout: Layout): Promise<StoredTable> {
   await warehouse.run(`TRUNCATE TABLE ${qualified(warehouse, table.name)}`);
-  await alter(warehouse, table.name, zonesToSet(table, layout));
+  await alter(warehouse, table.name, zonesToSet(table, layout.columns));
   await comment(warehouse, table.name, meaningsToSet(table, layout.columns));
   return described(warehouse, table.name);
 }

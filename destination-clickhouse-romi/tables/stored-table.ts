@@ -1,4 +1,4 @@
-import { literal } from "../warehouse/sql.ts";
+import { literal, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 
 export interface StoredColumn {
@@ -33,6 +33,11 @@ function inTable({ database }: Warehouse, column: string, table: string): string
   return `database = ${literal(database)} AND ${column} = ${literal(table)}`;
 }
 
+export async function tableExists(warehouse: Warehouse, table: string): Promise<boolean> {
+  const [row] = await warehouse.query<{ result: number }>(`EXISTS TABLE ${qualified(warehouse, table)}`);
+  return row?.result === 1;
+}
+
 export function storedColumns(warehouse: Warehouse, table: string): Promise<StoredColumn[]> {
   return warehouse.query(`
     SELECT name, type, comment, toBool(default_kind IN ('MATERIALIZED', 'ALIAS')) AS computed
@@ -60,6 +65,8 @@ export async function describeTable(warehouse: Warehouse, name: string): Promise
 /** Whether each partition is one day, with the id YYYYMMDD. */
 export function partitionedByDay({ partitionKey, columns }: StoredTable, dayColumn: string): boolean {
   const key = partitionKey.replaceAll("`", "").replace(/^\((.*)\)$/, "$1");
-  if (key === dayColumn) return columns.some(({ name, type }) => name === dayColumn && type === "Date");
-  return key === `toYYYYMMDD(${dayColumn})` || key === `toDate(${dayColumn})`;
+  const type = columns.find(({ name }) => name === dayColumn)?.type ?? "";
+  // The id of a key that may be NULL is a hash.
+  if (!type.startsWith("Date")) return false;
+  return key === dayColumn ? type === "Date" : key === `toYYYYMMDD(${dayColumn})` || key === `toDate(${dayColumn})`;
 }

@@ -1,5 +1,6 @@
 import type { ColumnTypeName } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
+import type { StoredTable } from "./stored-table.ts";
 
 const WRAPPER = /^(?:Array|Nullable|LowCardinality)\((.*)\)$/;
 
@@ -9,10 +10,6 @@ export function plainType(type: string): string {
   return inner ? plainType(inner) : type;
 }
 
-export function zoneOf(type: string): string | undefined {
-  return /'(.+)'/.exec(type)?.[1];
-}
-
 /** The bits that a whole number needs besides its sign. A count of clicks or shows in one row stays below 2^31. */
 const WHOLE: Partial<Record<ColumnTypeName, { bits: number; signed: boolean }>> = {
   Bool: { bits: 1, signed: false },
@@ -20,6 +17,7 @@ const WHOLE: Partial<Record<ColumnTypeName, { bits: number; signed: boolean }>> 
   UInt16: { bits: 16, signed: false },
   UInt32: { bits: 32, signed: false },
   UInt64: { bits: 64, signed: false },
+  Id: { bits: 63, signed: false },
   Count: { bits: 31, signed: false },
   Int16: { bits: 15, signed: true },
   Int32: { bits: 31, signed: true },
@@ -31,7 +29,9 @@ function holdsValue(stored: string, type: ColumnTypeName): boolean {
   const whole = WHOLE[type];
   if (type === "Bool") return /^(Bool|U?Int\d+)$/.test(stored);
   if (stored === "String") return true;
+  const [, digits = 0, decimals = 0] = /^Decimal\((\d+), (\d+)\)$/.exec(stored)?.map(Number) ?? [];
   if (whole) {
+    if (digits > 0) return 10 ** (digits - decimals) >= 2 ** whole.bits;
     const [, unsigned, width] = /^(U?)Int(\d+)$/.exec(stored) ?? [];
     if (!width) return stored === "Float64" && whole.bits <= FLOAT64_BITS;
     return unsigned ? !whole.signed && Number(width) >= whole.bits : Number(width) > whole.bits;
@@ -39,17 +39,16 @@ function holdsValue(stored: string, type: ColumnTypeName): boolean {
   if (type === "Date") return /^Date/.test(stored);
   if (type === "DateTime") return /^DateTime/.test(stored);
   if (type === "String" || type === "Label") return false;
-  const [, digits = 0, decimals = 0] = /^Decimal\((\d+), (\d+)\)$/.exec(stored)?.map(Number) ?? [];
   return stored === "Float64" || (type === "Money" && decimals >= 6 && digits - decimals >= 12);
 }
 
-/** Whether a column of this type stores all values of ours unchanged. ClickHouse would wrap or cut them silently. */
+/**
+ * Whether a column of this type stores all values of ours unchanged. ClickHouse would wrap or cut them silently.
+ * A missing value is none: where the type has no NULL, the column's default stands for it.
+ */
 export function holds(stored: string, column: Column): boolean {
-  const plain = plainType(stored);
-  if ((stored.match(/Array\(/g)?.length ?? 0) !== Number(column.array ?? false)) return false;
-  // Missing text may become "", but a missing number must not become 0.
-  if (column.nullable && !stored.includes("Nullable(") && plain !== "String") return false;
-  return holdsValue(plain, column.type);
+  const depth = stored.match(/Array\(/g)?.length ?? 0;
+  return depth === Number(column.array ?? false) && holdsValue(plainType(stored), column.type);
 }
 
 /** Whether a zone skips an hour in spring, so that some times of another zone can't be written in it. */
@@ -58,4 +57,11 @@ export function changesClocks(timeZone: string, now: number): boolean {
   const hourIn = (month: number): string =>
     new Date(Date.UTC(year, month, 1, 12)).toLocaleTimeString("en-GB", { timeZone });
   return hourIn(0) !== hourIn(6);
+}
+
+/** The zone in which a table keeps this column's times, if it is not the column's true one. */
+export function foreignZone(table: StoredTable, { name, zone }: Column): string | undefined {
+  const type = table.columns.find((column) => column.name === name)?.type ?? "";
+  const stored = /'(.+)'/.exec(type)?.[1] ?? table.serverZone;
+  return zone && plainType(type).startsWith("DateTime") && stored !== zone ? stored : undefined;
 }

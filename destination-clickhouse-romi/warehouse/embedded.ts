@@ -6,7 +6,7 @@ import type { Session } from "chdb";
 import pLimit from "p-limit";
 import { ConfigError, messageOf } from "#shared/protocol/errors";
 import { LINE_FEED } from "#shared/protocol/lines";
-import type { Engine, Parameters } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { diskFull, refusal, WarehouseBusyError } from "./errors.ts";
 import { identifier, literal } from "./sql.ts";
 
@@ -68,31 +68,29 @@ export async function openEmbedded(path: string): Promise<Engine> {
   const inTurn = pLimit(1);
   let setUp = "SET output_format_json_quote_64bit_integers = 1";
 
-  async function run(sql: string, format: string, parameters: Parameters = {}): Promise<Uint8Array> {
-    const start = () => session.queryBindAsync(sql, parameters, { format });
-    const bound = Object.keys(parameters).length > 0;
+  async function run(sql: string, format: string): Promise<Uint8Array> {
     try {
-      return (await inTurn(() => poolThread(bound ? start : () => session.queryAsync(sql, { format })))).bytes();
+      return (await inTurn(() => poolThread(() => session.queryAsync(sql, { format })))).bytes();
     } catch (error) {
       throw explained(error);
     }
   }
 
   return {
-    answer: async (sql, parameters) => new TextDecoder().decode(await run(sql, "JSONEachRow", parameters)),
+    answer: async (sql) => new TextDecoder().decode(await run(sql, "JSONEachRow")),
 
-    async *stream(sql, format, parameters = {}) {
+    async *stream(sql, format) {
       // A session can do nothing else while it streams.
       const own = await newSession(directory);
       try {
         await own.queryAsync(setUp);
         let chunks = 0;
-        for await (const chunk of own.queryStreamBind(sql, parameters, { format })) {
+        for await (const chunk of own.queryStream(sql, { format })) {
           yield chunks++ === 0 ? chunk.raw() : withoutHeader(chunk.raw(), format);
         }
       } catch (error) {
         if (!messageOf(error).includes("Streaming query is not supported")) throw explained(error);
-        yield await run(sql, format, parameters);
+        yield await run(sql, format);
       } finally {
         sessions.delete(own);
         own.close();

@@ -1,13 +1,11 @@
-/** Values for `{name:Type}` placeholders. */
-export type Parameters = Record<string, unknown>;
 export type Settings = Record<string, string | number>;
 
 /** What a server and the embedded engine both do. */
 export interface Engine {
   /** Runs a statement and gives all of its answer as JSON lines. */
-  answer(sql: string, parameters?: Parameters): Promise<string>;
+  answer(sql: string): Promise<string>;
   /** The answer as it comes, in a format of rows such as CSVWithNames, TSV or JSONEachRow. */
-  stream(sql: string, format: string, parameters?: Parameters): AsyncIterable<Uint8Array>;
+  stream(sql: string, format: string): AsyncIterable<Uint8Array>;
   /** Inserts JSON lines into `target`, such as "db.table (a, b)". The bytes are free again once it has settled. */
   insert(target: string, rows: Uint8Array): Promise<void>;
   /** Sets the database and the settings of all later statements. */

@@ -6,7 +6,7 @@ import { MINUTE } from "#shared/days/clock";
 import { ConfigError, messageOf, TransientError } from "#shared/protocol/errors";
 import type { WarehouseConfig } from "../config.ts";
 import { agentFor } from "./agent.ts";
-import type { Engine, Parameters, Settings } from "./engine.ts";
+import type { Engine, Settings } from "./engine.ts";
 import { refusal } from "./errors.ts";
 
 /** A DELETE in a large table says nothing until it is done. */
@@ -56,18 +56,12 @@ export function openServer(config: WarehouseConfig, silenceMs: number | undefine
   let client = clientWith(undefined, 4 * MINUTE);
   let settings: Settings = {};
 
-  async function* send(
-    query: string,
-    own: Settings,
-    parameters?: Parameters,
-    rows?: Uint8Array,
-  ): AsyncGenerator<Buffer> {
+  async function* send(query: string, own: Settings, rows?: Uint8Array): AsyncGenerator<Buffer> {
     // A replicated table drops a block that it has seen before, unless the tokens differ.
     const token = query.startsWith("INSERT") ? { insert_deduplication_token: randomUUID() } : {};
     try {
       const { stream } = await client.exec({
         query,
-        query_params: parameters,
         clickhouse_settings: { ...settings, ...token, ...own },
         ...(rows && { values: Readable.from([rows], { objectMode: false }) }),
       });
@@ -80,10 +74,10 @@ export function openServer(config: WarehouseConfig, silenceMs: number | undefine
   // Without this, the server may answer 200 and fail afterwards.
   const whole = { default_format: "JSONEachRow", wait_end_of_query: 1 };
   return {
-    answer: (sql, parameters) => text(send(sql, whole, parameters)),
-    stream: (sql, format, parameters) => send(sql, { default_format: format }, parameters),
+    answer: (sql) => text(send(sql, whole)),
+    stream: (sql, format) => send(sql, { default_format: format }),
     async insert(target, rows) {
-      await text(send(`INSERT INTO ${target} FORMAT JSONEachRow`, whole, undefined, rows));
+      await text(send(`INSERT INTO ${target} FORMAT JSONEachRow`, whole, rows));
     },
     async use(database, given) {
       client = clientWith(database, LONGEST_STATEMENT);

@@ -2,7 +2,7 @@ import { ConfigError } from "#shared/protocol/errors";
 import { MEBIBYTE } from "#shared/protocol/lines";
 import { directoryOf, type WarehouseConfig } from "../config.ts";
 import { openEmbedded } from "./embedded.ts";
-import type { Engine, Parameters, Settings } from "./engine.ts";
+import type { Engine, Settings } from "./engine.ts";
 import { CLUSTERS_QUERY, type Cluster, clusterName, replicationOf } from "./replication.ts";
 import { identifier, identifiers, literal, onCluster, type Place, qualified } from "./sql.ts";
 
@@ -10,8 +10,8 @@ import { identifier, identifiers, literal, onCluster, type Place, qualified } fr
 export interface Warehouse extends Place {
   version: string;
   /** 64-bit integers and decimals come as strings. */
-  query<Row>(sql: string, parameters?: Parameters): Promise<Row[]>;
-  run(sql: string, parameters?: Parameters): Promise<void>;
+  query<Row>(sql: string): Promise<Row[]>;
+  run(sql: string): Promise<void>;
   stream: Engine["stream"];
   /** Inserts JSON lines. Other keys than these columns are ignored. */
   insert(table: string, columns: readonly string[], rows: Uint8Array): Promise<void>;
@@ -25,6 +25,7 @@ const SETTINGS: Settings = {
   output_format_json_quote_64bit_integers: 1,
   output_format_json_quote_decimals: 1,
   input_format_skip_unknown_fields: 1,
+  input_format_null_as_default: 1,
   input_format_json_read_numbers_as_strings: 1,
   // A server's own defaults must not let a bad row pass, nor answer before the work is done.
   input_format_allow_errors_num: 0,
@@ -44,8 +45,8 @@ export function isAtLeast(version: string, oldest: string): boolean {
   return version.localeCompare(oldest, "en", { numeric: true }) >= 0;
 }
 
-async function rowsOf<Row>(engine: Engine, sql: string, parameters?: Parameters): Promise<Row[]> {
-  const lines = (await engine.answer(sql, parameters)).split("\n");
+async function rowsOf<Row>(engine: Engine, sql: string): Promise<Row[]> {
+  const lines = (await engine.answer(sql)).split("\n");
   return lines.filter(Boolean).map((line) => JSON.parse(line));
 }
 
@@ -91,9 +92,9 @@ export async function openWarehouse(config: WarehouseConfig, silenceMs?: number)
     return {
       ...place,
       version,
-      query: (sql, parameters) => rowsOf(engine, sql, parameters),
-      async run(sql, parameters) {
-        await engine.answer(sql, parameters);
+      query: (sql) => rowsOf(engine, sql),
+      async run(sql) {
+        await engine.answer(sql);
       },
       stream: engine.stream,
       insert: (table, columns, rows) => engine.insert(`${qualified(place, table)} (${identifiers(columns)})`, rows),

@@ -65,16 +65,14 @@ describe.each(BACK_ENDS)("the warehouse (%s)", (backEnd) => {
     expect(await warehouse.query("SHOW DATABASES LIKE 'never_made'")).toEqual([]);
   });
 
-  it("answers queries with parameters and whole ids, and streams them under one header", async () => {
+  it("answers queries with whole ids, and streams them under one header", async () => {
     const warehouse = await openWarehouse(parseWarehouseConfig((await testWarehouse(backEnd)).config));
     onTestFinished(warehouse.close);
     const word = "it's\t\\ \n";
-    expect(await warehouse.query("SELECT {word:String} AS word, 18446744073709551615 AS id", { word })).toEqual([
+    expect(await warehouse.query(`SELECT ${literal(word)} AS word, 18446744073709551615 AS id`)).toEqual([
       { word, id: "18446744073709551615" },
     ]);
-    const csv = await text(
-      warehouse.stream("SELECT number FROM numbers({count:UInt32})", "CSVWithNames", { count: 200_000 }),
-    );
+    const csv = await text(warehouse.stream("SELECT number FROM numbers(200000)", "CSVWithNames"));
     expect(csv.match(/\n/g).length).toBe(200_001);
     expect(await text(warehouse.stream("EXISTS TABLE t", "TSV"))).toBe("0\n");
     await expect(text(warehouse.stream("SELECT nothing", "TSV"))).rejects.toThrow(/ClickHouse says: .*nothing/);

@@ -24,6 +24,12 @@ describe("a table that is there already", () => {
     ["partitions by another column", "day Date32", "PARTITION BY label ORDER BY tuple()"],
     ["a time as its day", "day DateTime", "PARTITION BY toDate(day) ORDER BY day"],
     [
+      "a day that may be NULL",
+      "day Nullable(Date)",
+      "PARTITION BY toYYYYMMDD(day) ORDER BY day SETTINGS allow_nullable_key = 1",
+    ],
+    ["settings and a comment", "day Date", "ORDER BY day SETTINGS min_bytes_for_wide_part = 0 COMMENT 'a TTL, (mine)'"],
+    [
       "a projection",
       "day Date, PROJECTION p (SELECT label, count() GROUP BY label)",
       "ORDER BY day SETTINGS index_granularity = 128",
@@ -87,6 +93,47 @@ describe("a table that is there already", () => {
       { comment: "with VAT" },
       { type: "DateTime('Asia/Omsk')" },
     ]);
+  });
+
+  it("takes signed ids, 32-bit counts and columns without NULL as they are, and names the last", async () => {
+    const warehouse = await testWarehouse();
+    await warehouse.query(`CREATE TABLE t (day Date, label Nullable(String), ad Int64, goals UInt32, cost Float64,
+      at DateTime('UTC'), rc_import_id UInt32, rc_created_at DateTime) ENGINE = MergeTree ORDER BY (day, at)`);
+    const before = await warehouse.query("SHOW CREATE t");
+    const optional = (name, type) => ({ name, type, nullable: true });
+    const layout = withColumns(BY_DAY, optional("ad", "Id"), optional("goals", "Count"), cost(), time("Asia/Omsk"));
+    const row = { ad: "1912345678901234567", goals: null, cost: "0.123456", at: `${D1}T02:30:00` };
+    const { logs } = await load(warehouse, batch(layout, { [D1]: [row] }));
+    expect(await warehouse.query("SELECT ad, goals, cost, at FROM t")).toEqual([
+      { ad: row.ad, goals: 0, cost: 0.123456, at: `${D1} 02:30:00` },
+    ]);
+    expect(await warehouse.query("SHOW CREATE t")).toEqual(before);
+    expect(logs.join()).toMatch(/ad, goals are not Nullable.*columns at show times/);
+  });
+
+  it("gives an empty table another zone only where summer time would shift its times", async () => {
+    const warehouse = await testWarehouse();
+    await warehouse.query(
+      "CREATE TABLE t (day Date, at Nullable(DateTime64(3, 'Europe/Berlin'))) ENGINE = MergeTree ORDER BY day",
+    );
+    await load(warehouse, batch(withColumns(BY_DAY, time("Asia/Omsk")), { [D1]: [{ at: "2026-03-29T02:30:00" }] }));
+    expect(await warehouse.query("SELECT at FROM t")).toEqual([{ at: "2026-03-29 02:30:00.000" }]);
+  });
+
+  it("keeps a person's comment beside the meaning, and says once what it takes the old rows to hold", async () => {
+    const warehouse = await testWarehouse();
+    await warehouse.query(
+      "CREATE TABLE t (day Date, cost Float64 COMMENT 'Расход; руб.') ENGINE = MergeTree ORDER BY day",
+    );
+    await warehouse.query(`INSERT INTO t (day) SELECT '${D2}'`);
+    const input = (meaning, options = {}) => batch(withColumns(BY_DAY, cost(meaning)), { [D1]: ["a"] }, options);
+    const comment = async () => (await warehouse.query("DESCRIBE t")).find(({ name }) => name === "cost").comment;
+    expect((await load(warehouse, input("with VAT"))).logs.join()).toContain('taken to hold cost "with VAT"');
+    expect((await load(warehouse, input("with VAT, RUB"))).logs.join()).not.toContain("taken to hold");
+    expect(await comment()).toBe("Расход; руб.; with VAT, RUB");
+    expect((await write(warehouse, input("with VAT, USD"))).errors[0]).toContain('holds "with VAT, RUB"');
+    await load(warehouse, input("without VAT, RUB", { empties: "r" }));
+    expect(await comment()).toBe("Расход; руб.; without VAT, RUB");
   });
 
   it("warns of a materialized view that swaps pass by", async () => {

@@ -4,7 +4,7 @@ import type { Engine } from "#destination/warehouse/engine";
 import { messageOf } from "#shared/protocol/errors";
 import { type Call, type LoopbackServer, type Reply, serve } from "#simulator/http";
 
-const NOT_SETTINGS = /^(query|query_id|database|default_format|wait_end_of_query|insert_deduplication_token|param_.*)$/;
+const NOT_SETTINGS = /^(query|query_id|database|default_format|wait_end_of_query|insert_deduplication_token)$/;
 
 export function sqlOf({ url, body }: Call): string {
   return (url.searchParams.get("query") ?? body).trim();
@@ -30,10 +30,6 @@ type IdleSessions = Map<string, Engine[]>;
 async function answer(directory: string, idle: IdleSessions, call: Call): Promise<Reply> {
   const given = call.url.searchParams;
   const settings = Object.fromEntries(Array.from(given).filter(([name]) => !NOT_SETTINGS.test(name)));
-  // Parameters arrive escaped as in TSV, and the engine's library would escape them again.
-  const parameters = Array.from(given).flatMap(([name, value]) =>
-    name.startsWith("param_") ? [[name.slice(6), value.replace(/\\(.)/g, unescaped)]] : [],
-  );
   const database = given.get("database") ?? "default";
   const key = JSON.stringify([database, settings]);
   const used = idle.get(key)?.pop();
@@ -46,9 +42,7 @@ async function answer(directory: string, idle: IdleSessions, call: Call): Promis
     const target = /^INSERT INTO (.*) FORMAT JSONEachRow$/s.exec(sql)?.[1];
     if (target) return await engine.insert(target, Buffer.from(call.body)).then(() => ({ status: 200 }));
     const format = given.get("default_format") ?? "TSV";
-    const body = given.has("wait_end_of_query")
-      ? await engine.answer(sql, Object.fromEntries(parameters))
-      : await buffer(engine.stream(sql, format, Object.fromEntries(parameters)));
+    const body = given.has("wait_end_of_query") ? await engine.answer(sql) : await buffer(engine.stream(sql, format));
     return { status: 200, body };
   } catch (error) {
     return { status: 500, body: messageOf((error as Error).cause ?? error) };
@@ -57,10 +51,6 @@ async function answer(directory: string, idle: IdleSessions, call: Call): Promis
     if (ready) idle.set(key, [...(idle.get(key) ?? []), engine]);
     else await engine.close();
   }
-}
-
-function unescaped(_: string, sign: string): string {
-  return { n: "\n", t: "\t", r: "\r" }[sign] ?? sign;
 }
 
 /** Decides when a statement runs, and may do other things before or after it. */

@@ -16,6 +16,8 @@ export const COLUMN_TYPES = {
   Int32: integer("Int32"),
   UInt64: string("UInt64"),
   Int64: string("Int64"),
+  /** An id from an API whose own type is a signed 64-bit integer. */
+  Id: string("UInt64"),
   /** Clicks, shows and the like, which stay far below 2^53. */
   Count: integer("UInt64"),
   Float64: { clickhouse: "Float64", wire: { type: "number" } },

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { COLUMN_TYPES, type ColumnTypeName } from "./column-types.ts";
+import { MEANING } from "./meanings.ts";
 
 export const columnNameSchema = z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,127}$/);
 
@@ -17,7 +18,7 @@ const columnSchema = z
     /** It can't be deselected in Airbyte. */
     required: z.boolean().optional(),
     /** What a setting makes of it, such as "without VAT". Stored as the comment; one column never mixes two. */
-    meaning: z.string().max(200).optional(),
+    meaning: z.string().max(200).regex(MEANING).optional(),
   })
   .refine((column) => !(column.nullable && (column.array || column.type === "Label")), "can't be nullable");
 

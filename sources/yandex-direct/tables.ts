@@ -15,7 +15,7 @@ export interface ChosenColumn {
 
 const TYPES: Record<FieldKind, ColumnTypeName> = {
   date: "Date",
-  id: "UInt64",
+  id: "Id",
   enum: "String",
   text: "String",
   count: "Count",
