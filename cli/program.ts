@@ -17,15 +17,25 @@ const address = accepting(/^https?:\/\/[^@?#\s]+$/i, "Give an address like https
 const variableName = accepting(/^[A-Za-z_]\w*$/, "Give a name of Latin letters, digits and _.");
 const count = (typed: string): number => Number(accepting(/^[1-9]\d{0,3}$/, "Give a number from 1 to 9999.")(typed));
 
-const choice = (flags: string, description: string, values: string[]): Option =>
-  new Option(flags, description).choices(values).default(values[0]);
+/** In any letter case. The first value is the default. */
+function choice(flags: string, description: string, values: string[]): Option {
+  const oneOf = accepting(new RegExp(`^(${values.join("|")})$`), `Give one of: ${values.join(", ")}.`);
+  return new Option(flags, description)
+    .choices(values)
+    .argParser((typed) => oneOf(typed.toLowerCase()))
+    .default(values[0]);
+}
 const format = (): Option => choice("--format <format>", "the output", ["table", "csv", "tsv", "json"]);
+const json = (): Option => new Option("--json", "the same as --format json").implies({ format: "json" });
+const bom = (): Option => new Option("--bom", "start with the mark by which Excel knows UTF-8");
 const parallel = (): Option =>
   new Option("--parallel <n>", "how many connections move data at once").argParser(count).default(4);
 const tokenName = (): Option =>
-  new Option("--token-name <name>", "the token's variable").argParser(variableName).default("YANDEX_TOKEN");
+  new Option("--token-name <name>", "the token's variable (default: YANDEX_TOKEN)").argParser(variableName);
 const sources = (): Option =>
-  new Option("--source <names>", "only these services, such as metrica,webmaster").argParser((typed) => [typed]);
+  new Option("--source <names>", "only these services, such as metrica,webmaster").argParser(
+    (typed, earlier: string[] = []) => [...earlier, ...typed.split(",")],
+  );
 
 const IDS = "connection_id of each connection (default: all)";
 const AFTERWORD = `
@@ -127,7 +137,8 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .description("run SQL in the warehouse")
       .argument("<sql>", "the statement, or - to read it from standard input")
       .addOption(format())
-      .option("--bom", "start with the mark by which Excel knows UTF-8"),
+      .addOption(json())
+      .addOption(bom()),
     async (options, [sql = ""]) => (await import("./query/query.ts")).query(host, sql, options),
   );
   perform(
@@ -139,7 +150,8 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .option("--client <name>", "only this client")
       .addOption(choice("--by <what>", "a row for each", ["campaign", "day", "client"]))
       .addOption(format())
-      .option("--bom", "start with the mark by which Excel knows UTF-8")
+      .addOption(json())
+      .addOption(bom())
       .option("--sql", "print the query, for DataLens or Grafana"),
     async (options) => (await import("./report/report.ts")).report(host, options),
   );

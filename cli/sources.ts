@@ -59,6 +59,6 @@ export const SOURCES: readonly KnownSource[] = [DIRECT, METRICA, WEBMASTER];
 /** Takes `yandex-metrica-logs` and `metrica` alike. */
 export function sourceNamed(typed: string): KnownSource | undefined {
   return SOURCES.find(({ connector, title }) =>
-    [connector.name, title, `yandex-${title}`].some((name) => bare(name) === bare(typed)),
+    [connector.name, `source-${connector.name}`, title, `yandex-${title}`].some((name) => bare(name) === bare(typed)),
   );
 }

@@ -31,14 +31,18 @@ const ownSchema = section({
   client: text(200).optional(),
 });
 
+/** A setting's value, however its key is spelled. */
+export function settingOf(settings: Settings | undefined, key: string): unknown {
+  return Object.entries(settings ?? {}).find(([name]) => bare(name) === bare(key))?.[1];
+}
+
 /** A connection's key wins over the default in any spelling. Groups such as `vat` are merged key by key. */
 export function overlay(defaults: Settings, own: Settings): Settings {
-  const inherited = (key: string): unknown => Object.entries(defaults).find(([name]) => bare(name) === bare(key))?.[1];
   const ownKeys = Object.keys(own).map(bare);
   return Object.fromEntries([
     ...Object.entries(defaults).filter(([key]) => !ownKeys.includes(bare(key))),
     ...Object.entries(own).map(([key, value]) => {
-      const base = inherited(key);
+      const base = settingOf(defaults, key);
       return [key, isObject(base) && isObject(value) ? overlay(base, value) : value];
     }),
   ]);
@@ -61,7 +65,7 @@ function connectionOf(entry: Settings, index: number, { path, outline, variables
   const whole = overlay(outline.defaults?.[name] ?? {}, entry);
   const settings = withVariables(split(whole).settings, variables, where) as Settings;
   const { config, tables } = source.connector.prepare(settings, `${where},`);
-  const subject = Object.entries(settings).find(([key]) => bare(key) === bare(source.subjectKey))?.[1];
+  const subject = settingOf(settings, source.subjectKey);
   return {
     id: config.connection_id,
     source,
@@ -100,10 +104,8 @@ export function chooseConnections(project: Project, ids: string[]): Connection[]
   return wanted.length > 0 ? all.filter(({ id }) => wanted.map(Number).includes(id)) : all;
 }
 
-/** Whether these settings, given the connection's number, would load the very account that it loads. */
-export function loadsSameAccount(connection: Connection, source: KnownSource, settings: Settings): boolean {
+/** Whether a connection loads the account that these settings name, in whatever spelling. */
+export function loadsSameAccount(connection: Connection, source: KnownSource, account: Settings): boolean {
   if (connection.source !== source) return false;
-  return (
-    source.connector.prepare(overlay(settings, { connection_id: connection.id })).tables[0]?.name === connection.key
-  );
+  return source.connector.prepare(overlay(connection.settings, account)).tables[0]?.name === connection.key;
 }

@@ -14,15 +14,20 @@ export function envPathOf(configPath: string): string {
   return join(dirname(configPath), ".env");
 }
 
-async function readLines(path: string): Promise<string[]> {
-  const text = existsSync(path) ? (await readUserFile(path, "secrets")).trimEnd() : "";
-  return text ? text.split(/\r\n|\r|\n/) : [];
+/** A file that romi changes keeps the line ends that its owner's editor gave it. */
+export function lineEndOf(text: string): string {
+  return text.includes("\r\n") ? "\r\n" : "\n";
+}
+
+async function readEnvFile(path: string): Promise<{ lines: string[]; lineEnd: string }> {
+  const text = existsSync(path) ? await readUserFile(path, "secrets") : "";
+  return { lines: text.trim() ? text.trimEnd().split(/\r\n|\r|\n/) : [], lineEnd: lineEndOf(text) };
 }
 
 /** The environment wins over the file, unless its value is empty. */
 export async function readVariables(configPath: string, env: Variables): Promise<Variables> {
   // Line by line, as Node's parser lets a stray line or an open quote swallow the assignments after it.
-  const inFile = (await readLines(envPathOf(configPath)))
+  const inFile = (await readEnvFile(envPathOf(configPath))).lines
     .filter((line) => ASSIGNMENT.test(line))
     .flatMap((line) => Object.entries(parseEnv(line.replace(ASSIGNMENT, "$1=").replace(/=\s+/, "=").trim())));
   return Object.fromEntries([...inFile, ...Object.entries(env)].filter(([, value]) => value));
@@ -33,8 +38,9 @@ export async function saveVariable(configPath: string, name: string, value: stri
   const path = envPathOf(configPath);
   const quote = /^[\w.-]+$/.test(value) ? "" : (["'", '"', "`"].find((mark) => !value.includes(mark)) ?? "");
   const assignment = `${name}=${quote}${value}${quote}`;
-  const lines = (await readLines(path)).map((line) => (ASSIGNMENT.exec(line)?.[1] === name ? assignment : line));
+  const { lines: before, lineEnd } = await readEnvFile(path);
+  const lines = before.map((line) => (ASSIGNMENT.exec(line)?.[1] === name ? assignment : line));
   if (!lines.includes(assignment)) lines.push(assignment);
   if (existsSync(path)) await chmod(path, OWNER_ONLY);
-  await writeFile(path, `${lines.join("\n")}\n`, { mode: OWNER_ONLY });
+  await writeFile(path, lines.join(lineEnd) + lineEnd, { mode: OWNER_ONLY });
 }

@@ -58,6 +58,13 @@ connections:
     expect(warehouseSettingsOf(project)).toMatchObject({ password, url: `file:${join(folder, "../up/data")}` });
   });
 
+  it("takes a source's short name in defaults too", async () => {
+    const yaml =
+      "defaults:\n  metrica: { access_token: t }\nconnections:\n  - { source: metrica, connection_id: 1, counter_id: 5 }";
+    expect((await connections(yaml))[0]?.config.access_token).toBe("t");
+    await expect(open("defaults: { direct: {}, yandex-direct: {} }")).rejects.toThrow('no key "direct"');
+  });
+
   it("follows anchors and merges", async () => {
     const yaml =
       "connections:\n  - &a { source: direct, connection_id: 1, access_token: t, login: a }\n  - { <<: *a, connection_id: 2 }";

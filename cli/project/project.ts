@@ -4,11 +4,11 @@ import type { Document } from "yaml";
 import { z } from "zod";
 import { ConfigError } from "#shared/protocol/errors";
 import { readUserFile } from "#shared/protocol/files";
-import { parseSettings, section } from "#shared/protocol/settings";
+import { isObject, parseSettings, section } from "#shared/protocol/settings";
 import type { Host } from "../host.ts";
-import { SOURCES } from "../sources.ts";
+import { SOURCES, sourceNamed } from "../sources.ts";
 import { Screen } from "../terminal/screen.ts";
-import { readVariables, type Variables } from "./env-file.ts";
+import { lineEndOf, readVariables, type Variables } from "./env-file.ts";
 import { dataOf, parseYaml } from "./yaml-file.ts";
 
 export const DEMO_CONFIG = "romi-demo/romi.yaml";
@@ -16,11 +16,25 @@ export const DEMO_CONFIG = "romi-demo/romi.yaml";
 const group = (): z.ZodType<Record<string, unknown>> =>
   z.record(z.string(), z.unknown(), 'must be a group of settings, each written as "key: value".');
 
+/** A source goes by the same names in `defaults` as in `source`. One that stands twice is left for the schema to name. */
+function byFullNames(defaults: unknown): unknown {
+  if (!isObject(defaults)) return defaults;
+  const entries = Object.entries(defaults).map(([typed, value]) => [
+    sourceNamed(typed)?.connector.name ?? typed,
+    value,
+  ]);
+  const renamed = Object.fromEntries(entries);
+  return Object.keys(renamed).length === entries.length ? renamed : defaults;
+}
+
 const outlineSchema = section({
   warehouse: group().optional(),
-  defaults: section(
-    Object.fromEntries(SOURCES.map(({ connector }) => [connector.name, group().optional()])),
-  ).optional(),
+  defaults: z
+    .preprocess(
+      byFullNames,
+      section(Object.fromEntries(SOURCES.map(({ connector }) => [connector.name, group().optional()]))),
+    )
+    .optional(),
   connections: z.array(group(), 'must be a list. Start each connection with "- source:".').optional(),
   notify: group().optional(),
 });
@@ -29,6 +43,7 @@ const outlineSchema = section({
 export interface Project {
   path: string;
   exists: boolean;
+  lineEnd: string;
   document: Document;
   outline: z.infer<typeof outlineSchema>;
   variables: Variables;
@@ -46,9 +61,10 @@ export function configPathOf(host: Host, { config = "romi.yaml" }: ProjectOption
 export async function readProject(host: Host, options: ProjectOptions): Promise<Project> {
   const path = configPathOf(host, options);
   const exists = existsSync(path);
-  const document = parseYaml(exists ? await readUserFile(path, "config") : "", path);
+  const text = exists ? await readUserFile(path, "config") : "";
+  const document = parseYaml(text, path);
   const outline = parseSettings(outlineSchema, dataOf(document, path) || {}, path);
-  return { path, exists, document, outline, variables: await readVariables(path, host.env) };
+  return { path, exists, lineEnd: lineEndOf(text), document, outline, variables: await readVariables(path, host.env) };
 }
 
 export async function openProject(host: Host, options: ProjectOptions): Promise<Project> {

@@ -3,13 +3,13 @@ import { CONVERTED_COST_PREFIX } from "#shared/tables/names";
 import type { Connection } from "../project/connections.ts";
 import { DIRECT, METRICA } from "../sources.ts";
 
-/** The comment of each column, by its name. */
-export type Comments = ReadonlyMap<string, string>;
+/** Each column by its name, with the meaning that its comment notes. */
+export type Meanings = ReadonlyMap<string, string | undefined>;
 
 export interface Used {
   connection: Connection;
   table: string;
-  columns: Comments;
+  columns: Meanings;
 }
 
 export interface CostTable extends Used {
@@ -61,7 +61,7 @@ function lackingFields({ connection, columns }: Used): string[] {
 function tablesOfClient(
   client: string,
   connections: Connection[],
-  columnsOf: ReadonlyMap<string, Comments>,
+  columnsOf: ReadonlyMap<string, Meanings>,
 ): ClientTables {
   const notes: string[] = [];
   const present = connections.flatMap((connection): Used[] => {
@@ -103,7 +103,7 @@ function tablesOfClient(
 }
 
 /** Groups connections by client, and picks the tables that the report reads. */
-export function clientTables(connections: Connection[], columnsOf: ReadonlyMap<string, Comments>): ClientTables[] {
+export function clientTables(connections: Connection[], columnsOf: ReadonlyMap<string, Meanings>): ClientTables[] {
   return connections
     .filter((one, n) => connections.findIndex(({ client }) => sameClient(client, one.client)) === n)
     .map(({ client = "" }) =>

@@ -1,11 +1,11 @@
-import { identifier, literal } from "#destination/warehouse/sql";
+import { identifier, literal, type Place, qualified } from "#destination/warehouse/sql";
 import type { DayRange } from "#shared/days/ranges";
 import { type ClientTables, type CostTable, convertedColumn, type VisitTable } from "./plan.ts";
 
 export type Grouping = "campaign" | "day" | "client";
 
 export interface ReportPlan {
-  database: string;
+  place: Place;
   period: DayRange;
   by: Grouping;
   /** `currency` is that of most of the client's orders. Cost is taken in it, where a table has it. */
@@ -15,7 +15,7 @@ export interface ReportPlan {
 type Client = ReportPlan["clients"][number];
 
 /** Sites name the rouble in three ways. */
-const ORDER_CURRENCY = "transform(upper(trim(PurchaseCurrency[n])), ['RUR', '643'], ['RUB', 'RUB'])";
+const ORDER_CURRENCY = "transform(upper(trim(ifNull(PurchaseCurrency[n], ''))), ['RUR', '643'], ['RUB', 'RUB'])";
 
 const NO_MONEY = "toDecimal128(0, 6)";
 const indented = (sql: string): string => sql.replace(/^/gm, "  ");
@@ -25,9 +25,9 @@ function within(column: string, [from, to]: DayRange): string {
   return `${column} BETWEEN ${literal(from)} AND ${literal(to)}`;
 }
 
-function tableIn(database: string, table: string): string {
-  return `${identifier(database)}.${identifier(table)}`;
-}
+// A table that someone else made may keep ids as signed numbers or text, money as floats, and anything as Nullable.
+const asWhole = (column: string): string => `ifNull(accurateCastOrNull(${column}, 'UInt64'), 0)`;
+const asMoney = (column: string): string => `toDecimal128OrZero(ifNull(toString(${column}), ''), 6)`;
 
 /** A row for each purchase `n` of the period. A visit's arrays may differ in length: past its end, each reads as empty. */
 function purchasesOf(visits: string, period: DayRange): string {
@@ -43,31 +43,33 @@ function costCurrency({ costs: [first], currency }: Client): string {
 }
 
 /** Every select of facts has the columns of this one, in this order. */
-function costFacts({ database, period }: ReportPlan, client: Client, table: CostTable): string {
+function costFacts({ place, period }: ReportPlan, client: Client, table: CostTable): string {
   const converted = convertedColumn(table, client.currency);
-  const own = literal(table.currency);
-  // Days that were loaded before the conversion was set up have none.
-  const [currency, cost] = converted
-    ? [
-        `if(${identifier(converted)} IS NULL, ${own}, ${literal(client.currency)})`,
-        `coalesce(${identifier(converted)}, cost)`,
-      ]
-    : [own, "cost"];
-  return `SELECT ${literal(client.client)} AS client, stats_day AS day, true AS is_direct,
-  ifNull(campaign_id, 0) AS campaign, ${table.columns.has("campaign_name") ? "ifNull(any(campaign_name), '')" : "''"} AS name,
-  ${currency} AS currency, toDecimal128(sum(${cost}), 6) AS spent, sum(clicks) AS clicked,
+  const own = { currency: literal(table.currency), cost: asMoney("cost") };
+  const other = converted && asMoney(identifier(converted));
+  // Days that were loaded before the conversion was set up have none: NULL, or 0 where the column has no NULL.
+  const unconverted = `${other} = 0 AND ${own.cost} != 0`;
+  const { currency, cost } = other
+    ? {
+        currency: `if(${unconverted}, ${own.currency}, ${literal(client.currency)})`,
+        cost: `if(${unconverted}, ${own.cost}, ${other})`,
+      }
+    : own;
+  return `SELECT ${literal(client.client)} AS client, toDate(stats_day) AS day, true AS is_direct,
+  ${asWhole("campaign_id")} AS campaign, ${table.columns.has("campaign_name") ? "ifNull(any(campaign_name), '')" : "''"} AS name,
+  ${currency} AS currency, sum(${cost}) AS spent, sum(${asWhole("clicks")}) AS clicked,
   0 AS visited, 0 AS ordered, ${NO_MONEY} AS earned
-FROM ${tableIn(database, table.table)}
+FROM ${qualified(place, table.table)}
 WHERE ${within("stats_day", period)}
 GROUP BY day, campaign, currency`;
 }
 
-function visitFacts({ database, period }: ReportPlan, client: Client, { table }: VisitTable): string {
-  return `SELECT ${literal(client.client)} AS client, Date AS day, campaign > 0 AS is_direct,
-  ifNull(DirectClickOrder, 0) AS campaign, '' AS name,
+function visitFacts({ place, period }: ReportPlan, client: Client, { table }: VisitTable): string {
+  return `SELECT ${literal(client.client)} AS client, toDate(Date) AS day, campaign > 0 AS is_direct,
+  ${asWhole("DirectClickOrder")} AS campaign, '' AS name,
   ${literal(costCurrency(client))} AS currency, ${NO_MONEY} AS spent, 0 AS clicked,
   count() AS visited, 0 AS ordered, ${NO_MONEY} AS earned
-FROM ${tableIn(database, table)}
+FROM ${qualified(place, table)}
 WHERE ${within("Date", period)}
 GROUP BY day, campaign`;
 }
@@ -76,11 +78,11 @@ GROUP BY day, campaign`;
  * A reloaded thank-you page sends its order again, so an order belongs to the first visit that has it, even one before
  * the period. A purchase without an id can't be recognised, and counts each time.
  */
-function firstPurchases({ database, period }: ReportPlan, { table }: VisitTable): string {
-  const visits = tableIn(database, table);
+function firstPurchases({ place, period }: ReportPlan, { table }: VisitTable): string {
+  const visits = qualified(place, table);
   return `SELECT * FROM (
-  SELECT PurchaseID[n] AS id, if(id = '', concat(${literal(table)}, toString((Date, VisitID, n))), '') AS nameless,
-    Date AS day, ifNull(DirectClickOrder, 0) AS source, PurchaseRevenue[n] AS amount,
+  SELECT ifNull(PurchaseID[n], '') AS id, if(id = '', concat(${literal(table)}, toString((Date, VisitID, n))), '') AS nameless,
+    toDate(Date) AS day, ${asWhole("DirectClickOrder")} AS source, PurchaseRevenue[n] AS amount,
     ${ORDER_CURRENCY} AS code
   FROM ${purchasesOf(visits, period)}
   WHERE id = '' OR id NOT IN (SELECT arrayJoin(PurchaseID) FROM ${visits} WHERE Date < ${literal(period[0])})
@@ -95,7 +97,7 @@ function orderFacts(plan: ReportPlan, client: Client): string {
   return `SELECT ${literal(client.client)} AS client, day, campaign > 0 AS is_direct,
   max(source) AS campaign, '' AS name,
   if(code = '', ${unnamed}, code) AS currency, ${NO_MONEY} AS spent, 0 AS clicked,
-  0 AS visited, 1 AS ordered, toDecimal128OrZero(toString(amount), 6) AS earned
+  0 AS visited, 1 AS ordered, ${asMoney("amount")} AS earned
 FROM (
 ${unionOf(client.visits.map((table) => firstPurchases(plan, table)))}
 )
@@ -148,9 +150,9 @@ ORDER BY client, ${part}${order}, all_cost DESC, currency`;
 }
 
 /** How many of the period's purchases name each currency, most first. */
-export function currenciesSql(database: string, tables: VisitTable[], period: DayRange): string {
+export function currenciesSql(place: Place, tables: VisitTable[], period: DayRange): string {
   const selects = tables.map(
-    ({ table }) => `SELECT ${ORDER_CURRENCY} AS currency FROM ${purchasesOf(tableIn(database, table), period)}`,
+    ({ table }) => `SELECT ${ORDER_CURRENCY} AS currency FROM ${purchasesOf(qualified(place, table), period)}`,
   );
   return `SELECT currency, count() AS purchases FROM (${unionOf(selects)}) GROUP BY currency ORDER BY purchases DESC, currency`;
 }

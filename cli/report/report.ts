@@ -4,6 +4,7 @@ import { addDays, type Day, earlier, later, yesterday } from "#shared/days/calen
 import { type DayRange, type DaySet, union } from "#shared/days/ranges";
 import { ConfigError } from "#shared/protocol/errors";
 import { nearest } from "#shared/protocol/settings";
+import { meaningIn } from "#shared/tables/meanings";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { typedPeriod } from "../period.ts";
@@ -16,7 +17,7 @@ import { surveyTable } from "../status/survey.ts";
 import { Screen } from "../terminal/screen.ts";
 import { drawReport, type ReportRow } from "./drawing.ts";
 import { basisOf, type Currencies, mainCurrency, warningsOf } from "./notes.ts";
-import { type ClientTables, type Comments, clientTables, isReported, sameClient } from "./plan.ts";
+import { type ClientTables, clientTables, isReported, type Meanings, sameClient } from "./plan.ts";
 import { currenciesSql, type Grouping, type ReportPlan, reportSql } from "./report-sql.ts";
 
 export interface ReportOptions extends QueryOptions {
@@ -41,10 +42,10 @@ function reportedConnections(project: Project, client: string | undefined): Conn
 }
 
 async function readClients(warehouse: Warehouse, connections: Connection[]): Promise<ClientTables[]> {
-  const columnsOf = new Map<string, Comments>();
+  const columnsOf = new Map<string, Meanings>();
   for (const { key } of connections) {
     const columns = await storedColumns(warehouse, key);
-    if (columns.length > 0) columnsOf.set(key, new Map(columns.map(({ name, comment }) => [name, comment])));
+    if (columns.length > 0) columnsOf.set(key, new Map(columns.map(({ name, comment }) => [name, meaningIn(comment)])));
   }
   if (columnsOf.size > 0) return clientTables(connections, columnsOf);
   throw new ConfigError('These connections have no tables yet. Run "romi sync" first.');
@@ -71,7 +72,7 @@ function usualStart(clients: ClientTables[], whole: ReadonlyMap<string, DaySet>,
 
 async function readCurrencies(warehouse: Warehouse, { visits }: ClientTables, period: DayRange): Promise<Currencies> {
   if (visits.length === 0) return new Map();
-  const sql = currenciesSql(warehouse.database, visits, period);
+  const sql = currenciesSql(warehouse, visits, period);
   const rows = await warehouse.query<{ currency: string; purchases: string }>(sql);
   return new Map(rows.map(({ currency, purchases }) => [currency, Number(purchases)]));
 }
@@ -88,7 +89,7 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
     const clients = await readClients(warehouse, connections);
     const whole = await readWholeDays(warehouse, clients, now);
     const period: DayRange = [from ?? usualStart(clients, whole, to), to];
-    const plan: ReportPlan = { database: warehouse.database, period, by: options.by, clients: [] };
+    const plan: ReportPlan = { place: warehouse, period, by: options.by, clients: [] };
     const warnings: string[] = [];
     for (const tables of clients) {
       const currencies = await readCurrencies(warehouse, tables, period);

@@ -2,21 +2,17 @@ import { type Document, isMap, isSeq, type Pair, Scalar, type YAMLMap } from "ya
 import { ConfigError } from "#shared/protocol/errors";
 import { bare } from "#shared/protocol/settings";
 import type { Account } from "#shared/source/source";
+import { settingOf } from "../project/connections.ts";
 import type { Project } from "../project/project.ts";
 import { DEFAULT_WAREHOUSE } from "../project/warehouse.ts";
 import type { KnownSource } from "../sources.ts";
 import { printable } from "../terminal/text.ts";
+import type { WrittenAccess } from "./access.ts";
 
-export interface Addition {
-  id: number;
+export interface Found {
   source: KnownSource;
   account: Account;
-}
-
-export interface Common {
-  client: string | undefined;
-  /** The token's variable and, if one was given, the API's address. */
-  access: Record<string, string>;
+  access: WrittenAccess;
 }
 
 const HEADING = ` \${NAME} is taken from the environment, or from .env beside this file.`;
@@ -26,7 +22,11 @@ function pairOf(map: YAMLMap, key: string): Pair | undefined {
 }
 
 /** The text of romi.yaml with these connections added. What is there already keeps its values, order and comments. */
-export function withAdditions(project: Project, additions: Addition[], { client, access }: Common): string {
+export function withAdditions(
+  project: Project,
+  additions: (Found & { id: number })[],
+  client: string | undefined,
+): string {
   const document: Document = project.document.clone();
   if (!isMap(document.contents)) {
     document.contents = document.createNode({ warehouse: DEFAULT_WAREHOUSE });
@@ -57,18 +57,18 @@ export function withAdditions(project: Project, additions: Addition[], { client,
   const defaults = { ...project.outline.defaults };
   if (!project.outline.connections?.length && !project.outline.defaults) {
     const map = part("defaults", {}) as YAMLMap;
-    for (const { connector } of new Set(additions.map(({ source }) => source))) {
-      defaults[connector.name] = access;
-      map.add(document.createPair(connector.name, written(access)));
+    for (const [name, access] of new Map(additions.map((one) => [one.source.connector.name, one.access]))) {
+      defaults[name] = access;
+      map.add(document.createPair(name, written(access)));
     }
   }
 
   const list = part("connections", []);
   if (!isSeq(list)) throw new ConfigError(`${project.path}: "connections" is an alias. Write the list out.`);
   if (list.items.length === 0) list.flow = false;
-  for (const { id, source, account } of additions) {
-    const inherited = defaults[source.connector.name] ?? {};
-    const differing = Object.entries(access).filter(([key, value]) => inherited[key] !== value);
+  for (const { id, source, account, access } of additions) {
+    const inherited = defaults[source.connector.name];
+    const differing = Object.entries(access).filter(([key, value]) => settingOf(inherited, key) !== value);
     const entry = written({
       source: source.connector.name,
       connection_id: String(id),
@@ -79,5 +79,5 @@ export function withAdditions(project: Project, additions: Addition[], { client,
     entry.commentBefore = ` ${printable(account.label)}`;
     list.add(entry);
   }
-  return document.toString({ lineWidth: 0 });
+  return document.toString({ lineWidth: 0 }).replaceAll("\n", project.lineEnd);
 }

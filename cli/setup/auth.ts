@@ -8,7 +8,7 @@ import { askLine, canAsk } from "../terminal/questions.ts";
 import { Screen } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
 import { authorize, redirectAddress } from "./oauth.ts";
-import { chosenSources, saveToken, type TokenOptions } from "./token.ts";
+import { chosenSources, saveToken, type TokenOptions, USUAL_TOKEN_NAME } from "./token.ts";
 
 export interface AuthOptions extends TokenOptions {
   clientId?: string | undefined;
@@ -60,7 +60,7 @@ export async function auth(host: Host, options: AuthOptions): Promise<ExitCode> 
 
   const { token, days } = await redeem(code);
   await saveVariable(path, CLIENT_ID, clientId);
-  await saveToken(host, screen, path, options.tokenName, token);
+  await saveToken(host, screen, path, options.tokenName ?? USUAL_TOKEN_NAME, token);
   if (days) screen.tell("item", `It lasts ${counted(days, "day")}. Then run "romi auth" again.`);
   screen.say("Next: romi init");
   return EXIT.ok;

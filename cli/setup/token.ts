@@ -7,21 +7,21 @@ import type { ProjectOptions } from "../project/project.ts";
 import { type KnownSource, SOURCES, sourceNamed } from "../sources.ts";
 import type { Screen } from "../terminal/screen.ts";
 
+export const USUAL_TOKEN_NAME = "YANDEX_TOKEN";
+
 /** What `auth` and `init` have in common. */
 export interface TokenOptions extends ProjectOptions {
-  tokenName: string;
+  tokenName?: string | undefined;
   source?: string[] | undefined;
 }
 
 export function chosenSources({ source = [] }: TokenOptions): readonly KnownSource[] {
   const names = SOURCES.map(({ connector }) => connector.name);
-  const chosen = source
-    .flatMap((typed) => typed.split(","))
-    .map((typed) => {
-      const known = sourceNamed(typed);
-      if (known) return known;
-      throw new ConfigError(`--source can't be "${typed}". Did you mean "${nearest(typed, names)}"?`);
-    });
+  const chosen = source.map((typed) => {
+    const known = sourceNamed(typed);
+    if (known) return known;
+    throw new ConfigError(`--source can't be "${typed}". Did you mean "${nearest(typed, names)}"?`);
+  });
   return chosen.length > 0 ? [...new Set(chosen)] : SOURCES;
 }
 

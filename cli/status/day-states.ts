@@ -17,6 +17,8 @@ export interface TableFacts {
   /** The days that the table should hold, as of the last run that reached Yandex. */
   expected: DayRange | undefined;
   startDate: Day | undefined;
+  /** How many days a first run loads. */
+  windowDays: number;
   /** By how many days Yandex may be behind yesterday. */
   lagDays: number;
   /** Its days can't be fetched later, so none is ever missing. */
@@ -46,7 +48,7 @@ function wantedDays(facts: TableFacts, now: number): DaySet {
   // Imported history may have gaps that nobody means to fill, so the journal's first day counts before the table's.
   const journalStart = setOf(journal.map(({ day }) => day))[0]?.[0];
   const newest = later(addDays(yesterday(now), -lagOf(facts)), expected?.[1] ?? "");
-  const known = expected?.[0] ?? startDate ?? journalStart ?? present[0]?.[0] ?? newest;
+  const known = expected?.[0] ?? startDate ?? journalStart ?? present[0]?.[0] ?? addDays(newest, 1 - facts.windowDays);
   const first = facts.expires ? later(known, present[0]?.[0] ?? known) : known;
   return facts.isDiary ? [] : subtract(span(first, newest), cursor?.unserved ?? []);
 }

@@ -45,6 +45,7 @@ export async function surveyTable(warehouse: Warehouse, name: string, background
     cursor,
     expected: cursor?.expected ?? expected,
     startDate: connection?.config.start_date,
+    windowDays: source?.connector.windowDays ?? 1,
     lagDays: source?.lagDays ?? 0,
     isDiary: source?.diaryPattern?.test(name) ?? false,
     expires: (await describeTable(warehouse, name))?.expires ?? false,

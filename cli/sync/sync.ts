@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Warehouse } from "#destination/warehouse/warehouse";
 import { messageOf } from "#shared/protocol/errors";
-import { EXIT, type ExitCode } from "../exit-codes.ts";
+import { BusyError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { Lease } from "../ledger/lease.ts";
 import { Ledger } from "../ledger/ledger.ts";
@@ -9,8 +9,10 @@ import { type Connection, chooseConnections } from "../project/connections.ts";
 import { openProject, type Project, type ProjectOptions } from "../project/project.ts";
 import { isEmbedded, warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
 import { surveyConnection } from "../status/survey.ts";
+import { Screen } from "../terminal/screen.ts";
 import { mailSettingsOf } from "./mail.ts";
 import { type Ended, notify } from "./notify.ts";
+import { tellOutage, tellRecovery } from "./outage.ts";
 import { progressFor } from "./progress.ts";
 import { runConnection, summaryOf } from "./run-connection.ts";
 import { Slots } from "./slots.ts";
@@ -71,7 +73,8 @@ export async function runConnections(
       }),
     );
     if (signal.aborted) return EXIT.interrupted;
-    for (const subject of mail ? await notify(mail, ledger, ended) : []) progress.note("item", `Mailed "${subject}".`);
+    const mailed = mail ? [...(await tellRecovery(mail, project)), ...(await notify(mail, ledger, ended))] : [];
+    for (const subject of mailed) progress.note("item", `Mailed "${subject}".`);
     if (failed) return EXIT.failed;
     return holders.size > 0 ? EXIT.busy : EXIT.ok;
   } finally {
@@ -83,5 +86,19 @@ export async function runConnections(
 export async function sync(host: Host, ids: string[], options: SyncOptions): Promise<ExitCode> {
   const project = await openProject(host, options);
   const connections = chooseConnections(project, ids);
-  return withWarehouse(project, (warehouse) => runConnections(host, project, warehouse, connections, options));
+  const mail = mailSettingsOf(project);
+  let opened = false;
+  try {
+    return await withWarehouse(project, (warehouse) => {
+      opened = true;
+      return runConnections(host, project, warehouse, connections, options);
+    });
+  } catch (error) {
+    if (mail && !opened && !(error instanceof BusyError)) {
+      await tellOutage(mail, project, error).catch((failure: unknown) =>
+        new Screen(host.stderr, host.env).tell("bad", messageOf(failure)),
+      );
+    }
+    throw error;
+  }
 }

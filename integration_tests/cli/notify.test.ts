@@ -4,6 +4,7 @@ import { SMTPServer } from "smtp-server";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { DAY } from "#shared/days/clock";
 import { SHOP } from "#simulator/shop";
+import { refused, statement } from "../support/http-front.ts";
 import { DIRECT, METRICA, testProject } from "./project.ts";
 
 async function mailServer() {
@@ -77,6 +78,18 @@ describe("notify", () => {
     }
     expect(mailsByDay).toEqual([0, 0, 1, 1]);
     expect(inbox.bodies[0]).toContain("ym_sessions_44147844_2: 2026-03-10");
+  });
+
+  it("mails once when the warehouse can't be opened, and once when it can", async () => {
+    const { run, configure, warehouse } = await testProject({ backEnd: "front" });
+    const { inbox, notify } = await mailServer();
+    configure([{ ...DIRECT, paused: true }], { notify });
+    for (const _ of [1, 2]) {
+      warehouse.faults.push({ match: statement(/version/), reply: refused(516, "Authentication failed") });
+      expect((await run("sync")).stderr).toContain("does not let");
+    }
+    for (const _ of [1, 2]) expect((await run("sync")).code).toBe(0);
+    expect(inbox.subjects).toEqual(["romi: stopped: the warehouse", "romi: working again: the warehouse"]);
   });
 
   it("sends no password to a server that offers no encryption, unless it is told to", async () => {

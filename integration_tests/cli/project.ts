@@ -26,7 +26,7 @@ interface RunOptions {
 }
 
 /** A folder, a warehouse and a simulated Yandex, at 06:00 in Moscow on 10 March 2026. romi runs in this process. */
-export async function testProject({ backEnd = "embedded" as "embedded" | "http", apis = [] as Api[] } = {}) {
+export async function testProject({ backEnd = "embedded" as "embedded" | "http" | "front", apis = [] as Api[] } = {}) {
   const clock = simulatedClock("2026-03-10T03:00:00Z");
   const yandex = await simulateYandex(clock.now, apis);
   onTestFinished(() => yandex.close());

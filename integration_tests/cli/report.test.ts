@@ -106,6 +106,38 @@ describe("romi report", () => {
     expect((await run("report --client ohara")).stderr).toContain(`Did you mean "O'Hara"?`);
   });
 
+  it("reads tables that a person made, with floats, signed ids, NULLs and comments of their own", async () => {
+    const { costs, lines, run, warehouse } = await setUp([
+      DIRECT,
+      METRICA,
+      { ...DIRECT, connection_id: 3, login: "b" },
+    ]);
+    const make = (table, columns, rows) =>
+      warehouse.query(`CREATE TABLE ${table} (${columns}) ENGINE = MergeTree ORDER BY tuple()
+        AS SELECT * FROM values('${columns.replace(/ COMMENT '.*?'/, "")}', ${rows})`);
+    await make(
+      COSTS,
+      `stats_day DateTime, campaign_id String, cost Nullable(Float64) COMMENT 'Расход, руб.; with VAT, RUB',
+        clicks Nullable(Int64), cost_converted_usd Decimal(18, 6)`,
+      "('2026-03-02 00:00:00', '7', 900.29, 1, 10), ('2026-03-03 00:00:00', '8', 0.29, NULL, 0)",
+    );
+    await costs("('2026-03-03', 8, 1, 2)", { table: "yd_b_3", meaning: "with VAT, RUB" });
+    await make(
+      VISITS,
+      `VisitID UInt64, Date Nullable(Date), DateTime Nullable(DateTime), DirectClickOrder Int64,
+        PurchaseID Array(Nullable(String)), PurchaseRevenue Array(Nullable(Float64)), PurchaseCurrency Array(Nullable(String))`,
+      "(1, '2026-03-02', NULL, 7, ['a'], [20, 5], ['USD', 'USD'])",
+    );
+    expect(await lines()).toEqual([",7,,USD,10,1,1,2,25,150", ",8,,RUB,1.29,2,0,0,0,-100"]);
+    expect((await run(`report ${PERIOD} --by Day`)).stdout).toMatch(/2026-03-02 +USD +10.00.*Cost is with VAT\./s);
+  });
+
+  it("shows revenue and no ROMI where only Metrica is loaded", async () => {
+    const { visits, json } = await setUp([METRICA]);
+    await visits("(1, '2026-03-02', 7, ['a'], [300], [''])");
+    expect(await json(`report ${PERIOD} --json`)).toMatchObject([{ revenue: "300", cost: "0", romi_percent: null }]);
+  });
+
   it("names the field to add when a table lacks a column", async () => {
     const { costs, run, warehouse } = await setUp([DIRECT]);
     expect((await run("report")).stderr).toContain('Run "romi sync" first');

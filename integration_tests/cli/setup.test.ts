@@ -26,13 +26,16 @@ describe("romi auth", () => {
       const link = /http\S+\/authorize\S+/.exec(shown)?.[0];
       return link ? fetch(link).then(async (page) => ` ${await page.text()}\r\n`) : undefined;
     };
-    const { code, stdout } = await run(`auth --client-id app1 --source metrica,direct --oauth-url ${yandex.url}`, {
-      input,
-    });
+    const { code, stdout } = await run(
+      `auth --client-id app1 --source metrica --source direct --oauth-url ${yandex.url}`,
+      {
+        input,
+      },
+    );
 
     expect(code).toBe(0);
     expect(yandex.calls[0]?.url.searchParams.get("scope")).toBe("metrika:read direct:api");
-    expect(read(".env")).toBe(`# mine\nYANDEX_TOKEN=${SHOP.token}\nOTHER=1\nYANDEX_CLIENT_ID=app1\n`);
+    expect(read(".env")).toBe(`# mine\r\nYANDEX_TOKEN=${SHOP.token}\r\nOTHER=1\r\nYANDEX_CLIENT_ID=app1\r\n`);
     expect(modeOf(cwd)).toBe(0o600);
     expect(stdout).toContain("180 days");
     expect(stdout).not.toContain(SHOP.token);
@@ -62,7 +65,7 @@ describe("romi init", () => {
       { source: "yandex-metrica-logs", connection_id: "3", counter_id: "44147844" },
     ]);
     const before = read("romi.yaml");
-    expect((await run(`init --api-url ${yandex.url}`)).stdout).toContain("Nothing to add");
+    expect((await run("init --source direct,metrica")).stdout).toContain("Nothing to add");
     expect(read("romi.yaml")).toBe(before);
   });
 
@@ -82,6 +85,16 @@ connections:
     expect(parse(read("romi.yaml")).connections.slice(1)).toEqual([
       { ...METRICA, connection_id: 277, client: "Velo", access_token: `\${T}`, api_url: yandex.url },
     ]);
+  });
+
+  it("takes the token and the address that the file's defaults have, and keeps its CRLF", async () => {
+    const { run, yandex, read, write, cwd } = await testProject();
+    const mine = `defaults:\r\n  metrica: { Access_Token: "\${OURS}", api_url: "${yandex.url}/" }\r\n`;
+    write("romi.yaml", mine);
+    expect((await run("init --source metrica", { env: { OURS: SHOP.token } })).code).toBe(0);
+    expect(read("romi.yaml").startsWith(`${mine}connections:\r\n`)).toBe(true);
+    expect(parse(read("romi.yaml")).connections).toEqual([{ ...METRICA, connection_id: 1 }]);
+    expect(existsSync(join(cwd, ".env"))).toBe(false);
   });
 
   it.each(["# mine\n", "connections: # mine\n", "# mine\ndefaults:\nconnections: []\n"])(

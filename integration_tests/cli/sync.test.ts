@@ -155,6 +155,13 @@ describe("romi status", () => {
     expect((await json("status --json")).missing_days).toBe(0);
   });
 
+  it("counts the first run's days as missing before any sync, at any hour", async () => {
+    const { run, configure } = await testProject();
+    configure([DIRECT]);
+    const { code, stdout } = await run("status --json");
+    expect([code, JSON.parse(stdout)]).toMatchObject([1, { missing_days: 6, connections: [{ state: "not run" }] }]);
+  });
+
   it("draws tables that romi has no state of and romi.yaml does not name", async () => {
     const { run, configure, warehouse, yandex, clock } = await testProject();
     configure([METRICA]);

@@ -13,6 +13,7 @@ import type { Access, Account, Source } from "./source.ts";
 export interface SourceConnector extends Connector {
   name: string;
   reloadDeletes: boolean;
+  windowDays: number;
   /** Checks a config and gives its tables. `where` names it in the error. */
   prepare(config: unknown, where?: string): { config: SourceConfig; tables: Table[] };
   accounts(access: Access, runtime: Runtime): Promise<Account[]>;
@@ -30,6 +31,7 @@ export function defineSource<Config extends SourceConfig>(source: Source<Config>
   return {
     name: source.name,
     reloadDeletes: source.reloadDeletes,
+    windowDays: source.windowDays,
     spec: () => specOf(source.settings),
     prepare(typed, where) {
       const config = parseSettings(source.settings, typed, where);
