@@ -1,0 +1,13 @@
+import { setFlagsFromString } from "node:v8";
+
+/** The settings of V8 that keep a source's memory flat. They hold for the whole process, so only a `main.ts` sets them. */
+const HEAP_LIMITS = {
+  // With very many ads, V8 would let Direct's templates that are done with grow to four times what is in use.
+  old: "--heap-growing-percent=30",
+  // In Metrica's long joins V8 would grow its young heap by tens of megabytes, and free a download's buffers ever later.
+  young: "--semi-space-growth-factor=1",
+};
+
+export function limitHeap(...parts: (keyof typeof HEAP_LIMITS)[]): void {
+  for (const part of parts) setFlagsFromString(HEAP_LIMITS[part]);
+}
