@@ -8,11 +8,12 @@ import { afterEmptying, afterEntries, type History, truthfulCursor } from "./jou
 import { type Entry, writeEntries } from "./journal/journal.ts";
 import { readHistory } from "./journal/read-history.ts";
 import { Batch } from "./publish/batch.ts";
+import { type NarrowColumn, narrowMoney, narrowStaging } from "./publish/narrow-money.ts";
 import { rowsNamed, tellOutcome } from "./publish/outcome-log.ts";
 import { countStagedDays, publishDays, publishSnapshot, type Target } from "./publish/publish.ts";
 import { partitionsOf, total } from "./publish/slices.ts";
 import { createStaging, dropLeftovers, dropTable, stagingName } from "./publish/staging.ts";
-import { technicalColumns, zonesToSet } from "./tables/ddl.ts";
+import { retype, technicalColumns, zonesToSet } from "./tables/ddl.ts";
 import { emptyTable, prepareTable } from "./tables/prepare.ts";
 import type { StoredTable } from "./tables/stored-table.ts";
 import type { Warehouse } from "./warehouse/warehouse.ts";
@@ -30,6 +31,7 @@ interface OpenBatch {
   table: StoredTable;
   staging: string;
   rows: Batch;
+  narrow: NarrowColumn[];
   /** The reload that empties the table at the commit. */
   emptying: string | undefined;
 }
@@ -75,6 +77,7 @@ export class TableWriter {
     const open = this.#open;
     if (!open) throw new Error("A commit came with no begin before it. Send the source's output whole and in order.");
     await open.rows.finish();
+    await narrowStaging(this.#target(open, cursor), open.narrow);
     if (marker.kind === "commit") await this.#commit(open, marker, cursor);
     else {
       await publishSnapshot(this.#target(open, cursor), marker.rows);
@@ -109,8 +112,12 @@ export class TableWriter {
     const { table } = this.#prepared;
     const staging = stagingName(this.#name);
     const columns = selected.map(({ name }) => name);
-    this.#open = { begin, table, staging, emptying, rows: new Batch(warehouse, staging, columns, constants) };
-    await createStaging(warehouse, staging, table, emptying ? zonesToSet(table, layout.columns) : []);
+    const narrow = narrowMoney(table, selected);
+    this.#open = { begin, table, staging, emptying, narrow, rows: new Batch(warehouse, staging, columns, constants) };
+    await createStaging(warehouse, staging, table, [
+      ...(emptying ? zonesToSet(table, layout.columns) : []),
+      ...narrow.map(({ name, ours }) => retype(name, ours)),
+    ]);
     // ClickHouse has no lock. As each writer first makes its own staging table and then drops all others, only one of
     // two that overlap can publish. Both would double a day, or undo each other's pages of it.
     await dropLeftovers(warehouse, this.#name, { own: staging });

@@ -74,6 +74,10 @@ export function columnsToAdd(table: StoredTable, layout: Layout): string[] {
   });
 }
 
+export function retype(name: string, type: string): string {
+  return `MODIFY COLUMN ${identifier(name)} ${type}`;
+}
+
 /** ALTER commands that give an empty table's times the zones of these columns. */
 export function zonesToSet(table: StoredTable, columns: readonly Column[]): string[] {
   return columns.flatMap((column) => {
@@ -83,7 +87,7 @@ export function zonesToSet(table: StoredTable, columns: readonly Column[]): stri
     const type = stored.type.replace(/DateTime(?:64\((\d).*?\)|\(.*?\))?/, (_, precision) =>
       precision ? `DateTime64(${precision}, ${zone})` : `DateTime(${zone})`,
     );
-    return `MODIFY COLUMN ${identifier(column.name)} ${type}`;
+    return retype(column.name, type);
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Column, Layout } from "#shared/tables/layout";
 import { meaningIn } from "#shared/tables/meanings";
-import { identifier, type Place, qualified } from "../warehouse/sql.ts";
-import { noteMeaning, technicalColumns, typeOf } from "./ddl.ts";
+import { type Place, qualified } from "../warehouse/sql.ts";
+import { noteMeaning, retype, technicalColumns, typeOf } from "./ddl.ts";
 import type { StoredColumn, StoredTable } from "./stored-table.ts";
 import { changesClocks, foreignZone, holds, plainType } from "./type-fit.ts";
 
@@ -36,10 +36,10 @@ function columnObstacle(
   { layout, afresh, now }: Load,
 ): string | undefined {
   const { name, meaning, zone } = column;
-  const retype = `${alter} MODIFY COLUMN ${identifier(name)} ${typeOf(column)}`;
+  const cure = `${alter} ${retype(name, typeOf(column))}`;
   if (stored.computed) return `Its column ${name} is computed, so it takes no values. Rename or drop the column.`;
   if (!holds(stored.type, column) || (name === layout.day_column && plainType(stored.type) === "String")) {
-    return `Its column ${name} is ${stored.type}, which can't hold all values of ${typeOf(column)}. Run: ${retype};`;
+    return `Its column ${name} is ${stored.type}, which can't hold all values of ${typeOf(column)}. Run: ${cure};`;
   }
   if (afresh) return undefined;
   const noted = meaningIn(stored.comment);
@@ -54,7 +54,7 @@ function columnObstacle(
   if (storedZone && changesClocks(storedZone, now)) {
     return (
       `Its column ${name} is in the zone ${storedZone}, whose summer time would shift some times of ${zone}. ` +
-      `Either ${EMPTY_IT}, or run: ${retype};`
+      `Either ${EMPTY_IT}, or run: ${cure};`
     );
   }
   return undefined;

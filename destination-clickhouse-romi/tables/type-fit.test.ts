@@ -7,6 +7,7 @@ it.each([
   [{ type: "Id" }, ["UInt64", "Int64", "Decimal(19, 0)"], ["UInt32", "Float64", "Decimal(20, 2)"]],
   [{ type: "Count" }, ["Int32", "UInt64", "Decimal(18, 2)"], ["UInt16", "Decimal(9, 0)"]],
   [{ type: "Money" }, ["Decimal(38, 9)", "Float64"], ["Decimal(18, 2)", "Decimal(9, 6)", "Float32", "Int64"]],
+  [{ type: "RoundMoney" }, ["Decimal(18, 2)", "Decimal(12, 2)", "Float64"], ["Decimal(18, 0)", "Float32"]],
   [{ type: "Float64", nullable: true }, ["Nullable(Float64)", "Float64"], ["Nullable(Float32)"]],
   [
     { type: "String", nullable: true },

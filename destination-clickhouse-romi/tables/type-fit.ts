@@ -24,6 +24,9 @@ const WHOLE: Partial<Record<ColumnTypeName, { bits: number; signed: boolean }>> 
   Int64: { bits: 63, signed: true },
 };
 const FLOAT64_BITS = 53;
+const DECIMALS: Partial<Record<ColumnTypeName, number>> = { Money: 6, RoundMoney: 2 };
+/** Before the point. ClickHouse refuses a larger amount, so this only has to be enough for a row of any account. */
+const MONEY_DIGITS = 10;
 
 function holdsValue(stored: string, type: ColumnTypeName): boolean {
   const whole = WHOLE[type];
@@ -39,7 +42,7 @@ function holdsValue(stored: string, type: ColumnTypeName): boolean {
   if (type === "Date") return /^Date/.test(stored);
   if (type === "DateTime") return /^DateTime/.test(stored);
   if (type === "String" || type === "Label") return false;
-  return stored === "Float64" || (type === "Money" && decimals >= 6 && digits - decimals >= 12);
+  return stored === "Float64" || (decimals >= (DECIMALS[type] ?? Infinity) && digits - decimals >= MONEY_DIGITS);
 }
 
 /**

@@ -32,6 +32,7 @@ export async function testProject({ backEnd = "embedded" as "embedded" | "http" 
   onTestFinished(() => yandex.close());
   yandex.metrica.settings.visitsPerDay = 20;
   yandex.direct.settings.rowsPerDay = 8;
+  Object.assign(yandex.webmaster.settings, { queriesPerDay: 5, importantPages: SHOP.pages.slice(0, 1) });
   const warehouse = await testWarehouse(backEnd);
   const cwd = scratchDirectory();
   const write = (name: string, text: string) => writeFileSync(join(cwd, name), text);

@@ -40,6 +40,16 @@ describe("romi sync", () => {
     },
   );
 
+  it("loads into a person's table as it is, and reports on it", async () => {
+    const { run, json, configure, warehouse, yandex } = await testProject();
+    configure([DIRECT]);
+    await warehouse.query(`CREATE TABLE ${COSTS} (campaign_id Int64, cost Decimal(18, 2) COMMENT 'Расход', clicks UInt32,
+      stats_day Date) ENGINE = MergeTree PARTITION BY toYYYYMM(stats_day) ORDER BY (stats_day, campaign_id)`);
+    expect((await run("sync")).code).toBe(0);
+    const [{ cost, currency }] = await json("report --from 2026-03-04 --to 2026-03-04 --by day --json");
+    expect([+cost, currency]).toEqual([Number(yandex.direct.totals(SHOP.login, "2026-03-04").cost) / 1e6, "RUB"]);
+  });
+
   it("refills a dropped table in the very next run", async () => {
     const { run, json, configure, warehouse } = await testProject();
     configure([{ ...DIRECT, start_date: "2026-02-25" }]);

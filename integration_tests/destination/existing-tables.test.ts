@@ -111,6 +111,21 @@ describe("a table that is there already", () => {
     expect(logs.join()).toMatch(/ad, goals are not Nullable.*columns at show times/);
   });
 
+  it.each([
+    ["Decimal(18, 2)", "PARTITION BY toYYYYMMDD(day)"],
+    ["Nullable(Decimal(12, 2))", "PARTITION BY toYYYYMM(day)"],
+  ])("takes money in hundredths into %s, and never cuts a finer amount", async (type, partition) => {
+    const warehouse = await testWarehouse();
+    await warehouse.query(`CREATE TABLE t (day Date, cost ${type}, twice Float64 MATERIALIZED 2 * cost)
+      ENGINE = MergeTree ${partition} ORDER BY day`);
+    const input = (cost) => batch(withColumns(BY_DAY, { name: "cost", type: "RoundMoney" }), { [D1]: [{ cost }] });
+    await load(warehouse, input("10.250000"));
+    expect((await write(warehouse, input("10.255"))).errors[0]).toMatch(/can't hold 10.255. Run: ALTER/);
+    expect(await warehouse.query("SELECT cost, toTypeName(cost) AS type, twice FROM t")).toEqual([
+      { cost: "10.25", type, twice: 20.5 },
+    ]);
+  });
+
   it("gives an empty table another zone only where summer time would shift its times", async () => {
     const warehouse = await testWarehouse();
     await warehouse.query(

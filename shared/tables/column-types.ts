@@ -22,6 +22,8 @@ export const COLUMN_TYPES = {
   Count: integer("UInt64"),
   Float64: { clickhouse: "Float64", wire: { type: "number" } },
   Money: string("Decimal(18, 6)"),
+  /** Money that its API rounds to hundredths. */
+  RoundMoney: string("Decimal(18, 6)"),
   /** Amounts that Metrica itself keeps as floats. */
   FloatMoney: string("Float64"),
   Bool: { clickhouse: "Bool", wire: { type: "boolean" } },

@@ -13,14 +13,13 @@ export interface ChosenColumn {
   heading: string;
 }
 
-const TYPES: Record<FieldKind, ColumnTypeName> = {
+const TYPES: Record<Exclude<FieldKind, "cost">, ColumnTypeName> = {
   date: "Date",
   id: "Id",
   enum: "String",
   text: "String",
   count: "Count",
   decimal: "Float64",
-  cost: "Money",
   income: "Money",
 };
 
@@ -57,16 +56,17 @@ export function tableOf(config: Config, currency?: string): Table {
     if (FIELD_KINDS[field] === "income" || field.endsWith("GoalsRoi")) return basis(config.vat.mode === "subtract");
     return undefined;
   };
+  const types = { ...TYPES, cost: config.vat.mode === "none" ? "RoundMoney" : "Money" } as const;
   const columns: Column[] = [
     { name: "stats_day", type: "Date", required: true },
     ...TAGS.map((tag): Column => ({ name: `utm_${tag}`, type: "String", required: true })),
-    { name: "cost", type: "Money", required: true, meaning: currency ? `${ofCost}, ${currency}` : ofCost },
+    { name: "cost", type: types.cost, required: true, meaning: currency ? `${ofCost}, ${currency}` : ofCost },
     { name: "clicks", type: "Count", required: true },
     { name: "impressions", type: "Count", required: true },
     ...chosenColumns(config).map(
       ({ name, field }): Column => ({
         name,
-        type: TYPES[FIELD_KINDS[field]],
+        type: types[FIELD_KINDS[field]],
         nullable: true,
         meaning: meaningOf(field),
       }),
