@@ -23,26 +23,28 @@ async function look(config) {
   }
 }
 
-for (const seed of seeds(1, 5)) {
-  const ways = Object.entries(WAYS).slice(...(LONG ? [] : [1, 2]));
-  it.each(ways)(`has %s whole after ClickHouse itself is killed and restarts (${seed})`, async (way, input) => {
-    const config = { url: `file:${scratchDirectory()}` };
-    const versions = Array.from({ length: 100 }, (_, n) => `version ${n}`);
-    await load({ config }, input("old"));
+for (const seed of seeds(0, 5)) {
+  it.each(Object.entries(WAYS))(
+    `has %s whole after ClickHouse itself is killed and restarts (${seed})`,
+    async (way, input) => {
+      const config = { url: `file:${scratchDirectory()}` };
+      const versions = Array.from({ length: 100 }, (_, n) => `version ${n}`);
+      await load({ config }, input("old"));
 
-    const { child, ended } = start("destination-clickhouse-romi", writeArguments(config));
-    child.stdin.write(versions.map((version) => input(version)).join(""));
-    await once(child.stdout, "readable");
-    await setTimeout(seeded("crash", way, seed).int(0, 300));
-    child.kill("SIGKILL");
-    const published = (await ended).stdout.match(/"kind":"(commit|snapshot)"/g)?.length ?? 0;
+      const { child, ended } = start("destination-clickhouse-romi", writeArguments(config));
+      child.stdin.write(versions.map((version) => input(version)).join(""));
+      await once(child.stdout, "readable");
+      await setTimeout(seeded("crash", way, seed).int(0, 300));
+      child.kill("SIGKILL");
+      const published = (await ended).stdout.match(/"kind":"(commit|snapshot)"/g)?.length ?? 0;
 
-    // What was echoed has survived, and at most one more version has been published.
-    const possible = ["old", ...versions].slice(published, published + 2);
-    expect(allowed(way, ...possible)).toContainEqual((await look(config)).rows);
-    await load({ config }, input("next"));
-    expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
-  });
+      // What was echoed has survived, and at most one more version has been published.
+      const possible = ["old", ...versions].slice(published, published + 2);
+      expect(allowed(way, ...possible)).toContainEqual((await look(config)).rows);
+      await load({ config }, input("next"));
+      expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
+    },
+  );
 }
 
 describe.runIf(LONG)("on a full disk", () => {

@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { DAY } from "#shared/days/clock";
 import { lineBlocks } from "#shared/protocol/lines";
+import { SHOP } from "#simulator/shop";
 import { sqlOf } from "../support/http-front.ts";
-import { openWorld, playHistory } from "./model/history.ts";
+import { openWorld } from "./model/history.ts";
 import { BROKEN } from "./model/oracle.ts";
 import { inProcess } from "./model/runs.ts";
 
@@ -16,9 +17,15 @@ const changingStates = (change) =>
     }
   };
 
-/** The first error of the first few histories. */
-async function caught(name, sabotage) {
-  for (let seed = 1; seed <= 10; seed++) await playHistory(name, seed, sabotage);
+/** A run through `change`, days later a revision of what was its newest day, and then two more runs through it. */
+async function withCursor(change, days) {
+  const [world, clock] = await openWorld("direct", 1);
+  const runner = inProcess(world, clock, { through: changingStates(change) });
+  const day = world.subject.tables[0].newest();
+  await world.run(runner);
+  clock.advance(days * DAY);
+  world.yandex.direct.revise(world.subject.config.login, day);
+  await world.mend(runner);
 }
 
 /** A loaded connection, a day later. */
@@ -55,25 +62,23 @@ describe("the model catches", () => {
   });
 
   it("a cursor that settles days while they still change", async () => {
-    const through = changingStates((state) => {
+    const settleAll = (state) => {
       if (state.marker?.kind === "commit") for (const day of state.marker.days) day.settled = true;
       if (state.expected) state.settled = [state.expected];
-    });
+    };
 
-    await expect(caught("direct", () => ({ through }))).rejects.toThrow(BROKEN.owed);
+    await expect(withCursor(settleAll, 1)).rejects.toThrow(BROKEN.owed);
   });
 
   it("a cursor that forgets its first day, and so never catches up", async () => {
-    const through = changingStates((state) => Object.assign(state, { window_start: undefined, started: "2099-01-01" }));
+    const forget = (state) => Object.assign(state, { window_start: undefined, started: "2099-01-01" });
 
-    await expect(caught("direct", () => ({ through }))).rejects.toThrow(BROKEN.owed);
+    await expect(withCursor(forget, 9)).rejects.toThrow(BROKEN.owed);
   });
 
   it("a token in the state", async () => {
-    const sabotage = ({ subject }) => ({
-      through: changingStates((state) => Object.assign(state, { note: subject.config.access_token })),
-    });
+    const leak = (state) => Object.assign(state, { note: SHOP.token });
 
-    await expect(caught("direct", sabotage)).rejects.toThrow("The secret");
+    await expect(withCursor(leak, 1)).rejects.toThrow("The secret");
   });
 });

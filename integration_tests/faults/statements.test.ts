@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { BY_DAY, batch, D1, D2, labels, load, write } from "../destination/streams.ts";
 import { sqlOf, statement } from "../support/http-front.ts";
 import { testWarehouse } from "../support/warehouse.ts";
+import { LONG } from "./seeds.ts";
 import { allowed, WAYS, whole } from "./ways.ts";
 
 const WRITES = /^(?!SELECT|EXISTS)/;
@@ -22,26 +23,29 @@ async function loseEachReply(warehouse, input, check) {
 }
 
 // The destination's own tests do this for whole days.
-it.each(["a page of a day", "a snapshot"])("keeps %s whole when the reply to any statement is lost", async (way) => {
-  const input = WAYS[way];
-  const warehouse = await testWarehouse("front");
-  await load(warehouse, input("old"));
-  let before = whole("old");
+it.each(["a page of a day", ...(LONG ? ["a snapshot"] : [])])(
+  "keeps %s whole when the reply to any statement is lost",
+  async (way) => {
+    const input = WAYS[way];
+    const warehouse = await testWarehouse("front");
+    await load(warehouse, input("old"));
+    let before = whole("old");
 
-  const lost = await loseEachReply(warehouse, input, async (version, { ok, echoes }) => {
-    const stored = await labels(warehouse);
-    const committed = echoes.some(({ stream }) => stream.stream_state.marker.kind !== "begin");
-    expect(committed ? [whole(version)] : [before, ...allowed(way, version)]).toContainEqual(stored);
-    expect(committed || !ok).toBe(true);
-    before = stored;
-  });
+    const lost = await loseEachReply(warehouse, input, async (version, { ok, echoes }) => {
+      const stored = await labels(warehouse);
+      const committed = echoes.some(({ stream }) => stream.stream_state.marker.kind !== "begin");
+      expect(committed ? [whole(version)] : [before, ...allowed(way, version)]).toContainEqual(stored);
+      expect(committed || !ok).toBe(true);
+      before = stored;
+    });
 
-  expect(lost.join("\n")).toMatch(/^CREATE TABLE.*^INSERT.*_staging_.*^ALTER.*^INSERT.*_romi_loads.*^DROP/ms);
-  expect(before).toEqual(whole(`take ${lost.length}`));
-  expect(await warehouse.tables()).toEqual(["_romi_loads", "t"]);
-});
+    expect(lost.join("\n")).toMatch(/^CREATE TABLE.*^INSERT.*_staging_.*^ALTER.*^INSERT.*_romi_loads.*^DROP/ms);
+    expect(before).toEqual(whole(`take ${lost.length}`));
+    expect(await warehouse.tables()).toEqual(["_romi_loads", "t"]);
+  },
+);
 
-it("empties a table once, whichever reply is lost", async () => {
+it.runIf(LONG)("empties a table once, whichever reply is lost", async () => {
   const warehouse = await testWarehouse("front");
   await load(warehouse, batch(BY_DAY, { [D2]: ["old"] }));
   const reload = (version) => batch(BY_DAY, { [D1]: [version] }, { empties: "reload" });

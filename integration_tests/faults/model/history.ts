@@ -65,8 +65,8 @@ async function betweenRuns(world: World, clock: SimulatedClock, random: Random):
   if (random.chance(0.12)) await world.drop(random.chance(0.3) ? undefined : random.pick(world.subject.tables).name);
 }
 
-async function troubledRun(world: World, clock: SimulatedClock, random: Random, usual: Conditions): Promise<void> {
-  const conditions = { ...usual, overrides: { max_wait_minutes: random.pick([0, 1, 1]) } };
+async function troubledRun(world: World, clock: SimulatedClock, random: Random): Promise<void> {
+  const conditions: Conditions = { overrides: { max_wait_minutes: random.pick([0, 1, 1]) } };
   const troubles = new Set([random.pick(TROUBLES), ...(random.chance(0.3) ? [random.pick(TROUBLES)] : [])]);
   const told = Array.from(troubles, (trouble) => trouble(world, random, conditions));
   await world.run(inProcess(world, clock, conditions), told.join("; "));
@@ -85,20 +85,15 @@ export async function told(world: World, steps: () => Promise<void>): Promise<vo
   }
 }
 
-/** Plays one random history, and throws where the promise is broken. `sabotage` may break every run of it. */
-export async function playHistory(
-  name: SubjectName,
-  seed: number,
-  sabotage: (world: World) => Conditions = () => ({}),
-): Promise<void> {
+/** Plays one random history, and throws where the promise is broken. */
+export async function playHistory(name: SubjectName, seed: number): Promise<void> {
   const [world, clock, random] = await openWorld(name, seed);
-  const usual = sabotage(world);
   await told(world, async () => {
     for (let step = 0, steps = random.int(2, 5); step < steps; step++) {
-      if (random.chance(step === 0 ? 0.5 : 0.2)) await world.run(inProcess(world, clock, usual));
-      else await troubledRun(world, clock, random, usual);
+      if (random.chance(step === 0 ? 0.5 : 0.2)) await world.run(inProcess(world, clock));
+      else await troubledRun(world, clock, random);
       await betweenRuns(world, clock, random);
     }
-    await world.mend(inProcess(world, clock, usual), () => clock.advance(random.pick([0, DAY])));
+    await world.mend(inProcess(world, clock), () => clock.advance(random.pick([0, DAY])));
   });
 }
