@@ -39,7 +39,7 @@ function explained(error: unknown, { url, username }: WarehouseConfig): Error {
 
 export function openServer(config: WarehouseConfig, silenceMs: number | undefined): Engine {
   const url = new URL(config.url);
-  const agent = agentFor(url, config.ca_certificate);
+  let agent = agentFor(url, config.ca_certificate);
   const clientWith = (database: string | undefined, timeout: number): ClickHouseClient =>
     createClient({
       url: url.origin,
@@ -80,6 +80,9 @@ export function openServer(config: WarehouseConfig, silenceMs: number | undefine
       await text(send(`INSERT INTO ${target} FORMAT JSONEachRow`, whole, rows));
     },
     async use(database, given) {
+      // The old client would close its connections as idle, also under a statement of the new one.
+      agent.destroy();
+      agent = agentFor(url, config.ca_certificate);
       client = clientWith(database, LONGEST_STATEMENT);
       settings = given;
     },
