@@ -19,7 +19,7 @@ async function account(options) {
     login: SHOP.login,
     api_url: server.url,
     start_date: day,
-    fields: ["AdId", "CriterionId"],
+    fields: ["AdId", "CriterionId", "Criterion"],
   };
   return { direct, server, day, args: ["read", "--config", fileWith(config)] };
 }

@@ -111,4 +111,4 @@ export const settings = sourceSettings(
   return { ...config, fields: columnsOf("visits", config.fields), hit_fields: columnsOf("hits", config.hit_fields) };
 });
 
-export type MetricaConfig = z.infer<typeof settings>;
+export type Config = z.infer<typeof settings>;

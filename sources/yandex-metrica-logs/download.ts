@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { wellFormed } from "#shared/protocol/byte-text";
 import { TransientError } from "#shared/protocol/errors";
 import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
 import type { Log } from "#shared/protocol/output";
@@ -44,8 +44,7 @@ export class Downloader {
           if (received > sizeLimit(part.size)) {
             throw new Error(`Metrica announced ${part.size} bytes for ${where}, and sent over four times as many.`);
           }
-          // Decoding puts U+FFFD in place of broken bytes, which JSON can't carry.
-          await readBlock(isUtf8(block) ? block : Buffer.from(block.toString()));
+          await readBlock(wellFormed(block));
         }
         this.#checkSize(where, received, headerBytes, part.size);
       });

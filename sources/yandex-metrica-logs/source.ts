@@ -2,7 +2,7 @@ import { type Day, earlier, MOSCOW, yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
 import type { Context } from "#shared/source/source";
 import { LogsApi, listCounters } from "./api.ts";
-import { type MetricaConfig, settings, WINDOW_DAYS } from "./config.ts";
+import { type Config, settings, WINDOW_DAYS } from "./config.ts";
 import { Desk } from "./desk.ts";
 import { type LogSource, servedModel } from "./fields.ts";
 import { type Choice, logSet } from "./log-set.ts";
@@ -16,7 +16,7 @@ interface Connected {
   newest: Day;
 }
 
-async function connect(config: MetricaConfig, context: Context): Promise<Connected> {
+async function connect(config: Config, context: Context): Promise<Connected> {
   const model = servedModel(config.attribution);
   if (model !== config.attribution) {
     context.log.warn(
@@ -33,7 +33,7 @@ async function connect(config: MetricaConfig, context: Context): Promise<Connect
   return { api, name, zone, newest: earlier(yesterday(now), yesterday(now, zone)) };
 }
 
-function choiceOf(config: MetricaConfig, stream: LogSource, zone?: string): Choice {
+function choiceOf(config: Config, stream: LogSource, zone?: string): Choice {
   return {
     owner: { connectionId: config.connection_id, stream },
     columns: tableOf(config, stream, zone).layout.columns,
@@ -41,7 +41,7 @@ function choiceOf(config: MetricaConfig, stream: LogSource, zone?: string): Choi
   };
 }
 
-export const yandexMetricaLogs = defineSource<MetricaConfig>({
+export const yandexMetricaLogs = defineSource<Config>({
   name: "yandex-metrica-logs",
   settings,
   windowDays: WINDOW_DAYS,

@@ -1,6 +1,6 @@
 import type { Column, Table } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
-import { type MetricaConfig, PAGE_URLS, REQUIRED } from "./config.ts";
+import { type Config, PAGE_URLS, REQUIRED } from "./config.ts";
 import { FIELDS, type Field, fieldOf, type LogSource, PLACEHOLDER, servedModel } from "./fields.ts";
 
 /**
@@ -11,11 +11,11 @@ export const UTC_PLUS_3 = "Etc/GMT-3";
 export const COUNTER = "Counter";
 export const ID_COLUMN = { visits: "VisitID", hits: "WatchID" } as const;
 
-export function sourcesOf(config: MetricaConfig): LogSource[] {
+export function sourcesOf(config: Config): LogSource[] {
   return config.include_hits ? ["visits", "hits"] : ["visits"];
 }
 
-export function tableOf(config: MetricaConfig, source: LogSource, counterZone?: string): Table {
+export function tableOf(config: Config, source: LogSource, counterZone?: string): Table {
   const required = REQUIRED[source];
   const chosen = source === "visits" ? config.fields : config.hit_fields;
 
