@@ -47,6 +47,11 @@ export function warningsOf(
     ),
     visits.length === 0 && 'No Metrica connection has the same "client", so there is no revenue and no ROMI.',
     costs.length === 0 && 'No Direct connection has the same "client", so there is no cost and no ROMI.',
+    !client.client &&
+      costs.length > 1 &&
+      visits.length > 0 &&
+      `The cost of ${costs.length} Direct logins is added up, also of any that these counters don't measure. ` +
+        'If they are different clients, give each connection its "client".',
     distinct(costs.map(({ basis }) => basis)).length > 1 &&
       'Costs with and without VAT are added up here. Give these Direct connections the same "vat".',
     distinct(visits.map(({ attribution }) => attribution)).length > 1 &&

@@ -40,20 +40,21 @@ async function losses(warehouse: Warehouse, connection: Connection, period: DayR
   const { source, tables, config } = connection;
   const oldest = source.oldestDay?.(now);
   const forgotten = oldest ? span("1970-01-01", addDays(oldest, -1)) : [];
+  const refilled = span(config.start_date ?? addDays(yesterday(now), 1 - source.connector.windowDays), yesterday(now));
   const texts: string[] = [];
   for (const { name, layout } of tables) {
     const { rows, days } = await readTableDays(warehouse, name, layout.day_column);
     const present = setOf(days.filter((day) => day.rows > 0).map(({ day }) => day));
     const gone = intersect(present, forgotten);
     const outside = subtract(subtract(present, gone), [period]);
-    const unwanted = subtract(outside, span(config.start_date ?? yesterday(now), yesterday(now)));
+    const unwanted = subtract(outside, refilled);
     const sentences = [
       `${name} will be emptied of ${counted(rows, "row")}.`,
       gone.length > 0
         ? `Yandex no longer serves ${describeDays(gone)}: these days will be lost for good.`
         : oldest && `Yandex serves nothing before ${oldest}.`,
       unwanted.length > 0 &&
-        `Days outside the period go too: ${describeDays(unwanted)}. Of those, only the last week comes back by itself.`,
+        `Days outside the period go too, and won't come back by themselves: ${describeDays(unwanted)}.`,
     ];
     texts.push(sentences.filter(Boolean).join(" "));
   }

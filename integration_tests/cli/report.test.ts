@@ -129,7 +129,9 @@ describe("romi report", () => {
       "(1, '2026-03-02', NULL, 7, ['a'], [20, 5], ['USD', 'USD'])",
     );
     expect(await lines()).toEqual([",7,,USD,10,1,1,2,25,150", ",8,,RUB,1.29,2,0,0,0,-100"]);
-    expect((await run(`report ${PERIOD} --by Day`)).stdout).toMatch(/2026-03-02 +USD +10.00.*Cost is with VAT\./s);
+    expect((await run(`report ${PERIOD} --by Day`)).stdout).toMatch(
+      /2026-03-02 +USD +10.00.*Cost is with VAT\..*cost of 2 Direct logins is added up/s,
+    );
   });
 
   it("shows revenue and no ROMI where only Metrica is loaded", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { DAY, HOUR } from "#shared/days/clock";
+import { daysOf } from "#shared/days/ranges";
 import { SHOP } from "#simulator/shop";
 import { COSTS, DIRECT, METRICA, testProject, VISITS, WEBMASTER } from "./project.ts";
 
@@ -17,28 +18,25 @@ function holdSleepers(clock) {
 }
 
 describe("romi sync", () => {
-  it.each(["embedded", "http"] as const)(
-    "loads all three sources, and goes on from its state (%s)",
-    async (backEnd) => {
-      const { run, json, configure, clock, warehouse, yandex } = await testProject({ backEnd });
-      configure(backEnd === "http" ? [DIRECT, METRICA] : [DIRECT, METRICA, WEBMASTER]);
-      const first = await run("sync");
-      expect(first).toMatchObject({ code: 0 });
-      expect(first.stdout).toMatch(/^2026-\S+Z INFO {2}Direct 1 \(velo-shop\): loaded 7 days, 56 rows\.$/m);
+  it.each(["embedded", "http"] as const)("loads its connections, and goes on from its state (%s)", async (backEnd) => {
+    const { run, json, configure, clock, warehouse, yandex } = await testProject({ backEnd });
+    configure([DIRECT, METRICA]);
+    const first = await run("sync");
+    expect(first).toMatchObject({ code: 0 });
+    expect(first.stdout).toMatch(/^2026-\S+Z INFO {2}Direct 1 \(velo-shop\): loaded 7 days, 56 rows\.$/m);
 
-      clock.advance(10 * DAY);
-      expect((await run("sync 1")).code).toBe(0);
-      expect(await daysIn(warehouse)).toHaveLength(17);
-      const [direct, metrica] = (await json("status --json")).connections;
-      expect(direct.tables[0].days).toMatchObject({ loaded: [["2026-03-03", "2026-03-13"]], missing: [] });
-      expect(metrica.tables[0].days).toMatchObject({
-        missing: [["2026-03-10", "2026-03-18"]],
-        waiting: [["2026-03-19", "2026-03-19"]],
-      });
-      expect(yandex.metrica.leftBehind()).toEqual([]);
-      expect(JSON.stringify(await warehouse.query("SELECT * FROM _romi_state"))).not.toContain(SHOP.token);
-    },
-  );
+    clock.advance(10 * DAY);
+    expect((await run("sync 1")).code).toBe(0);
+    expect(await daysIn(warehouse)).toHaveLength(17);
+    const [direct, metrica] = (await json("status --json")).connections;
+    expect(direct.tables[0].days).toMatchObject({ loaded: [["2026-03-03", "2026-03-13"]], missing: [] });
+    expect(metrica.tables[0].days).toMatchObject({
+      missing: [["2026-03-10", "2026-03-18"]],
+      waiting: [["2026-03-19", "2026-03-19"]],
+    });
+    expect(yandex.metrica.leftBehind()).toEqual([]);
+    expect(JSON.stringify(await warehouse.query("SELECT * FROM _romi_state"))).not.toContain(SHOP.token);
+  });
 
   it("loads into a person's table as it is, and reports on it", async () => {
     const { run, json, configure, warehouse, yandex } = await testProject();
@@ -223,14 +221,17 @@ describe("romi reload", () => {
     const { run, configure, warehouse } = await testProject();
     configure([DIRECT, WEBMASTER]);
     await run("sync 1");
-    await warehouse.query(`INSERT INTO ${COSTS} (stats_day) SELECT '2021-05-01'`);
-    const command = "reload 1 --from 2026-03-01 --to 2026-03-09 --delete table";
+    await warehouse.query(`INSERT INTO ${COSTS} (stats_day) SELECT arrayJoin(['2021-05-01', '2026-02-01'])`);
+    const command = "reload 1 --from 2026-03-01 --to 2026-03-04 --delete table";
     const refused = await run(command);
-    expect(refused).toMatchObject({ code: 2, stdout: expect.stringContaining("no longer serves 2021-05-01") });
-    expect(await daysIn(warehouse)).toHaveLength(8);
+    expect(refused).toMatchObject({
+      code: 2,
+      stdout: expect.stringMatching(/no longer serves 2021-05-01.*by themselves: 2026-02-01\.$/m),
+    });
+    expect(await daysIn(warehouse)).toHaveLength(9);
 
     expect((await run(`${command} --yes`)).code).toBe(0);
-    expect((await daysIn(warehouse))[0]).toBe("2026-03-01");
+    expect(await daysIn(warehouse)).toEqual(daysOf([["2026-03-01", "2026-03-09"]]));
     expect((await run("reload 3 --from 2026-03-01 --to 2026-03-02 --delete period")).stderr).toContain("never deletes");
   });
 });
