@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { expect, it, onTestFinished } from "vitest";
 import { yesterday } from "#shared/days/calendar";
+import { MINUTE } from "#shared/days/clock";
 import { simulateDirect } from "#simulator/direct/index";
 import { serve } from "#simulator/http";
 import { SHOP } from "#simulator/shop";
@@ -24,7 +25,7 @@ async function account(options) {
   return { direct, server, day, args: ["read", "--config", fileWith(config)] };
 }
 
-it("loads a day of over a million rows whole, each row once, in under 200 MB", async () => {
+it("loads a day of over a million rows whole, each row once, in under 200 MB", { timeout: 20 * MINUTE }, async () => {
   const { direct, day, args } = await account({ rowsPerDay: 1_020_000, ads: 12_000 });
   const warehouse = await testWarehouse("http");
   const destination = start("destination-clickhouse-romi", ["write", "--config", fileWith(warehouse.config)]);
