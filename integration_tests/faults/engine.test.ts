@@ -25,7 +25,7 @@ async function look(config) {
 
 for (const seed of seeds(0, 5)) {
   it.each(Object.entries(WAYS))(
-    `has %s whole after ClickHouse itself is killed and restarts (${seed})`,
+    `keeps what was echoed of %s when ClickHouse itself is killed and restarts, and mends the rest (${seed})`,
     async (way, input) => {
       const config = { url: `file:${scratchDirectory()}` };
       const versions = Array.from({ length: 100 }, (_, n) => `version ${n}`);
@@ -40,7 +40,9 @@ for (const seed of seeds(0, 5)) {
 
       // What was echoed has survived, and at most one more version has been published.
       const possible = ["old", ...versions].slice(published, published + 2);
-      expect(allowed(way, ...possible)).toContainEqual((await look(config)).rows);
+      // REPLACE PARTITION is one step to readers, but two on disk. A crash between them leaves both versions, unechoed.
+      const torn = way === "a day without a partition" ? [] : [possible.flatMap(whole).sort()];
+      expect([...allowed(way, ...possible), ...torn]).toContainEqual((await look(config)).rows);
       await load({ config }, input("next"));
       expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
     },

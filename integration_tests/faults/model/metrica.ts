@@ -103,7 +103,11 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
         metrica.settings.callsPerDay = random.int(1, 12);
       },
     },
-    calm: () => Object.assign(metrica.settings, usual),
+    calm() {
+      // A log keeps its bad cell, which would trouble the next run too.
+      if (metrica.settings.corrupt) for (const { id } of metrica.leftBehind()) metrica.endLog(id);
+      Object.assign(metrica.settings, usual);
+    },
     leftAtYandex: () => [
       ...metrica.leftBehind().map(({ id }) => `log ${id}`),
       ...metrica
