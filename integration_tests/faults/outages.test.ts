@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { DAY } from "#shared/days/clock";
+import { DAY, HOUR } from "#shared/days/clock";
 import { refused, sqlOf, statement } from "../support/http-front.ts";
 import { openWorld, revise } from "./model/history.ts";
 import { inProcess } from "./model/runs.ts";
@@ -95,4 +95,20 @@ it("loads Metrica's days in the first run after several whose rows ClickHouse re
 
   expect(errors).toEqual([]);
   expect(await world.warehouse.query(`SELECT DISTINCT Date FROM ${world.subject.tables[0].name}`)).toHaveLength(7);
+});
+
+it("keeps no visits from an order that was placed before the table was emptied", async () => {
+  const [world, clock] = await openWorld("metrica", 2);
+  const { name, newest } = world.subject.tables[0];
+  const day = shifted(newest(), -4);
+  world.yandex.metrica.settings.prepareMs = HOUR;
+  await world.run(inProcess(world, clock, { overrides: { max_wait_minutes: 0 } }), "it leaves its order");
+  clock.advance(HOUR + 60_000);
+  world.subject.calm();
+  world.yandex.metrica.revise(day, { addVisits: -3 });
+  world.reload(day, day, "table");
+
+  await world.run(inProcess(world, clock));
+
+  expect(await world.warehouse.query(`SELECT VisitID FROM ${name} WHERE Date = '${day}'`)).toEqual([]);
 });

@@ -26,7 +26,8 @@ export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cur
   return {
     ...(emptiesTable ? { ...newCursor(yesterday), day_column: cursor.day_column, memo: cursor.memo } : cursor),
     paths: cursor.paths?.map(({ ids, settled }) => ({ ids, settled: subtract(settled, left) })),
-    reload: { id, left, clears: reload.delete === "period", empties_table: emptiesTable },
+    // An emptied table may get rows from an order that was placed before the reload, so it clears days too.
+    reload: { id, left, clears: reload.delete !== "nothing", empties_table: emptiesTable },
     applied_reloads: [...applied, id].slice(-RELOADS_REMEMBERED),
   };
 }
