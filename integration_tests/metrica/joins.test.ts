@@ -110,19 +110,19 @@ describe("PageURLs", () => {
 
 describe("a day whose logs hold different visits", () => {
   const lacking =
-    (days, field, missing = 1) =>
+    (days, field) =>
     (cells, { day, row, fields }) =>
-      days.includes(day) && row < missing && fields.includes(field) ? null : cells;
+      days.includes(day) && row === 0 && fields.includes(field) ? null : cells;
 
   it.each(["ym:s:startURL", "ym:s:parsedParamsKey10"])(
-    "arrives with the common ones while it still changes (one lacks %s), and is read again",
+    "is left to the next run while it still changes (one lacks %s)",
     async (field) => {
       const counter = await connectedCounter(
         { fields: ALL_FIELDS, start_date: WEEK[5], lookback_days: 1 },
         { corrupt: lacking([YESTERDAY], field) },
       );
       expect((await counter.load()).logs.join()).toMatch(/2026-08-19 is still changing.* share 19 of its 20 rows/);
-      expect(await counter.counts()).toEqual({ [WEEK[5]]: 20, [YESTERDAY]: 19 });
+      expect(await counter.counts()).toEqual({ [WEEK[5]]: 20 });
 
       counter.metrica.settings.corrupt = undefined;
       await counter.load();
@@ -131,14 +131,12 @@ describe("a day whose logs hold different visits", () => {
     },
   );
 
-  it.each([
-    ["it is older", WEEK[3], 1],
-    ["they differ widely", YESTERDAY, 5],
-  ])("fails when %s", async (_, day, missing) => {
-    const corrupt = lacking([day], "ym:s:parsedParamsKey10", missing);
+  it("fails when it is older", async () => {
+    const day = WEEK[3];
+    const corrupt = lacking([day], "ym:s:parsedParamsKey10");
     const counter = await connectedCounter({ fields: ALL_FIELDS, start_date: WEEK[3] }, { corrupt });
     expect((await counter.sync()).errors.join()).toMatch(
-      `${day}. The logs that make up the day share ${20 - missing} of its 20 rows`,
+      `${day}. The logs that make up the day share 19 of its 20 rows`,
     );
     expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.slice(3).filter((other) => other !== day)));
   });

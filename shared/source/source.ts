@@ -103,7 +103,7 @@ export interface Batch {
   paths?: readonly string[];
   /** `work.stamp` as it was when the days were ordered. Default: now. */
   stamp?: Stamp;
-  /** Later days stay unsettled whatever the look-back says. It is looked at after `read`. */
+  /** Later days stay unsettled whatever the look-back says. */
   lastFinalDay?: Day | undefined;
   /** Resolves only once the download has proved complete. */
   read(sink: RowSink): Promise<void>;

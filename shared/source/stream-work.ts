@@ -99,8 +99,7 @@ export class StreamWork implements Work {
     if (jobId !== undefined) await writer.pushThrough();
   }
 
-  async store(order: Batch): Promise<DaySet> {
-    const { days, paths, stamp = this.stamp, read } = order;
+  async store({ days, paths, stamp = this.stamp, lastFinalDay, read }: Batch): Promise<DaySet> {
     const batch = this.#open(days);
     try {
       await retry(this.#run.clock, async () => {
@@ -118,7 +117,7 @@ export class StreamWork implements Work {
       rowsByDay,
       paths,
       stamp,
-      lastFinalDay: order.lastFinalDay,
+      lastFinalDay,
     });
     // Days of an order from an earlier run may be due again at once. A batch of paths says nothing of the other paths.
     const fresh = stamp.newest === this.stamp.newest && stamp.reload === this.stamp.reload;

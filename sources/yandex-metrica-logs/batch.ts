@@ -1,4 +1,4 @@
-import { addDays, type Day, daysBetween, earlier } from "#shared/days/calendar";
+import { addDays, type Day, daysBetween } from "#shared/days/calendar";
 import { TransientError } from "#shared/protocol/errors";
 import type { Log } from "#shared/protocol/output";
 import type { Batch, RowSink } from "#shared/source/source";
@@ -22,28 +22,22 @@ interface BatchSource {
   counterId: number;
 }
 
-/** A few minutes of changes can't explain logs that differ in more of a day's rows. */
-const CHANGING_SHARE = 0.1;
-
 /** The rows of an order whose logs are all ready. */
 export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choice, source: BatchSource): Batch {
   const downloader = new Downloader(source.api, source.log);
   const pages = listed.find((log) => log.pages);
-  // A day's last visits go on after midnight.
-  let lastFinalDay = pages ? addDays(pages.days[1], -1) : days[1];
 
-  /**
-   * The logs of a set are prepared at different moments, and a recent day of a busy counter changes in between. The
-   * rows that all logs hold are then the day as it stood at the first moment, less those withdrawn since.
-   */
-  function judgeUneven(day: Day, common: number, odd: number, sink: RowSink): void {
-    const cause = `The logs that make up the day share ${common} of its ${common + odd} rows.`;
-    if (daysBetween(day, stamp.newest) >= CHANGING_DAYS || odd > 1 + common * CHANGING_SHARE) {
-      sink.failDay(day, new TransientError(`${cause} If this lasts, choose fewer fields, which fit one log.`));
+  /** The logs of a set are prepared at different moments. While a day still changes, that they differ is no fault. */
+  function giveUp(day: Day, common: number, odd: number, sink: RowSink): void {
+    const cause =
+      `The logs that make up the day share ${common} of its ${common + odd} rows. ` +
+      "If this lasts, choose fewer fields, which fit one log.";
+    if (daysBetween(day, stamp.newest) >= CHANGING_DAYS) {
+      sink.failDay(day, new TransientError(cause));
       return;
     }
-    lastFinalDay = earlier(lastFinalDay, addDays(day, -1));
-    source.log.warn(`${source.table}: ${day} is still changing. ${cause} The next run brings the others.`);
+    sink.leaveDay(day);
+    source.log.warn(`${source.table}: ${day} is still changing, and is left to the next run. ${cause}`);
   }
 
   /** A log without parts stores its days as empty, so the list's word alone is not taken for that. */
@@ -64,16 +58,15 @@ export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choi
     }
     for (const [index, odd] of join.uneven) {
       const day = records.days[index];
-      if (day && !records.hasFailed(index)) judgeUneven(day, records.countOf(index), odd, sink);
+      if (day && !records.hasFailed(index)) giveUp(day, records.countOf(index), odd, sink);
     }
   }
 
   return {
     days: [days],
     stamp,
-    get lastFinalDay() {
-      return lastFinalDay;
-    },
+    // A day's last visits go on after midnight.
+    lastFinalDay: pages && addDays(pages.days[1], -1),
     async read(sink) {
       const logs = await Promise.all(listed.map(withParts));
       const records = new Records(sink, days, source.counterId);
