@@ -1,5 +1,5 @@
 import { TransientError } from "#shared/protocol/errors";
-import { alter } from "../tables/prepare.ts";
+import { alter, alterTable } from "../tables/prepare.ts";
 import { type StoredTable, storedColumns } from "../tables/stored-table.ts";
 import { stagingGone } from "../warehouse/errors.ts";
 import { identifiers, literal, qualified } from "../warehouse/sql.ts";
@@ -24,15 +24,18 @@ export interface Swap extends Pair {
 }
 
 /** Each partition is swapped in one atomic step. Old servers would also take one that staging lacks, as empty. */
-export function swapPartitions(
+export async function swapPartitions(
   { warehouse, table, staging }: Pair,
   replaced: readonly string[],
   dropped: readonly string[],
 ): Promise<void> {
-  return alter(warehouse, table.name, [
+  if (replaced.length + dropped.length === 0) return;
+  const swap = alterTable(warehouse, table.name, [
     ...replaced.map((id) => `REPLACE PARTITION ID ${literal(id)} FROM ${qualified(warehouse, staging)}`),
     ...dropped.map((id) => `DROP PARTITION ID ${literal(id)}`),
   ]);
+  // On disk a swap is two steps, and a crash between them leaves the old rows beside the new. Repeating it mends that.
+  await warehouse.run(swap, swap);
 }
 
 /** Leaves in staging only the rows that go into the table. */
@@ -61,11 +64,15 @@ export async function replaceDays(swap: Swap): Promise<void> {
   await swapPartitions(swap, changes.filter(remains).map(idOf), changes.filter((day) => !remains(day)).map(idOf));
 }
 
-export async function deleteSlices({ warehouse, table, keys }: Swap, slices: readonly Slice[]): Promise<void> {
-  if (slices.length === 0) return;
-  // DELETE FROM only marks rows, so it is far quicker, but a table with projections refuses it.
-  if (table.hasProjections) await alter(warehouse, table.name, [`DELETE WHERE ${within(keys, slices)}`]);
-  else await warehouse.run(`DELETE FROM ${qualified(warehouse, table.name)} WHERE ${within(keys, slices)}`);
+/** DELETE FROM only marks rows, so it is far quicker, but a table with projections refuses it. */
+function deletion({ warehouse, table, keys }: Swap, slices: readonly Slice[]): string {
+  const where = `WHERE ${within(keys, slices)}`;
+  if (table.hasProjections) return alterTable(warehouse, table.name, [`DELETE ${where}`]);
+  return `DELETE FROM ${qualified(warehouse, table.name)} ${where}`;
+}
+
+export async function deleteSlices(swap: Swap, slices: readonly Slice[]): Promise<void> {
+  if (slices.length > 0) await swap.warehouse.run(deletion(swap, slices));
 }
 
 /** Makes sure that staged parts still fit the table, before any stored row is deleted for them. */
@@ -91,5 +98,6 @@ export async function deleteAndMove(swap: Swap): Promise<void> {
   if (changes.every((change) => change.rowsIn === 0)) return;
   const target = qualified(warehouse, table.name);
   const moves = partitions.map((id) => `MOVE PARTITION ID ${literal(id)} TO TABLE ${target}`);
-  await alter(warehouse, staging, moves);
+  // Parts move one by one. After a crash among them, a missing day comes back, but a part of one would pass for whole.
+  await warehouse.run(alterTable(warehouse, staging, moves), deletion(swap, changes));
 }

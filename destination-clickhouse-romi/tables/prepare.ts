@@ -11,8 +11,12 @@ import { changesClocks, foreignZone } from "./type-fit.ts";
 
 const OBSTACLES_NAMED = 5;
 
+export function alterTable(warehouse: Warehouse, table: string, commands: readonly string[]): string {
+  return `ALTER TABLE ${qualified(warehouse, table)} ${commands.join(", ")}`;
+}
+
 export async function alter(warehouse: Warehouse, table: string, commands: readonly string[]): Promise<void> {
-  if (commands.length > 0) await warehouse.run(`ALTER TABLE ${qualified(warehouse, table)} ${commands.join(", ")}`);
+  if (commands.length > 0) await warehouse.run(alterTable(warehouse, table, commands));
 }
 
 /** Comments are the one change that a replica keeps to itself. */

@@ -1,17 +1,14 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { rm, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Session } from "chdb";
 import pLimit from "p-limit";
 import { ConfigError, messageOf } from "#shared/protocol/errors";
 import { LINE_FEED } from "#shared/protocol/lines";
 import type { Engine } from "./engine.ts";
-import { diskFull, refusal, WarehouseBusyError } from "./errors.ts";
+import { refusal, WarehouseBusyError } from "./errors.ts";
+import { recover, withFile, withRepair } from "./incoming.ts";
 import { identifier, literal } from "./sql.ts";
 
-/** Holds rows on their way in. Only the process that has the engine's lock writes there. */
-const INCOMING = "romi-incoming";
 /** A statement takes one of Node's four pool threads, which files, DNS and unpacking need too. */
 const poolThread = pLimit(2);
 /** A process has one engine. Each user has a session of its own, and the last to close stops the engine. */
@@ -29,10 +26,7 @@ async function newSession(directory: string): Promise<Session> {
   try {
     mkdirSync(directory, { recursive: true });
     const session = new chdb.Session(directory);
-    if (sessions.size === 0) {
-      rmSync(join(directory, INCOMING), { recursive: true, force: true });
-      mkdirSync(join(directory, INCOMING));
-    }
+    if (sessions.size === 0) recover(directory, (sql) => session.query(`SET mutations_sync = 2; ${sql}`));
     sessions.add(session);
     return session;
   } catch (error) {
@@ -77,7 +71,10 @@ export async function openEmbedded(path: string): Promise<Engine> {
   }
 
   return {
-    answer: async (sql) => new TextDecoder().decode(await run(sql, "JSONEachRow")),
+    async answer(sql, repair) {
+      const step = (): Promise<Uint8Array> => run(sql, "JSONEachRow");
+      return new TextDecoder().decode(await (repair ? withRepair(directory, repair, step) : step()));
+    },
 
     async *stream(sql, format) {
       // A session can do nothing else while it streams.
@@ -99,21 +96,15 @@ export async function openEmbedded(path: string): Promise<Engine> {
 
     // Any other kind of INSERT makes the engine read the process's own standard input.
     async insert(target, rows) {
-      const file = join(directory, INCOMING, randomUUID());
-      // The path is a pattern to the engine, in which these signs can't be escaped but can be matched.
-      const pattern = literal(file.replace(/[*{}]/g, "?"));
-      try {
-        await writeFile(file, rows).catch((error: NodeJS.ErrnoException) => {
-          throw error.code === "ENOSPC" ? diskFull(`The disk of ${directory} is full.`) : error;
-        });
-        await run(
+      await withFile(directory, rows, (file) => {
+        // The path is a pattern to the engine, in which these signs can't be escaped but can be matched.
+        const pattern = literal(file.replace(/[*{}]/g, "?"));
+        return run(
           `INSERT INTO ${target} SELECT * FROM file(${pattern}, JSONEachRow) ` +
             "SETTINGS use_structure_from_insertion_table_in_table_functions = 1, storage_file_read_method = 'mmap'",
           "Null",
         );
-      } finally {
-        await rm(file, { force: true });
-      }
+      });
     },
 
     async use(database, settings) {

@@ -11,7 +11,8 @@ export interface Warehouse extends Place {
   version: string;
   /** 64-bit integers and decimals come as strings. */
   query<Row>(sql: string): Promise<Row[]>;
-  run(sql: string): Promise<void>;
+  /** See `Engine.answer` for `repair`. */
+  run(sql: string, repair?: string): Promise<void>;
   stream: Engine["stream"];
   /** Inserts JSON lines. Other keys than these columns are ignored. */
   insert(table: string, columns: readonly string[], rows: Uint8Array): Promise<void>;
@@ -93,8 +94,8 @@ export async function openWarehouse(config: WarehouseConfig, silenceMs?: number)
       ...place,
       version,
       query: (sql) => rowsOf(engine, sql),
-      async run(sql) {
-        await engine.answer(sql);
+      async run(sql, repair) {
+        await engine.answer(sql, repair);
       },
       stream: engine.stream,
       insert: (table, columns, rows) => engine.insert(`${qualified(place, table)} (${identifiers(columns)})`, rows),

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
@@ -40,14 +41,33 @@ for (const seed of seeds(0, 5)) {
 
       // What was echoed has survived, and at most one more version has been published.
       const possible = ["old", ...versions].slice(published, published + 2);
-      // REPLACE PARTITION is one step to readers, but two on disk. A crash between them leaves both versions, unechoed.
-      const torn = way === "a day without a partition" ? [] : [possible.flatMap(whole).sort()];
-      expect([...allowed(way, ...possible), ...torn]).toContainEqual((await look(config)).rows);
+      expect(allowed(way, ...possible)).toContainEqual((await look(config)).rows);
       await load({ config }, input("next"));
       expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
     },
   );
 }
+
+it("finishes a swap that a crash tore, before anyone reads the table", async () => {
+  const directory = scratchDirectory();
+  const config = { url: `file:${directory}` };
+  await load({ config }, Object.values(WAYS)[0]("old"));
+
+  // As a kill leaves it: the new parts lie beside the old ones, and the swap's file is still there.
+  const warehouse = await openWarehouse(parseWarehouseConfig(config));
+  const [{ id }] = await warehouse.query("SELECT _partition_id AS id FROM t LIMIT 1");
+  await warehouse.run("CREATE TABLE staged AS t");
+  await warehouse.run(`ALTER TABLE staged ATTACH PARTITION ID '${id}' FROM t`);
+  await warehouse.run(`ALTER TABLE t ATTACH PARTITION ID '${id}' FROM staged`);
+  expect(await labels(warehouse)).not.toEqual(whole("old"));
+  await warehouse.close();
+  const swap = `ALTER TABLE romi.t REPLACE PARTITION ID '${id}' FROM romi.staged`;
+  writeFileSync(join(directory, "romi-incoming", "torn.sql"), swap);
+  writeFileSync(join(directory, "romi-incoming", "cut.sql"), swap.slice(0, 30));
+
+  expect((await look(config)).rows).toEqual(whole("old"));
+  expect(readdirSync(join(directory, "romi-incoming"))).toEqual([]);
+});
 
 describe.runIf(LONG)("on a full disk", () => {
   it.for(Object.entries(WAYS))(
