@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { SECOND } from "#shared/days/clock";
-import { parseAnswer, parseErrorBody } from "#shared/http/answers";
+import { parseAnswer } from "#shared/http/answers";
 import { type HttpRequest, type HttpResponse, request } from "#shared/http/client";
 import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
-import { ConfigError, PostponedError, TransientError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/protocol/errors";
 import type { Access, Context } from "#shared/source/source";
-import { SCOPES } from "./config.ts";
+import { errorOf, RefusalError } from "./errors.ts";
 import type { LogPlan } from "./log-set.ts";
 
 const SERVICE = "Metrica";
@@ -34,41 +34,13 @@ const logSchema = idSchema.extend({
   parts: z.array(z.object({ part_number: z.number(), size: z.number() })).nullish(),
 });
 const evaluationSchema = z.object({ possible: z.coerce.boolean(), max_possible_day_quantity: z.number().nullish() });
-const errorSchema = z.object({
-  message: z.string().optional(),
-  errors: z.array(z.object({ error_type: z.string().optional(), message: z.string().optional() })).optional(),
-});
 
 type ListedCounter = z.infer<typeof listedCounterSchema>;
 export type Counter = z.infer<typeof counterSchema>;
 export type LogRequest = z.infer<typeof logSchema>;
 export type Evaluation = z.infer<typeof evaluationSchema>;
 
-/** Metrica understood the call and said no, for a reason that has no known code. */
-export class Refusal extends Error {}
-
 type Call = Pick<HttpRequest, "method" | "query"> & { path: string };
-
-function errorOf(status: number, body: string, subject: string): Error {
-  const answer = parseErrorBody(body, errorSchema);
-  const type = answer?.errors?.[0]?.error_type ?? "";
-  const reason = (answer?.message ?? answer?.errors?.[0]?.message)?.slice(0, 300);
-  const said = `Metrica answered HTTP ${status}${reason ? `: ${reason}` : ""}.`;
-  if (/^quota_requests_by_(uid|counter)/.test(type)) {
-    return new PostponedError(`Metrica's daily limit of calls is spent. A run after 03:00 Moscow time goes on.`);
-  }
-  if (status >= 500 || [408, 420, 429].includes(status)) return new TransientError(said);
-  if (status === 401 || type === "invalid_token") {
-    return new ConfigError(`Metrica does not accept the token. Create a new one with ${SCOPES.join(" and ")}.`);
-  }
-  if (status === 403) {
-    return new ConfigError(
-      `${subject} is not open to this token. Ask its owner for read access, and check that the token has ${SCOPES.join(" and ")}.`,
-    );
-  }
-  if (/unknown field/i.test(reason ?? "")) return new ConfigError(`${said} Remove that field from the settings.`);
-  return new Refusal(said);
-}
 
 /** Makes calls within Metrica's limits: 3 at once for a user, and 10 a second for an IP address. */
 class Caller {
@@ -145,7 +117,7 @@ export class LogsApi {
     const { counter } = await this.#caller
       .ask({ path: this.#path }, z.object({ counter: counterSchema }))
       .catch((error: unknown) => {
-        throw error instanceof Refusal
+        throw error instanceof RefusalError
           ? new ConfigError(`Counter ${this.#id} was not found. ${error.message} ${cure}`)
           : error;
       });
@@ -159,7 +131,7 @@ export class LogsApi {
       return (await this.#caller.ask(call, z.object({ log_request_evaluation: evaluationSchema })))
         .log_request_evaluation;
     } catch (error) {
-      if (!(error instanceof Refusal && log.fields.includes(PRO_FIELD))) throw error;
+      if (!(error instanceof RefusalError && log.fields.includes(PRO_FIELD))) throw error;
       throw new ConfigError(`${error.message} IsRobotPro needs Metrica Pro: without it, remove that field.`);
     }
   }

@@ -1,7 +1,8 @@
 import { retry } from "#shared/http/retry";
 import { ConfigError, messageOf, PostponedError } from "#shared/protocol/errors";
 import type { Context } from "#shared/source/source";
-import { type LogRequest, type LogsApi, Refusal } from "./api.ts";
+import type { LogRequest, LogsApi } from "./api.ts";
+import { RefusalError } from "./errors.ts";
 import { findField, type LogSource } from "./fields.ts";
 import type { LogPlan } from "./log-set.ts";
 import { isSignedBy } from "./signature.ts";
@@ -85,7 +86,7 @@ export class Desk {
       asked = true;
       if (placed) return placed;
       return this.api.create(plan).catch((error: unknown) => {
-        this.#inDoubt ||= !(error instanceof Refusal);
+        this.#inDoubt ||= !(error instanceof RefusalError);
         throw error;
       });
     });
@@ -98,7 +99,7 @@ export class Desk {
     for (const id of ids) {
       try {
         await this.#end(id).catch(async (error: unknown) => {
-          if (!(error instanceof Refusal)) throw error;
+          if (!(error instanceof RefusalError)) throw error;
           // It has moved on since the list was read.
           await this.#refresh();
           await this.#end(id);

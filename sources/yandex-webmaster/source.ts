@@ -1,7 +1,7 @@
 import { yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
 import { listSites, openSite } from "./api.ts";
-import { settings, WINDOW_DAYS } from "./config.ts";
+import { type Config, settings, WINDOW_DAYS } from "./config.ts";
 import { NoDataError } from "./errors.ts";
 import { popularQueries } from "./popular-queries.ts";
 import { SerpQueries } from "./serp-queries.ts";
@@ -11,7 +11,7 @@ import { tablesOf } from "./tables.ts";
 import { totalHistory } from "./total-history.ts";
 import { Totals } from "./totals.ts";
 
-export const yandexWebmaster = defineSource({
+export const yandexWebmaster = defineSource<Config>({
   name: "yandex-webmaster",
   settings,
   windowDays: WINDOW_DAYS,

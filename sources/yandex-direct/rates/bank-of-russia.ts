@@ -2,7 +2,7 @@ import { XMLParser } from "fast-xml-parser";
 import { z } from "zod";
 import { TransientError } from "#shared/protocol/errors";
 import { ONE, over, ratioOf } from "../money.ts";
-import { failureOf, type Provider, tableOf } from "./provider.ts";
+import { failureOf, type Provider, rateTable } from "./provider.ts";
 
 const NAME = "the Bank of Russia";
 
@@ -33,12 +33,12 @@ export function bankOfRussia(url: string): Provider {
       // Its errors come with HTTP 200, as a table with no date.
       const table = tableSchema.safeParse(parser.parse(xml)).data?.ValCurs;
       // A Sunday, a Monday or a holiday gets the last table before it.
-      if (!table || table["@_Date"].split(".").reverse().join("-") > day) return tableOf([]);
+      if (!table || table["@_Date"].split(".").reverse().join("-") > day) return rateTable([]);
       const perRouble = table.Valute.map(({ CharCode, Nominal, Value }) => {
         const [units, roubles] = [ratioOf(Nominal), ratioOf(Value.replace(",", "."))];
         return [CharCode, units && roubles && over(units, roubles)] as const;
       });
-      return tableOf([["RUB", ONE], ...perRouble]);
+      return rateTable([["RUB", ONE], ...perRouble]);
     },
   };
 }

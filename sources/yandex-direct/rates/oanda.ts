@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseAnswer, parseErrorBody } from "#shared/http/answers";
 import { ONE, ratioOf } from "../money.ts";
-import { failureOf, KeyRefusedError, type Provider, tableOf } from "./provider.ts";
+import { failureOf, KeyRefusedError, type Provider, rateTable } from "./provider.ts";
 
 const NAME = "OANDA";
 const BAD_KEY = 8;
@@ -27,7 +27,7 @@ export function oanda(url: string, apiKey: string): Provider {
     async read({ status, text }) {
       const body = await text();
       if (status === 200) {
-        return tableOf(
+        return rateTable(
           parseAnswer(NAME, body, candleSchema).quotes.flatMap((quote) => [
             [quote.base_currency, ONE] as const,
             [quote.quote_currency, ratioOf(quote.average_midpoint ?? "")] as const,
@@ -40,7 +40,7 @@ export function oanda(url: string, apiKey: string): Provider {
         );
       }
       // A day or a currency that it does not quote.
-      if (status === 400) return tableOf([]);
+      if (status === 400) return rateTable([]);
       throw failureOf(NAME, status);
     },
   };

@@ -2,7 +2,7 @@ import { parse } from "lossless-json";
 import { z } from "zod";
 import { parseAnswer, parseErrorBody } from "#shared/http/answers";
 import { ratioOf } from "../money.ts";
-import { failureOf, KeyRefusedError, type Provider, tableOf } from "./provider.ts";
+import { failureOf, KeyRefusedError, type Provider, rateTable } from "./provider.ts";
 
 const NAME = "Open Exchange Rates";
 const REFUSALS = ["missing_app_id", "invalid_app_id", "not_allowed", "access_restricted"];
@@ -21,10 +21,10 @@ export function openExchangeRates(url: string, appId: string): Provider {
       const body = await text();
       if (status === 200) {
         const { rates } = parseAnswer(NAME, body, ratesSchema, (json) => parse(json, null, String));
-        return tableOf(Object.entries(rates).map(([currency, perDollar]) => [currency, ratioOf(perDollar ?? "")]));
+        return rateTable(Object.entries(rates).map(([currency, perDollar]) => [currency, ratioOf(perDollar ?? "")]));
       }
       const message = parseErrorBody(body, errorSchema)?.message ?? "";
-      if (message === "not_available") return tableOf([]);
+      if (message === "not_available") return rateTable([]);
       if (!REFUSALS.includes(message)) throw failureOf(NAME, status);
       throw new KeyRefusedError(
         `${NAME} refuses the key (${message}). Check "rates.openexchangerates_app_id" and its plan.`,

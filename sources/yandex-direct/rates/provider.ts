@@ -30,6 +30,6 @@ export function failureOf(name: string, status: number): Error {
 }
 
 /** Leaves out what is no positive number. */
-export function tableOf(entries: (readonly [currency: string, Ratio | undefined])[]): RateTable {
+export function rateTable(entries: (readonly [currency: string, Ratio | undefined])[]): RateTable {
   return new Map(entries.filter((entry): entry is [string, Ratio] => entry[1] !== undefined));
 }
