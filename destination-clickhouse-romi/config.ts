@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { homedir } from "node:os";
 import { z } from "zod";
-import { parseSettings, section, text } from "#shared/protocol/settings";
+import { isHttpAddress, parseSettings, section, text } from "#shared/protocol/settings";
 
 export interface WarehouseConfig {
   url: string;
@@ -20,7 +20,7 @@ export function directoryOf(url: string): string | undefined {
 }
 
 function isAddress(url: string): boolean {
-  return directoryOf(url) !== undefined || (/^https?:\/\/[^@?#\s]+$/i.test(url) && URL.canParse(url));
+  return directoryOf(url) !== undefined || isHttpAddress(url);
 }
 
 /** A one-line field or a `.env` file turns the line ends of a pasted certificate into spaces or `\n`. */

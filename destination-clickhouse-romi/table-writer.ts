@@ -2,6 +2,7 @@ import type { Clock } from "#shared/days/clock";
 import type { Cursor } from "#shared/days/cursor";
 import { ConfigError } from "#shared/protocol/errors";
 import type { Log } from "#shared/protocol/output";
+import { plural } from "#shared/protocol/plural";
 import type { Begin, Commit, Marker } from "#shared/tables/markers";
 import { selectedColumns } from "#shared/tables/selection";
 import { afterEmptying, afterEntries, type History, truthfulCursor } from "./journal/history.ts";
@@ -9,7 +10,7 @@ import { type Entry, writeEntries } from "./journal/journal.ts";
 import { readHistory } from "./journal/read-history.ts";
 import { Batch } from "./publish/batch.ts";
 import { type NarrowColumn, narrowMoney, narrowStaging } from "./publish/narrow-money.ts";
-import { rowsNamed, tellOutcome } from "./publish/outcome-log.ts";
+import { tellOutcome } from "./publish/outcome-log.ts";
 import { countStagedDays, publishDays, publishSnapshot, type Target } from "./publish/publish.ts";
 import { partitionsOf, total } from "./publish/slices.ts";
 import { createStaging, dropLeftovers, dropTable, stagingName } from "./publish/staging.ts";
@@ -81,7 +82,7 @@ export class TableWriter {
     if (marker.kind === "commit") await this.#commit(open, marker, cursor);
     else {
       await publishSnapshot(this.#target(open, cursor), marker.rows);
-      this.#run.log.info(`${this.#name}: stored a snapshot of ${rowsNamed(marker.rows)}.`);
+      this.#run.log.info(`${this.#name}: stored a snapshot of ${plural(marker.rows, "row")}.`);
     }
     await this.discard();
   }
@@ -151,7 +152,7 @@ export class TableWriter {
       reload_id: reloadId,
     };
     await this.#target(open, cursor).note([entry]);
-    log.info(`${this.#name}: emptied of ${rowsNamed(before)}, as the reload asks.`);
+    log.info(`${this.#name}: emptied of ${plural(before, "row")}, as the reload asks.`);
   }
 
   #target({ begin, table, staging }: OpenBatch, cursor: Cursor): Target {

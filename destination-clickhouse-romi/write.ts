@@ -1,11 +1,12 @@
 import { z } from "zod";
 import type { SelectedStream } from "#shared/protocol/catalog";
+import { jsonIn } from "#shared/protocol/json";
 import { lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
 import { type State, stateSchema } from "#shared/protocol/messages";
 import type { Output } from "#shared/protocol/output";
 import type { Runtime } from "#shared/protocol/runtime";
 import type { WarehouseConfig } from "./config.ts";
-import { messageReader, parsed } from "./input/messages.ts";
+import { messageReader } from "./input/messages.ts";
 import { Streams } from "./streams.ts";
 
 /** Above the longest line of a file from Yandex, which grows as JSON. */
@@ -54,7 +55,7 @@ export async function write(
           await streams.with(found.stream, (writer) => writer.records(block, found.bounds));
           continue;
         }
-        const message = messageSchema.safeParse(parsed(found.text.trim())).data;
+        const message = messageSchema.safeParse(jsonIn(found.text.trim())).data;
         if (message?.type === "STATE" && message.state) await echo(message.state, streams, output);
         else if (message?.log) output.relay(message.log.message);
         else if ((!message || message.type === "RECORD") && found.ended && found.text.trim()) unreadable++;

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Clock } from "#shared/days/clock";
-import { MINUTE } from "#shared/days/clock";
+import { type Clock, MINUTE } from "#shared/days/clock";
 import { parseAnswer } from "#shared/http/answers";
 import { request } from "#shared/http/client";
 import { redact } from "#shared/http/redaction";

@@ -15,7 +15,7 @@ export interface Connection {
   /** Its first table's name, which tells it from the connections of other files that share the warehouse. */
   key: string;
   /** As typed, with defaults and variables filled in. This is what the source takes. */
-  settings: Record<string, unknown>;
+  settings: Settings;
   config: SourceConfig;
   tables: Table[];
 }

@@ -7,7 +7,7 @@ import type { Host } from "../host.ts";
 import { openProjectOrDemo, type ProjectOptions } from "../project/project.ts";
 import { withWarehouse } from "../project/warehouse.ts";
 import { Screen } from "../terminal/screen.ts";
-import { FORMATTERS, type Format } from "./formats.ts";
+import { FORMATTERS, type Format, type Formatter } from "./formats.ts";
 
 export interface QueryOptions extends ProjectOptions {
   format: Format;
@@ -38,11 +38,11 @@ export async function printAnswer(
   sql: string,
   options: QueryOptions,
 ): Promise<void> {
-  let formatter: ReturnType<(typeof FORMATTERS)[Format]> | undefined;
+  let formatter: Formatter | undefined;
   let rows: unknown[][] = [];
   let total = 0;
 
-  async function begin([names = [], types = []]: unknown[][]): Promise<NonNullable<typeof formatter>> {
+  async function begin([names = [], types = []]: unknown[][]): Promise<Formatter> {
     const columns = names.map((name, n) => ({ name: String(name), type: String(types[n]) }));
     const begun = FORMATTERS[options.format](columns, screen);
     await screen.pour((options.bom ? "\uFEFF" : "") + begun.start);

@@ -27,7 +27,7 @@ export async function check(host: Host, ids: string[], options: ProjectOptions):
   const runtime = { clock: host.clock, commons: new Map() };
   let exitCode: ExitCode = EXIT.ok;
 
-  function tell(title: string, { passed, message }: Pick<Verdict, "passed" | "message">): void {
+  function tell(title: string, { passed, message }: Verdict): void {
     screen.tell(passed ? "good" : "bad", `${title}: ${message}`);
     if (!passed) exitCode = EXIT.failed;
   }

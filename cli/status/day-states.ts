@@ -1,7 +1,7 @@
 import { addDays, type Day, daysBetween, later, yesterday } from "#shared/days/calendar";
 import { HOUR } from "#shared/days/clock";
 import type { Cursor } from "#shared/days/cursor";
-import { type DayRange, type DaySet, intersect, setOf, span, subtract, union } from "#shared/days/ranges";
+import { type DayRange, type DaySet, intersect, setOf, span, subtract, union, upTo } from "#shared/days/ranges";
 
 export const DAY_STATES = ["loaded", "changing", "empty", "waiting", "missing"] as const;
 export type DayState = (typeof DAY_STATES)[number];
@@ -75,5 +75,5 @@ export function lateDays(facts: TableFacts, now: number): DaySet {
   const then = yesterday(now - 48 * HOUR);
   if (facts.paused || !facts.cursor || facts.cursor.started > then) return [];
   const { waiting, missing } = dayStates(facts, now);
-  return intersect(union(waiting, missing), span("1970-01-01", addDays(then, -lagOf(facts))));
+  return intersect(union(waiting, missing), upTo(addDays(then, -lagOf(facts))));
 }

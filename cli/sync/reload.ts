@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readTableDays } from "#destination/journal/table-days";
 import type { Warehouse } from "#destination/warehouse/warehouse";
 import { addDays, type Day, yesterday } from "#shared/days/calendar";
-import { type DayRange, describeDays, intersect, setOf, span, subtract } from "#shared/days/ranges";
+import { type DayRange, describeDays, intersect, setOf, span, subtract, upTo } from "#shared/days/ranges";
 import type { Reload } from "#shared/days/reload";
 import { ConfigError } from "#shared/protocol/errors";
 import { CancelledError, EXIT, type ExitCode } from "../exit-codes.ts";
@@ -39,7 +39,7 @@ function withReload(connection: Connection, reload: Reload): Connection {
 async function losses(warehouse: Warehouse, connection: Connection, period: DayRange, now: number): Promise<string[]> {
   const { source, tables, config } = connection;
   const oldest = source.oldestDay?.(now);
-  const forgotten = oldest ? span("1970-01-01", addDays(oldest, -1)) : [];
+  const forgotten = oldest ? upTo(addDays(oldest, -1)) : [];
   const refilled = span(config.start_date ?? addDays(yesterday(now), 1 - source.connector.windowDays), yesterday(now));
   const texts: string[] = [];
   for (const { name, layout } of tables) {

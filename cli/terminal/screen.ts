@@ -37,17 +37,13 @@ export class Screen {
       .join("\n");
   }
 
-  marked(mark: Mark, text: string): string {
-    const { sign, style } = MARKS[mark];
-    return this.paint(style, sign) + this.paragraph(text, undefined, "  ").slice(1);
-  }
-
   say(text: string, style?: Style): void {
     this.print(this.paragraph(text, style));
   }
 
   tell(mark: Mark, text: string): void {
-    this.print(this.marked(mark, text));
+    const { sign, style } = MARKS[mark];
+    this.print(this.paint(style, sign) + this.paragraph(text, undefined, "  ").slice(1));
   }
 
   /** For lines that are printable already. */

@@ -1,4 +1,5 @@
 import { moscowClock } from "#shared/days/calendar";
+import { plural } from "#shared/protocol/plural";
 
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
@@ -27,7 +28,7 @@ export function grouped(figure: number | string): string {
 }
 
 export function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return grouped(plural(count, noun));
 }
 
 export function moscowTime(time: number): string {

@@ -1,5 +1,7 @@
 // Splits the input into messages. Rows are only located, never parsed: that is left to ClickHouse.
+
 import { z } from "zod";
+import { jsonIn } from "#shared/protocol/json";
 import { LINE_FEED } from "#shared/protocol/lines";
 import type { Descriptor } from "#shared/protocol/messages";
 
@@ -64,21 +66,13 @@ function rowEnd(bytes: Buffer, start: number, end: number, { head, tail }: Envel
   return bytes.indexOf(CLOSING_BRACE, open) === close || closingBrace(bytes, open) === close ? close : -1;
 }
 
-export function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function envelopeOf(line: Buffer): Envelope | undefined {
   for (const match of line.toString("latin1").matchAll(/"data"\s*:\s*\{/g)) {
     const open = match.index + match[0].length - 1;
     const close = closingBrace(line, open);
     if (close < 0) return undefined;
     const around = `${line.toString("utf8", 0, open)}"row"${line.toString("utf8", close + 1)}`;
-    const record = envelopeSchema.safeParse(parsed(around.trim())).data?.record;
+    const record = envelopeSchema.safeParse(jsonIn(around.trim())).data?.record;
     if (!record) continue;
     const stream = { name: record.stream, namespace: record.namespace };
     return { head: new Uint8Array(line.subarray(0, open + 1)), tail: new Uint8Array(line.subarray(close)), stream };

@@ -17,7 +17,7 @@ export const MOSCOW = "Europe/Moscow";
 const MOSCOW_OFFSET = 3 * HOUR;
 const FORMAT = "YYYY-MM-DD";
 
-function utcDay(time: number): Day {
+export function utcDay(time: number): Day {
   return new Date(time).toISOString().slice(0, 10);
 }
 

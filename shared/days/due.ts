@@ -1,6 +1,6 @@
 import { addDays, type Day, earlier, later } from "./calendar.ts";
 import { type Cursor, pathId } from "./cursor.ts";
-import { type DayRange, type DaySet, intersect, runsOf, span, subtract, union } from "./ranges.ts";
+import { type DayRange, type DaySet, intersect, runsOf, span, subtract, union, upTo } from "./ranges.ts";
 import { advanceReload } from "./reload.ts";
 
 export const MAX_BATCH_DAYS = 31;
@@ -34,7 +34,7 @@ export function firstWantedDay(cursor: Cursor, rule: DayRule, yesterday: Day): D
 export function planDays(cursor: Cursor, rule: DayRule, { oldest, newest, gaps = [] }: Served): Cursor {
   const windowStart = cursor.window_start ?? addDays(earlier(cursor.started, newest), 1 - rule.windowDays);
   const first = rule.startDate ?? windowStart;
-  const gone = union(oldest ? span("1970-01-01", addDays(oldest, -1)) : [], gaps);
+  const gone = union(oldest ? upTo(addDays(oldest, -1)) : [], gaps);
   const unserved = union(cursor.unserved ?? [], intersect(wantedDays(cursor, first, newest), gone));
   return {
     ...advanceReload(cursor, gone),

@@ -14,6 +14,11 @@ export function span(from: Day, to: Day): DaySet {
   return from <= to ? [[from, to]] : [];
 }
 
+/** This day and all before it. */
+export function upTo(day: Day): DaySet {
+  return span("1970-01-01", day);
+}
+
 export function setOf(days: Iterable<Day>): DaySet {
   return union(Array.from(days, (day): DayRange => [day, day]));
 }

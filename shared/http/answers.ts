@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf, TransientError } from "../protocol/errors.ts";
+import { jsonIn } from "../protocol/json.ts";
 
 /** Reads a JSON answer by its schema. `parse` is for answers whose numbers must not be rounded. */
 export function parseAnswer<T>(
@@ -23,9 +24,5 @@ export function parseAnswer<T>(
 
 /** The same for an error's body, which may be anything. */
 export function parseErrorBody<T>(body: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.safeParse(JSON.parse(body)).data;
-  } catch {
-    return undefined;
-  }
+  return schema.safeParse(jsonIn(body)).data;
 }

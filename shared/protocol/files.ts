@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { ConfigError, messageOf } from "./errors.ts";
+import { jsonIn } from "./json.ts";
 import { MEBIBYTE } from "./lines.ts";
 
 const MAX_FILE_BYTES = 256 * MEBIBYTE;
@@ -24,17 +25,10 @@ export async function readJsonOrMessages(path: string, what: string): Promise<un
   const name = `The ${what} file ${path}`;
   if (!/^\s*\{"type":"[A-Z_]+".*\n/.test(text)) return text.trim() === "" ? [] : [parseJson(text, name)];
   // What follows the last line feed is whole only if the writer was not killed.
-  const lines = text.split("\n").filter((line, index, all) => line.trim() && (index < all.length - 1 || isJson(line)));
+  const lines = text
+    .split("\n")
+    .filter((line, index, all) => line.trim() && (index < all.length - 1 || jsonIn(line) !== undefined));
   return lines.map((line) => parseJson(line, `A line of the ${what} file ${path}`));
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function parseJson(text: string, name: string): unknown {

@@ -110,11 +110,15 @@ export function list<Item>(item: z.ZodType<Item>, maxLength: number): z.ZodType<
   return tidied((value) => value.split(/\s*[,;]\s*/).filter(Boolean), schema);
 }
 
+/** With no login, query or fragment. */
+export function isHttpAddress(value: string): boolean {
+  return /^https?:\/\/[^@?#\s]+$/i.test(value) && URL.canParse(value);
+}
+
 /** A server's scheme and host, without a closing slash. */
 export function address(): z.ZodType<string> {
   const cure = "must be an address like https://example.com, with no login or query in it.";
-  const isAddress = (value: string): boolean => /^https?:\/\/[^@?#\s]+$/i.test(value) && URL.canParse(value);
-  return tidied((value) => value.replace(/\/+$/, ""), z.string(cure).refine(isAddress, cure));
+  return tidied((value) => value.replace(/\/+$/, ""), z.string(cure).refine(isHttpAddress, cure));
 }
 
 const ISSUES_NAMED = 10;

@@ -4,12 +4,13 @@ import type { Clock } from "../days/clock.ts";
 import type { Cursor } from "../days/cursor.ts";
 import { type DayRule, dueDays, dueDaysOfPath, lastSettlingDay, ordersOf, planDays, type Served } from "../days/due.ts";
 import { afterFailing, triedInJob } from "../days/outcome.ts";
-import { type DayRange, type DaySet, describeDays, intersect, setOf, subtract, union } from "../days/ranges.ts";
+import { type DayRange, type DaySet, describeDays, intersect, setOf, subtract, union, upTo } from "../days/ranges.ts";
 import { advanceReload } from "../days/reload.ts";
 import { retry } from "../http/retry.ts";
 import { ConfigError, messageOf, OutputClosedError, PostponedError, TransientError } from "../protocol/errors.ts";
 import { recordStart } from "../protocol/messages.ts";
 import type { Log } from "../protocol/output.ts";
+import { plural } from "../protocol/plural.ts";
 import type { Column, Table } from "../tables/layout.ts";
 import { commitOf } from "./commit.ts";
 import type { FailedDays } from "./failed-days.ts";
@@ -73,7 +74,7 @@ export class StreamWork implements Work {
     this.#paths = paths;
     if (!newest) return new Map();
     const due = paths.map((path) => [path, dueDaysOfPath(this.cursor, newest, path)] as const);
-    const reloading = intersect(this.cursor.reload?.left ?? [], [["1970-01-01", newest]]);
+    const reloading = intersect(this.cursor.reload?.left ?? [], upTo(newest));
     if (paths.length > 0)
       this.cursor = advanceReload(this.cursor, subtract(reloading, union(...due.map(([, days]) => days))));
     return new Map(due.map(([path, days]) => [path, subtract(days, this.#tried)]));
@@ -127,7 +128,7 @@ export class StreamWork implements Work {
     this.cursor = cursor;
     await this.#run.writer.state(this.#table.name, this.cursor, commit);
     const rows = commit.days.reduce((sum, day) => sum + day.rows, 0);
-    this.#run.log.info(`${this.#table.name}: read ${describeDays(stored)}, ${rows} ${rows === 1 ? "row" : "rows"}.`);
+    this.#run.log.info(`${this.#table.name}: read ${describeDays(stored)}, ${plural(rows, "row")}.`);
     return stored;
   }
 

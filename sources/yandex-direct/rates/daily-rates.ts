@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { addDays, type Day, daySchema } from "#shared/days/calendar";
+import { addDays, type Day, daySchema, utcDay } from "#shared/days/calendar";
 import { messageOf, OutputClosedError, TransientError } from "#shared/protocol/errors";
 import type { Context } from "#shared/source/source";
 import type { Config } from "../config.ts";
@@ -99,7 +99,7 @@ export class DailyRates {
   }
 
   #lastUtcDay(): Day {
-    return addDays(new Date(this.#context.clock.now()).toISOString().slice(0, 10), -1);
+    return addDays(utcDay(this.#context.clock.now()), -1);
   }
 
   #warnOnce(message: string, day: Day): void {

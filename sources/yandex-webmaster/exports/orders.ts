@@ -3,6 +3,7 @@ import { SECOND } from "#shared/days/clock";
 import { type DaySet, daysOf, describeDays, intersect, setOf, subtract, union } from "#shared/days/ranges";
 import { retry } from "#shared/http/retry";
 import { TransientError } from "#shared/protocol/errors";
+import { plural } from "#shared/protocol/plural";
 import type { Context, Work } from "#shared/source/source";
 import type { Limit, Receipt } from "../answers.ts";
 import type { SiteApi } from "../api.ts";
@@ -91,7 +92,7 @@ export class OrderRound {
     }
     await ledger.keep({ ...order, id: receipt.task_id, orderedAt: clock.now(), reload: work.stamp.reload });
     if (!paid) this.#left.free = receipt.free_quota_remaining ?? undefined;
-    const pages = `${order.paths.length} ${order.paths.length === 1 ? "page" : "pages"}`;
+    const pages = plural(order.paths.length, "page");
     log.info(`${name}: ordered ${pages} for ${describeDays(order.days)} on ${paid ? "paid" : "free"} units.`);
   }
 
