@@ -1,17 +1,4 @@
-import { DAY, HOUR } from "#shared/days/clock";
-
-export function moscowDay(time: number): string {
-  return new Date(time + 3 * HOUR).toISOString().slice(0, 10);
-}
-
-export function addDays(day: string, count: number): string {
-  return new Date(Date.parse(day) + count * DAY).toISOString().slice(0, 10);
-}
-
-export function daysBetween(from: string, to: string): string[] {
-  const length = Math.max(0, (Date.parse(to) - Date.parse(from)) / DAY + 1);
-  return Array.from({ length }, (_, index) => addDays(from, index));
-}
+import { addDays } from "../calendar.ts";
 
 export function mondayOf(day: string): string {
   return addDays(day, -((new Date(day).getUTCDay() + 6) % 7));

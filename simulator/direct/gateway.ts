@@ -1,10 +1,10 @@
 import { setTimeout } from "node:timers/promises";
 import { isInteger, parse, stringify } from "lossless-json";
 import { z } from "zod";
+import { moscowDay } from "../calendar.ts";
 import { type Api, type Call, json, type Reply } from "../http.ts";
 import { type Caller, identify, type TokenOwner } from "./access.ts";
 import type { Client } from "./account.ts";
-import { moscowDay } from "./calendar.ts";
 import type { View } from "./dimensions.ts";
 import { Refusal } from "./errors.ts";
 import { type GetRequest, readGetRequest } from "./get-request.ts";

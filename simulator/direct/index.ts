@@ -1,8 +1,9 @@
+import { daysFrom, moscowDay } from "../calendar.ts";
 import type { Api } from "../http.ts";
 import { SHOP } from "../shop.ts";
 import { findClient, type TokenOwner } from "./access.ts";
 import { AGENCY_LOGIN, type Client, type ClientOptions, makeClient } from "./account.ts";
-import { daysBetween, historyStart, moscowDay } from "./calendar.ts";
+import { historyStart } from "./calendar.ts";
 import { type Block, blockFigures, planner } from "./facts.ts";
 import { type DirectState, gateway, type Refusals } from "./gateway.ts";
 import { accountLimits, type Points } from "./limits.ts";
@@ -72,7 +73,7 @@ export function simulateDirect({ now, seed = 1, ads, clients = [], ...overrides 
   function servedBlocks(owner: Client, from: string, to: string): Block[] {
     const today = moscowDay(now());
     const first = historyStart(today);
-    return blocksOf(owner, daysBetween(from < first ? first : from, to > today ? today : to));
+    return blocksOf(owner, daysFrom(from < first ? first : from, to > today ? today : to));
   }
 
   function client(login: string = SHOP.login): Client {

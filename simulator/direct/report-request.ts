@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { addDays, historyStart } from "./calendar.ts";
+import { addDays } from "../calendar.ts";
+import { historyStart } from "./calendar.ts";
 import { DIMENSIONS, FILTER_ONLY, type View } from "./dimensions.ts";
 import { Refusal, validated } from "./errors.ts";
 import { METRICS } from "./metrics.ts";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { HOUR } from "#shared/days/clock";
+import { moscowDay } from "../calendar.ts";
 import type { Call, Reply } from "../http.ts";
 import type { Client } from "./account.ts";
-import { moscowDay } from "./calendar.ts";
 import type { View } from "./dimensions.ts";
 import { Refusal } from "./errors.ts";
 import type { Block } from "./facts.ts";

@@ -1,3 +1,4 @@
+import { daysFrom } from "../calendar.ts";
 import type { Api } from "../http.ts";
 import { metricaApi } from "./api.ts";
 import { type Day, type DayChanges, type GivenRow, planDay, UNCHANGED } from "./day.ts";
@@ -10,7 +11,7 @@ import { isUncleaned, type Log, type LogStatus, logQueue } from "./log-queue.ts"
 import { rateLimits } from "./rate-limits.ts";
 import type { LoggedDay } from "./rows.ts";
 import { type Counter, defaultSettings, type LogSource, type MetricaSettings, type Order } from "./settings.ts";
-import { DAY_SECONDS, daysBetween, dayText, midnightOf } from "./time.ts";
+import { DAY_SECONDS, dayText, midnightOf } from "./time.ts";
 import { type TrueRow, type TruthOptions, trueRows } from "./truth.ts";
 
 export { CURRENT_FIELDS } from "./field-names.ts";
@@ -73,7 +74,7 @@ export function simulateMetrica({ now, seed = 1, ...chosen }: MetricaOptions): M
   }
 
   const queue = logQueue(now, settings, ({ date1, date2, counterId }) =>
-    daysBetween(date1, date2).map((date) => loggedDay(date, counterId)),
+    daysFrom(date1, date2).map((date) => loggedDay(date, counterId)),
   );
   const calls = logCalls(queue, settings);
   const limits = rateLimits(now, settings);

@@ -1,10 +1,10 @@
+import { daysFrom } from "../calendar.ts";
 import { json, type Reply } from "../http.ts";
 import { memoryPart, type Part } from "./log-files.ts";
 import { headerLine } from "./log-lines.ts";
 import { isInProgress, isUncleaned, type Log, type LogQueue } from "./log-queue.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import type { MetricaSettings, Order } from "./settings.ts";
-import { daysBetween } from "./time.ts";
 
 export interface LogCalls {
   /** How many orders found no room in the quota. */
@@ -64,7 +64,7 @@ export function logCalls(queue: LogQueue, settings: MetricaSettings): LogCalls {
     evaluate(order) {
       const expected = queue.expectedBytes(order);
       const free = freeBytes(order);
-      const days = Math.floor((free * daysBetween(order.date1, order.date2).length) / expected);
+      const days = Math.floor((free * daysFrom(order.date1, order.date2).length) / expected);
       const sizes = {
         expected_size: expected,
         log_request_sum_max_size: settings.quotaBytes,

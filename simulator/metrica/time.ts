@@ -1,4 +1,5 @@
 import { DAY, MINUTE, SECOND } from "#shared/days/clock";
+import { utcDay } from "../calendar.ts";
 
 // A "wall" time counts seconds since 1970 on some zone's wall clock, as Metrica's times carry no offset.
 
@@ -17,7 +18,7 @@ export function dayText(wall: number): string {
   const number = Math.floor(wall / DAY_SECONDS);
   let text = dayTexts.get(number);
   if (text === undefined) {
-    text = new Date(number * DAY).toISOString().slice(0, 10);
+    text = utcDay(number * DAY);
     dayTexts.set(number, text);
   }
   return text;
@@ -27,12 +28,6 @@ export function timeText(wall: number): string {
   const second = wall % DAY_SECONDS;
   const minute = Math.floor(second / 60);
   return `${dayText(wall)} ${TWO_DIGITS[Math.floor(minute / 60)]}:${TWO_DIGITS[minute % 60]}:${TWO_DIGITS[second % 60]}`;
-}
-
-export function daysBetween(first: string, last: string): string[] {
-  const days: string[] = [];
-  for (let wall = midnightOf(first); wall <= midnightOf(last); wall += DAY_SECONDS) days.push(dayText(wall));
-  return days;
 }
 
 /** In seconds east of UTC. */

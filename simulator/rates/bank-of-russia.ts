@@ -1,6 +1,7 @@
 import { DAY, HOUR } from "#shared/days/clock";
+import { isDay, utcDay } from "../calendar.ts";
 import type { Call, Reply } from "../http.ts";
-import { CURRENCIES, isDay, isQuoted, type Market, roublesPerUnit, utcDay } from "./market.ts";
+import { CURRENCIES, isQuoted, type Market, roublesPerUnit } from "./market.ts";
 
 const HOLIDAY = /-(12-31|01-0[1-8]|02-23|03-08|05-01|05-09|06-12|11-04)$/;
 

@@ -1,4 +1,5 @@
 import { DAY } from "#shared/days/clock";
+import { utcDay } from "../calendar.ts";
 import { seeded } from "../random.ts";
 
 export type Provider = "openexchangerates" | "oanda" | "cbr";
@@ -56,14 +57,6 @@ export const CURRENCIES: Record<string, Currency> = {
 };
 
 export const CODES = ["RUB", ...Object.keys(CURRENCIES)];
-
-export function utcDay(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
-}
-
-export function isDay(text: string): boolean {
-  return /^\d{4}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text)) && utcDay(Date.parse(text)) === text;
-}
 
 export function isQuoted({ settings }: Market, provider: Provider, code: string): boolean {
   return CODES.includes(code) && !settings.missing[provider]?.includes(code);

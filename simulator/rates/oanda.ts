@@ -1,5 +1,6 @@
+import { isDay, utcDay } from "../calendar.ts";
 import { type Call, json, type Reply } from "../http.ts";
-import { CODES, isDay, isQuoted, type Market, roublesPerUnit, utcDay } from "./market.ts";
+import { CODES, isQuoted, type Market, roublesPerUnit } from "./market.ts";
 
 function sixDigits(rate: number): string {
   return rate.toFixed(Math.max(0, 5 - Math.floor(Math.log10(rate))));

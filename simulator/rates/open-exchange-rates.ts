@@ -1,6 +1,7 @@
 import { DAY } from "#shared/days/clock";
+import { isDay, utcDay } from "../calendar.ts";
 import { type Call, json, type Reply } from "../http.ts";
-import { CODES, isDay, isQuoted, type Market, roublesPerUnit, utcDay } from "./market.ts";
+import { CODES, isQuoted, type Market, roublesPerUnit } from "./market.ts";
 
 /** Units of each currency per dollar. */
 export function dollarRates(market: Market, day: string): Record<string, number> {

@@ -1,5 +1,5 @@
+import { isDay } from "../calendar.ts";
 import type { Call } from "../http.ts";
-import { isDay } from "./calendar.ts";
 import { encodedPath } from "./export-rows.ts";
 import { apiError, badField, exportError } from "./replies.ts";
 import type { World } from "./world.ts";

@@ -1,4 +1,4 @@
-import { moscowDay } from "./calendar.ts";
+import { moscowDay } from "../calendar.ts";
 import type { ExportFile } from "./export-file.ts";
 import { decodedPath } from "./export-rows.ts";
 import { originOf } from "./sites.ts";

@@ -1,6 +1,7 @@
+import { addDays, dayNumber, daysFrom } from "../calendar.ts";
 import { json, type Reply } from "../http.ts";
 import { seeded } from "../random.ts";
-import { addDays, dayNumber, daysFrom, timestamp } from "./calendar.ts";
+import { timestamp } from "./calendar.ts";
 import { dayRange, deviceShare, type Indicator, indicators, oneOf } from "./parameters.ts";
 import { sparseJson, withFloats } from "./replies.ts";
 import type { Site } from "./settings.ts";

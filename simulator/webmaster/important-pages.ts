@@ -1,5 +1,6 @@
+import { addDays } from "../calendar.ts";
 import { SHOP } from "../shop.ts";
-import { addDays, timestamp } from "./calendar.ts";
+import { timestamp } from "./calendar.ts";
 import type { ImportantPage, ImportantUrl } from "./settings.ts";
 import { originOf } from "./sites.ts";
 import { randomFor, type Traffic } from "./traffic.ts";

@@ -1,4 +1,4 @@
-import { isDay } from "./calendar.ts";
+import { isDay } from "../calendar.ts";
 import { badField } from "./replies.ts";
 
 const INDICATORS = ["TOTAL_SHOWS", "TOTAL_CLICKS", "AVG_SHOW_POSITION", "AVG_CLICK_POSITION"] as const;

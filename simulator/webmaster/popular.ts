@@ -1,6 +1,6 @@
+import { addDays, daysFrom } from "../calendar.ts";
 import { json, type Reply } from "../http.ts";
 import { seeded } from "../random.ts";
-import { addDays, daysFrom } from "./calendar.ts";
 import { dayRange, deviceShare, indicators, integer, oneOf } from "./parameters.ts";
 import { phrase } from "./phrases.ts";
 import { badField, sparseJson, withFloats } from "./replies.ts";

@@ -1,5 +1,5 @@
+import { addDays, dayNumber } from "../calendar.ts";
 import { type Random, seeded } from "../random.ts";
-import { addDays, dayNumber } from "./calendar.ts";
 import type { Indicator } from "./parameters.ts";
 import { type Site, type Summary, settingFor } from "./settings.ts";
 import { originOf } from "./sites.ts";

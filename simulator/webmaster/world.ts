@@ -1,4 +1,4 @@
-import { addDays, daysFrom, moscowDay } from "./calendar.ts";
+import { addDays, daysFrom, moscowDay } from "../calendar.ts";
 import { type Endpoint, settingFor, type WebmasterSettings } from "./settings.ts";
 
 /** Popular queries and exports serve only so many days: from the newest one back, and from today back. */
