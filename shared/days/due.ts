@@ -52,7 +52,7 @@ function reloadingDays(cursor: Cursor, newest: Day): DaySet {
   return (cursor.reload?.left ?? []).flatMap(([from, to]) => span(from, earlier(to, newest)));
 }
 
-/** The one rule: [first day … newest day] − settled + what is left of a reload. */
+/** Each expected day that has not settled, and each day that a reload still owes. */
 export function dueDays(cursor: Cursor, newest: Day): DaySet {
   return union(subtract(expectedDays(cursor), cursor.settled), reloadingDays(cursor, newest));
 }
@@ -70,8 +70,8 @@ export function lastSettlingDay(rule: DayRule, newest: Day): Day {
 }
 
 /**
- * Groups days into orders, newest first. The recent days have an order of their own, so that a long backfill never
- * delays yesterday, and a day that failed goes alone, so that it can't take its neighbours down again.
+ * Groups days into orders, newest first. The recent days have an order of their own, or yesterday would wait
+ * behind years of history. A day that failed goes alone, so that it can't take its neighbours down again.
  */
 export function ordersOf(days: DaySet, cursor: Cursor, rule: DayRule, newest: Day): DayRange[] {
   const failed = intersect(days, cursor.failed?.[0] ?? []);

@@ -12,7 +12,7 @@ export interface Reload {
 
 const RELOADS_REMEMBERED = 200;
 
-/** Applies each distinct block once. A new block replaces what is left of the old one. */
+/** Does nothing for a block that the cursor has seen. Any other cancels the unfinished days of the one before. */
 export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cursor {
   const id = createHash("sha256")
     .update(JSON.stringify([reload.from, reload.to, reload.delete, reload.label ?? ""]))

@@ -5,7 +5,7 @@ const PAUSES = [1, 2, 5, 12].map((seconds) => seconds * SECOND);
 const LONGEST_WAIT = 10 * MINUTE;
 
 /**
- * Repeats a whole operation after a passing fault: five tries in 20 seconds, longer where the API asks for a wait.
+ * Repeats a whole operation after a passing fault: five tries in 20 seconds, or as slowly as `waitMs` demands.
  * What an inner `retry` gave up on is not tried again by an outer one.
  */
 export async function retry<T>(clock: Clock, operation: () => Promise<T>): Promise<T> {

@@ -14,7 +14,7 @@ export class TransientError extends Error {
   }
 }
 
-/** A spent quota or a wait that is too long. It is no failure: the run says what is left, and ends well. */
+/** A spent quota or a wait that is too long. The run warns and still succeeds, and the days stay due. */
 export class PostponedError extends Error {}
 
 /** Whoever read our output has gone, so nothing more can be stored. */

@@ -143,7 +143,7 @@ function readBody({ method, body }: Call): unknown {
   }
 }
 
-/** Without `/json` the path is the XML variant, of which only the refusal of a JSON body is simulated. */
+/** A path that lacks `/json` expects XML. All that is simulated of it is how it refuses a JSON body. */
 function xmlError(requestId: string): Reply {
   const body =
     '<?xml version="1.0" encoding="UTF-8"?>\n' +

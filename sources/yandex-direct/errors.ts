@@ -34,7 +34,7 @@ function cureOf(code: number | undefined, account: string): string | undefined {
     53: 'The token is expired or revoked. Get a new one with "romi auth", and put it in "access_token". If that is refused too, the user is blocked.',
     54: `The token has no rights to ${account}, or the account is blocked or not set up yet. Use a token of its owner or agency. If this is one: ${blocked}`,
     58: "The token's application has no access to Direct's API. Apply for it in Direct, under Tools, API.",
-    513: "The token's user has no Direct account. Create the token under the advertiser's or the agency's login.",
+    513: "The login that this token belongs to does not use Direct. Create the token under the advertiser's or the agency's login.",
     3000: `API access to ${account} is closed: the account is blocked, or this IP address is not allowed. ${blocked}`,
     3001: `The token may not read ${account}. Create it under a login with full access.`,
     8800: `Direct does not know ${account}, or it is no client of the token's agency. Correct "login".`,

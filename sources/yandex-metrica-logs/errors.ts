@@ -26,7 +26,7 @@ export function errorOf(status: number, body: string, subject: string): Error {
   }
   if (status === 403) {
     return new ConfigError(
-      `${subject} is not open to this token. Ask its owner for read access, and check that the token has ${SCOPES.join(" and ")}.`,
+      `${subject} is not open to this token. Have the owner grant your login read access, and check that the token has ${SCOPES.join(" and ")}.`,
     );
   }
   if (/unknown field/i.test(reason ?? "")) return new ConfigError(`${said} Remove that field from the settings.`);

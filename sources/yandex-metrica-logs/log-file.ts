@@ -1,4 +1,4 @@
-// The one reader of Metrica's file format. It turns bytes into bytes, with no strings or objects for a row.
+// The one reader of Metrica's file format. For speed, cells are copied straight into JSON and never decoded.
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf, describeDays } from "#shared/days/ranges";
 import { TransientError } from "#shared/protocol/errors";

@@ -1,4 +1,4 @@
-// Text in Metrica's files has backslash escapes, and a cell with a double quote is CSV-quoted on top.
+// Text in Metrica's files has backslash escapes, and CSV quoting around those if it holds a double quote.
 import { LINE_FEED } from "#shared/protocol/lines";
 import { JsonBytes } from "./json-bytes.ts";
 

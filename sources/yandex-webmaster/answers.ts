@@ -1,4 +1,4 @@
-// The shapes of Webmaster's answers. A missing value is null or an absent key, and a number may come as text.
+// The shapes of Webmaster's answers. Yandex may drop a key or send null for it, and may quote a number.
 import { z } from "zod";
 import { daySchema, moscowClock } from "#shared/days/calendar";
 

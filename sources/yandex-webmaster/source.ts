@@ -30,7 +30,7 @@ export const yandexWebmaster = defineSource<Config>({
   async check(config, context) {
     const api = await openSite(config, context);
     try {
-      // A token can list sites and still lack the scope to read their data.
+      // The list of sites does not prove that the token has both scopes.
       await api.summary();
       return `The token can read ${api.address}.`;
     } catch (error) {

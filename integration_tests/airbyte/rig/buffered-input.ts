@@ -20,7 +20,7 @@ export class BufferedInput {
     if (full > 0) await new Promise((resolve) => this.#stdin.write(bytes.subarray(0, full), resolve));
   }
 
-  /** It looks the same after success and after failure. */
+  /** Nothing in the end of input tells the destination whether the source failed. */
   close(): void {
     this.#stdin.end(this.#held);
   }

@@ -94,7 +94,7 @@ export class Connection {
   }
 }
 
-/** Both connectors are checked before an attempt that follows a failure. */
+/** After a failure, Airbyte runs `check` on both sides before it tries again. */
 async function failedCheck(source: Actor, destination: Actor): Promise<Attempt | undefined> {
   for (const [origin, actor] of Object.entries({ source, destination })) {
     const { status, message } = await check(actor);

@@ -8,7 +8,7 @@ import { z } from "zod";
 const descriptor = z.looseObject({ name: z.string(), namespace: z.string().optional() });
 const stats = z.looseObject({ recordCount: z.number() }).optional();
 
-// Written apart from the connectors' own types, so that it can disagree with them.
+// Written apart from the connectors' own types, or it would share their mistakes.
 const messageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("SPEC"), spec: z.looseObject({ connectionSpecification: z.looseObject({}) }) }),
   z.object({

@@ -25,7 +25,7 @@ export interface RunResult {
 
 export type Runner = (state: ReadonlyMap<string, unknown>) => Promise<RunResult>;
 
-/** A saved state, beside what the design says that it remembers. */
+/** A saved state, beside what it ought to remember. */
 interface Memory {
   state: ReadonlyMap<string, unknown>;
   /** By table: the last day of the first run's window. */
@@ -171,7 +171,7 @@ export class World {
     return this.#reloads.slice(this.#finished ? this.#reloads.indexOf(this.#finished) + 1 : 0);
   }
 
-  /** Follows what the design says of the first day and of reloads. Where a cut run leaves doubt, less is owed. */
+  /** Follows the documented rules for the first day and for reloads. Where a cut run leaves doubt, less is owed. */
   #remember(memory: Memory, newest: string[], sound: boolean): void {
     const reload = this.#reloads.at(-1);
     const unseen = this.#reloads.slice(memory.reload ? this.#reloads.indexOf(memory.reload) + 1 : 0);
