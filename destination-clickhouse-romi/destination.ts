@@ -5,7 +5,7 @@ import { check } from "./check.ts";
 import { parseWarehouseConfig, type WarehouseConfig, warehouseSettings } from "./config.ts";
 import { write } from "./write.ts";
 
-export interface Destination extends Connector {
+interface Destination extends Connector {
   /** Resolves to false when it has reported a failure. */
   write(inputs: Inputs, runtime: Runtime, input: AsyncIterable<Buffer>): Promise<boolean>;
 }

@@ -6,7 +6,7 @@ import { redact } from "#shared/http/redaction";
 import { retry } from "#shared/http/retry";
 import { ConfigError, TransientError } from "#shared/protocol/errors";
 
-export interface AirbyteAccess {
+interface AirbyteAccess {
   url: string;
   /** Absent where Airbyte runs with authentication off. */
   credentials: { client_id: string; client_secret: string } | undefined;

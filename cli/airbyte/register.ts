@@ -11,7 +11,7 @@ import { Screen } from "../terminal/screen.ts";
 import { AirbyteApi } from "./api.ts";
 import { chooseWorkspace, type Image, Workspace } from "./workspace.ts";
 
-export interface RegisterOptions extends ProjectOptions {
+interface RegisterOptions extends ProjectOptions {
   url: string;
   workspace?: string | undefined;
   imagePrefix: string;

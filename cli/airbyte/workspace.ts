@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ConfigError } from "#shared/protocol/errors";
 import type { AirbyteApi } from "./api.ts";
 
-export type Side = "source" | "destination";
+type Side = "source" | "destination";
 
 export interface Image {
   name: string;
@@ -10,7 +10,7 @@ export interface Image {
   dockerImageTag: string;
 }
 
-export interface Link {
+interface Link {
   name: string;
   sourceId: string;
   destinationId: string;
@@ -19,7 +19,7 @@ export interface Link {
 }
 
 /** Hears of each step, once it is done or, in a dry run, instead. */
-export type Report = (action: "create" | "update" | "keep", what: string) => void;
+type Report = (action: "create" | "update" | "keep", what: string) => void;
 
 const definitionSchema = z.object({
   id: z.string(),

@@ -6,7 +6,7 @@ import { SECOND } from "#shared/days/clock";
 import type { Ledger } from "./ledger.ts";
 import type { RecordOf } from "./records.ts";
 
-export type Holder = RecordOf<"lease">;
+type Holder = RecordOf<"lease">;
 
 const HEARTBEAT_MS = 15 * SECOND;
 /** So long does a run that was killed on another machine block its connections. */

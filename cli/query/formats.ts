@@ -2,7 +2,7 @@ import type { Screen } from "../terminal/screen.ts";
 import { drawAsListsIfWide, drawTable } from "../terminal/table.ts";
 import { counted, printable } from "../terminal/text.ts";
 
-export interface ResultColumn {
+interface ResultColumn {
   name: string;
   /** ClickHouse's name for it. */
   type: string;

@@ -20,7 +20,7 @@ export interface ReportRow {
   romi_percent: Figure | null;
 }
 
-export const NO_CLIENT = "(no client)";
+const NO_CLIENT = "(no client)";
 const FIGURES = ["Cost", "Clicks", "Visits", "Orders", "Revenue", "ROMI"];
 
 function money(amount: Figure): string {

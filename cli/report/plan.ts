@@ -6,7 +6,7 @@ import { DIRECT, METRICA } from "../sources.ts";
 /** Each column by its name, with the meaning that its comment notes. */
 export type Meanings = ReadonlyMap<string, string | undefined>;
 
-export interface Used {
+interface Used {
   connection: Connection;
   table: string;
   columns: Meanings;

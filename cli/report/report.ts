@@ -20,7 +20,7 @@ import { basisOf, type Currencies, mainCurrency, warningsOf } from "./notes.ts";
 import { type ClientTables, clientTables, isReported, type Meanings, sameClient } from "./plan.ts";
 import { currenciesSql, type Grouping, type ReportPlan, reportSql } from "./report-sql.ts";
 
-export interface ReportOptions extends QueryOptions {
+interface ReportOptions extends QueryOptions {
   from?: string | undefined;
   to?: string | undefined;
   client?: string | undefined;

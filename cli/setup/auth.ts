@@ -10,7 +10,7 @@ import { counted } from "../terminal/text.ts";
 import { authorize, redirectAddress } from "./oauth.ts";
 import { chosenSources, saveToken, type TokenOptions, USUAL_TOKEN_NAME } from "./token.ts";
 
-export interface AuthOptions extends TokenOptions {
+interface AuthOptions extends TokenOptions {
   clientId?: string | undefined;
   oauthUrl: string;
 }

@@ -23,7 +23,7 @@ import {
 import { type Found, withAdditions } from "./additions.ts";
 import { chosenSources, saveToken, type TokenOptions, USUAL_TOKEN_NAME } from "./token.ts";
 
-export interface InitOptions extends TokenOptions {
+interface InitOptions extends TokenOptions {
   client?: string | undefined;
   apiUrl?: string | undefined;
   yes?: boolean | undefined;

@@ -6,12 +6,12 @@ import { parseAnswer, parseErrorBody } from "#shared/http/answers";
 import { request } from "#shared/http/client";
 import { ConfigError } from "#shared/protocol/errors";
 
-export interface Application {
+interface Application {
   clientId: string;
   secret: string | undefined;
 }
 
-export interface Authorization {
+interface Authorization {
   /** Where the user allows access and gets a code. */
   link: string;
   redeem(code: string): Promise<{ token: string; days: number | undefined }>;

@@ -9,7 +9,7 @@ import { counted, moscowTime, printable } from "../terminal/text.ts";
 import { drawCalendar, drawLegend, drawRuler } from "./calendar.ts";
 import { type ConnectionStatus, missingDays, type Overview, readOverview, type TableStatus } from "./overview.ts";
 
-export interface StatusOptions extends ProjectOptions {
+interface StatusOptions extends ProjectOptions {
   months: number;
   json?: boolean | undefined;
 }

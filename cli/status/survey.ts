@@ -19,7 +19,7 @@ export interface TableSurvey {
 }
 
 /** What romi knows beside the table and its journal. Of a table that Airbyte loads, that may be nothing. */
-export interface Background {
+interface Background {
   connection?: Connection | undefined;
   state?: unknown;
   run?: Run | undefined;

@@ -13,7 +13,7 @@ export interface Standing {
   late: Record<string, DaySet>;
 }
 
-export interface News {
+interface News {
   letter: Letter;
   about: Standing[];
   /** Which part of `told` the letter brings up to date. */

@@ -16,7 +16,7 @@ import { Screen } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
 import { runConnections, type SyncOptions } from "./sync.ts";
 
-export interface ReloadOptions extends SyncOptions {
+interface ReloadOptions extends SyncOptions {
   from: string;
   to: string;
   delete: Reload["delete"];

@@ -9,7 +9,7 @@ import { counted } from "../terminal/text.ts";
 import type { Idle } from "./slots.ts";
 import { type Session, type Transferred, transfer } from "./transfer.ts";
 
-export interface Finished {
+interface Finished {
   run: Run;
   transferred: Transferred;
 }

@@ -2,7 +2,7 @@ import Table from "cli-table3";
 import type { Screen, Style } from "./screen.ts";
 import { printable } from "./text.ts";
 
-export interface TableColumn {
+interface TableColumn {
   title: string;
   /** A figure stands to the right and is never cut. */
   figure: boolean;

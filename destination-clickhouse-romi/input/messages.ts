@@ -6,13 +6,13 @@ import { LINE_FEED } from "#shared/protocol/lines";
 import type { Descriptor } from "#shared/protocol/messages";
 
 /** A run of RECORD lines of one stream. `bounds` has, for each row, where its opening and its closing brace are. */
-export interface Records {
+interface Records {
   stream: Descriptor;
   bounds: number[];
 }
 
 /** Any other line. */
-export interface Line {
+interface Line {
   text: string;
   /** False for a last line that has no line feed. */
   ended: boolean;

@@ -25,7 +25,7 @@ export interface Entry {
 }
 
 /** What the entries of one commit have in common. */
-export interface Occasion {
+interface Occasion {
   table: string;
   runId: number;
   now: number;

@@ -6,7 +6,7 @@ import type { Warehouse } from "../warehouse/warehouse.ts";
 import { entriesOf, JOURNAL, type Outcome } from "./journal.ts";
 import { currentEntries, ENTRY_ORDER } from "./read-history.ts";
 
-export interface TableDay {
+interface TableDay {
   day: Day;
   /** In the table now. */
   rows: number;
@@ -14,7 +14,7 @@ export interface TableDay {
   entry?: { outcome: Outcome; settled: boolean; rows: number };
 }
 
-export interface TableDays {
+interface TableDays {
   exists: boolean;
   rows: number;
   /** Oldest first. A snapshot has none. */

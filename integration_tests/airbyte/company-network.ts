@@ -56,7 +56,7 @@ export async function serveTls({ key, cert }: Authority, target: string): Promis
   return { url: `https://${host}`, close };
 }
 
-export interface OutgoingProxy {
+interface OutgoingProxy {
   /** With the login that it asks for. */
   url: string;
   /** The methods that it let through. */

@@ -16,7 +16,7 @@ const UNSUPPORTED = [
 const ITEM_TYPES = ["object", "string", "number", "integer"];
 
 /** A schema and all below it, each with its path. */
-export function* schemasIn(schema: JsonSchema, path: string[] = []): Generator<[string[], JsonSchema]> {
+function* schemasIn(schema: JsonSchema, path: string[] = []): Generator<[string[], JsonSchema]> {
   yield [path, schema];
   for (const [name, field] of Object.entries(schema.properties ?? {})) yield* schemasIn(field, [...path, name]);
   if (schema.items) yield* schemasIn(schema.items, [...path, "[]"]);

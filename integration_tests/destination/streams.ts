@@ -50,7 +50,7 @@ export function begin(layout: Layout, empties_table?: string, name = "t"): strin
   return state({}, { kind: "begin", layout, empties_table }, name);
 }
 
-export interface BatchOptions extends Partial<Pick<WholeDay, "mode" | "settled">> {
+interface BatchOptions extends Partial<Pick<WholeDay, "mode" | "settled">> {
   paths?: string[];
   cursor?: object;
   empties?: string;

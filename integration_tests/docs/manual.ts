@@ -9,7 +9,7 @@ export interface Block {
   text: string;
 }
 
-export interface Page {
+interface Page {
   path: string;
   /** All but the fenced blocks. */
   prose: string;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { scratchDirectory } from "../support/executables.ts";
 
-export interface SmallDisk {
+interface SmallDisk {
   path: string;
   /** Fills it but for this many KiB. */
   leave(free: number): void;

@@ -54,7 +54,7 @@ function containerised(pod: StartedTestContainer, root: string): Connector {
   };
 }
 
-export interface Pods {
+interface Pods {
   podOf(name: string): Promise<StartedTestContainer>;
   connectors: Connectors;
 }

@@ -14,13 +14,13 @@ export interface Ended {
   stderr: string;
 }
 
-export interface Started {
+interface Started {
   /** `child.kill("SIGKILL")` ends just this process. */
   child: ChildProcessWithoutNullStreams;
   ended: Promise<Ended>;
 }
 
-export interface StartOptions {
+interface StartOptions {
   cwd?: string;
   env?: Record<string, string | undefined>;
   /** Its output goes to this process's input, as in a shell's pipe, and is not kept. */

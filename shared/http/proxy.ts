@@ -2,7 +2,7 @@ import { BlockList, isIPv4 } from "node:net";
 import { unescape as percentDecoded } from "node:querystring";
 import { ConfigError, TransientError } from "../protocol/errors.ts";
 
-export interface OutgoingProxy {
+interface OutgoingProxy {
   protocol: string;
   host: string;
   port: number;

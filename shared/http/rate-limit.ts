@@ -4,7 +4,7 @@ import type { Clock } from "../days/clock.ts";
 /** Runs a call once the limits allow it. */
 export type Limiter = <T>(call: () => Promise<T>) => Promise<T>;
 
-export interface Limits {
+interface Limits {
   atOnce: number;
   /** At most `calls` start in any `perMs`. Leave a margin: the server times them as they arrive. */
   rate?: { calls: number; perMs: number };

@@ -29,7 +29,7 @@ const catalogSchema = z.union([
 ]);
 
 /** Takes Airbyte's configured catalog or the output of `discover`. */
-export function parseCatalog(value: unknown): SelectedStream[] | undefined {
+function parseCatalog(value: unknown): SelectedStream[] | undefined {
   return catalogSchema.safeParse(value).data?.streams.map(({ stream, sync_mode, destination_sync_mode }) => ({
     name: stream.name,
     namespace: stream.namespace ?? undefined,

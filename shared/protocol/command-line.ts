@@ -20,7 +20,7 @@ export interface Connector {
   check(config: unknown, runtime: Runtime): Promise<string>;
 }
 
-export interface ConnectorCommand {
+interface ConnectorCommand {
   name: string;
   description: string;
   takes: ("catalog" | "state")[];

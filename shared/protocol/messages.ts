@@ -32,14 +32,14 @@ export interface DiscoveredStream {
 
 export type StreamStatus = "STARTED" | "RUNNING" | "COMPLETE" | "INCOMPLETE";
 
-export interface Failure {
+interface Failure {
   message: string;
   failure_type: FailureType;
   stack_trace?: string | undefined;
   stream_descriptor?: Descriptor | undefined;
 }
 
-export type Trace = { emitted_at: number } & (
+type Trace = { emitted_at: number } & (
   | { type: "ERROR"; error: Failure }
   | { type: "STREAM_STATUS"; stream_status: { stream_descriptor: Descriptor; status: StreamStatus } }
 );

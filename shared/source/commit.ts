@@ -7,7 +7,7 @@ import { advanceReload } from "../days/reload.ts";
 import type { Commit, WholeDay } from "../tables/markers.ts";
 import type { Stamp } from "./stamp.ts";
 
-export interface WholeBatch {
+interface WholeBatch {
   rowsByDay: ReadonlyMap<Day, number>;
   paths: readonly string[] | undefined;
   /** When the days were ordered. */

@@ -4,7 +4,7 @@ import { RECORD_END } from "../protocol/messages.ts";
 import type { Column } from "../tables/layout.ts";
 import type { Row, RowSink } from "./source.ts";
 
-export interface BatchWire {
+interface BatchWire {
   recordStart: string;
   columns: readonly Column[];
   dayColumn: string | undefined;

@@ -3,7 +3,7 @@ import { daysBetween } from "../days/calendar.ts";
 import type { Reload } from "../days/reload.ts";
 import { address, choice, day, flag, integer, section, text, token } from "../protocol/settings.ts";
 
-export const MAX_RELOAD_DAYS = 3660;
+const MAX_RELOAD_DAYS = 3660;
 const MAX_INT32 = 2 ** 31 - 1;
 
 // Airbyte's form sends this group even when nobody filled it in, so its dates are optional to the schema.

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { COLUMN_TYPES, type ColumnTypeName } from "./column-types.ts";
 import { MEANING } from "./meanings.ts";
 
-export const columnNameSchema = z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,127}$/);
+const columnNameSchema = z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,127}$/);
 
 const columnSchema = z
   .object({

@@ -20,7 +20,7 @@ export interface DirectOptions extends Partial<DirectSettings> {
   clients?: ClientOptions[];
 }
 
-export interface Totals {
+interface Totals {
   /** In micros of the account's currency, without VAT. */
   cost: bigint;
   clicks: number;

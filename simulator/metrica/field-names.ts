@@ -6,7 +6,7 @@ import type { Visit } from "./visit.ts";
 import { VISIT_FIELDS } from "./visit-fields.ts";
 import { ORIGIN_FIELDS } from "./visitor-fields.ts";
 
-export const PLACEHOLDER = "<attribution>";
+const PLACEHOLDER = "<attribution>";
 export const DEFAULT_ATTRIBUTION = "LASTSIGN";
 export const ATTRIBUTIONS = [
   "FIRST",

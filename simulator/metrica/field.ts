@@ -1,5 +1,5 @@
 type Integer = `${"U" | ""}Int${8 | 16 | 32 | 64}`;
-export type ItemType = Integer | "Float64" | "String" | "Date" | "DateTime";
+type ItemType = Integer | "Float64" | "String" | "Date" | "DateTime";
 
 /** 64-bit integers are decimal strings, times are `YYYY-MM-DD hh:mm:ss`, and `null` is no value. */
 export type Item = string | number | null;

@@ -23,7 +23,7 @@ export interface MetricaOptions extends Partial<MetricaSettings> {
   seed?: number;
 }
 
-export interface MetricaStats {
+interface MetricaStats {
   /** The most logs that were `created` or `awaiting_retry` at once on one counter. */
   mostInProgress: number;
   /** The same, with ready logs that were not cleaned yet. */

@@ -12,7 +12,7 @@ export interface Part {
   discard(): void;
 }
 
-export interface LogFiles {
+interface LogFiles {
   /** A small log is ready at once and stays in memory. A big one is written to disk in the background. */
   render(content: LogContent): Part[] | Promise<Part[]>;
   close(): Promise<void>;

@@ -30,7 +30,7 @@ export interface Order {
 /** `awaiting_retry` lasts one more preparation time, and then the log is ready. */
 export type Outcome = "processed" | "awaiting_retry" | "processing_failed" | "canceled";
 
-export interface RowPlace {
+interface RowPlace {
   source: LogSource;
   day: string;
   /** Counted from 0 among the day's rows in this log. */

@@ -5,7 +5,7 @@ import { adOrigin, landingUrl, ORGANIC, type Origin, unpaidOrigin } from "./orig
 import { DEVICES, type Device, type Page, PRODUCTS, type Product, REGIONS, type Region } from "./scenery.ts";
 import { DAY_SECONDS, eventId } from "./time.ts";
 
-export interface Purchase {
+interface Purchase {
   id: string;
   product: Product;
   quantity: number;

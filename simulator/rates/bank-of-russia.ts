@@ -10,7 +10,7 @@ function isWorkingDay(time: number): boolean {
 }
 
 /** The date of the table in force on a day. A rate takes effect the day after the working day on which it was set. */
-export function tableDate(day: string): string {
+function tableDate(day: string): string {
   let time = Date.parse(day);
   while (!isWorkingDay(time - DAY)) time -= DAY;
   return utcDay(time);

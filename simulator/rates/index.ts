@@ -4,13 +4,13 @@ import type { Market, Provider, RatesSettings } from "./market.ts";
 import { answerOanda, midpoint } from "./oanda.ts";
 import { answerOpenExchangeRates, dollarRates } from "./open-exchange-rates.ts";
 
-export interface RatesOptions extends Partial<RatesSettings> {
+interface RatesOptions extends Partial<RatesSettings> {
   now: () => number;
   /** Default 1. */
   seed?: number;
 }
 
-export interface Fraction {
+interface Fraction {
   numerator: bigint;
   denominator: bigint;
 }

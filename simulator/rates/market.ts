@@ -33,7 +33,7 @@ export interface Market {
   settings: RatesSettings;
 }
 
-export interface Currency {
+interface Currency {
   id: string;
   number: string;
   nominal: number;

@@ -6,7 +6,7 @@ import type { World } from "./world.ts";
 
 const MOST_PATHS_AND_DATES = 100;
 
-export interface OrderForm {
+interface OrderForm {
   paths: string[];
   dates: string[];
   regionIds: number[];

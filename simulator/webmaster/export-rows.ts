@@ -3,7 +3,7 @@ import { settingFor } from "./settings.ts";
 import { originOf } from "./sites.ts";
 import { hasTraffic, randomFor, type Traffic } from "./traffic.ts";
 
-export interface Region {
+interface Region {
   id: number;
   name: string;
 }

@@ -11,7 +11,7 @@ import { createWorld } from "./world.ts";
 
 export type { WebmasterSettings };
 
-export interface WebmasterOptions extends Partial<WebmasterSettings> {
+interface WebmasterOptions extends Partial<WebmasterSettings> {
   now: () => number;
   seed?: number;
 }

@@ -13,7 +13,7 @@ const PAGE = 500;
 export const ORDERINGS = ["TOTAL_SHOWS", "TOTAL_CLICKS"] as const;
 type Ordering = (typeof ORDERINGS)[number];
 
-export interface RankedQuery {
+interface RankedQuery {
   id: string;
   text: string;
   figures: Figures;

@@ -5,7 +5,7 @@ import { SHOP } from "../shop.ts";
 export type Endpoint = "popular" | "history" | "links" | "exports";
 
 /** Days between today in Moscow and the newest day with data. */
-export type Lag = number | ((today: string) => number);
+type Lag = number | ((today: string) => number);
 
 export type SiteState = "ok" | "removed" | "unverified" | "not-loaded" | "not-indexed";
 

@@ -3,7 +3,7 @@ import { SHOP } from "../shop.ts";
 import { apiError } from "./replies.ts";
 import type { Site, SiteState, WebmasterSettings } from "./settings.ts";
 
-export function hostId(url: string): string {
+function hostId(url: string): string {
   const { protocol, hostname, port } = new URL(url);
   return `${protocol}${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }

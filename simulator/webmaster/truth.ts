@@ -14,10 +14,10 @@ interface FigureColumns {
   avg_click_position: number | null;
 }
 
-export type PopularRow = FigureColumns & { query_id: string; query_text: string };
-export type HistoryRow = FigureColumns & { external_links_count: number | null };
+type PopularRow = FigureColumns & { query_id: string; query_text: string };
+type HistoryRow = FigureColumns & { external_links_count: number | null };
 
-export interface SummaryRow {
+interface SummaryRow {
   date: string;
   sqi: number | null;
   searchable_pages_count: number | null;
@@ -29,7 +29,7 @@ export interface SummaryRow {
 }
 
 /** Times are Moscow's, as `2026-09-03 01:15:07`. */
-export interface ImportantRow {
+interface ImportantRow {
   url: string;
   update_date: string | null;
   change_indicators: string[];

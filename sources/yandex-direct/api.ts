@@ -9,7 +9,7 @@ import type { Access, Context } from "#shared/source/source";
 import { errorOf, NotYet } from "./errors.ts";
 import type { ReportOrder } from "./order.ts";
 
-export interface Caller extends Access {
+interface Caller extends Access {
   login?: string;
   use_operator_units?: boolean;
 }

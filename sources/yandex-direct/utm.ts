@@ -1,5 +1,5 @@
 export const TAGS = ["source", "medium", "campaign", "content", "term", "id"] as const;
-export type Tag = (typeof TAGS)[number];
+type Tag = (typeof TAGS)[number];
 
 /** A place in a tag that Direct fills at the click. */
 export interface Macro {
@@ -10,7 +10,7 @@ export interface Macro {
 }
 
 /** Decoded text and macros. */
-export type TagValue = readonly (string | Macro)[];
+type TagValue = readonly (string | Macro)[];
 export type Tags = Partial<Record<Tag, TagValue>>;
 
 const MACRO = /(\{\w+\})/;

@@ -36,7 +36,7 @@ const logSchema = idSchema.extend({
 const evaluationSchema = z.object({ possible: z.coerce.boolean(), max_possible_day_quantity: z.number().nullish() });
 
 type ListedCounter = z.infer<typeof listedCounterSchema>;
-export type Counter = z.infer<typeof counterSchema>;
+type Counter = z.infer<typeof counterSchema>;
 export type LogRequest = z.infer<typeof logSchema>;
 export type Evaluation = z.infer<typeof evaluationSchema>;
 

@@ -7,7 +7,7 @@ import type { LogRequest, LogsApi } from "./api.ts";
 /** Takes the lines below a part's header, in blocks of whole lines of valid UTF-8. */
 export type BlockReader = (block: Buffer) => Promise<void> | void;
 /** `where` names the part for errors. */
-export type PartReader = (header: string, where: string) => BlockReader;
+type PartReader = (header: string, where: string) => BlockReader;
 
 /** Far above any honest slip in the size that Metrica announces. */
 const sizeLimit = (announced: number): number => 4 * announced + 16 * MEBIBYTE;

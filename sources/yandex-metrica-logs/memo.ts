@@ -26,7 +26,7 @@ const waitSchema = z.object({ days: daySetSchema, since: z.number() });
 export const memoSchema = z.object({ orders: z.array(orderSchema), waits: z.array(waitSchema) });
 
 export type Order = z.infer<typeof orderSchema>;
-export type Wait = z.infer<typeof waitSchema>;
+type Wait = z.infer<typeof waitSchema>;
 export type Memo = z.infer<typeof memoSchema>;
 
 /** Changes with all that makes a set of logs useless: fields, attribution, days. */

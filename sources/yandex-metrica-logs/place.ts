@@ -4,7 +4,7 @@ import type { Evaluation } from "./api.ts";
 import type { Desk } from "./desk.ts";
 import type { LogPlan } from "./log-set.ts";
 
-export interface Placed {
+interface Placed {
   days: DayRange;
   ids: number[];
 }

@@ -7,7 +7,7 @@ export const FIRST_DAY = "2020-01-01";
 /** A longer range drops the connection. */
 const DAYS_PER_CALL = 365;
 
-export interface DayTotals {
+interface DayTotals {
   total_shows: number;
   total_clicks: number;
   avg_show_position: number | null;

@@ -8,7 +8,7 @@ import { Mapper } from "./mapper.ts";
 import { type Failure, linesOf, type Message, messagesOf } from "./protocol.ts";
 import type { SavedStates } from "./saved-states.ts";
 
-export interface Plan {
+interface Plan {
   source: Actor;
   destination: Actor;
   catalog: ConfiguredStream[];

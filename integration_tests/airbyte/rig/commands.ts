@@ -11,7 +11,7 @@ export interface Actor {
   environment?: Environment;
 }
 
-export interface Finished {
+interface Finished {
   messages: Message[];
   stderr: string;
   exitCode: number;

@@ -14,7 +14,7 @@ export interface Job {
   complaints: string[];
 }
 
-export interface JobOptions {
+interface JobOptions {
   /** Called before each attempt, counted from 0. Aborting the signal that it gives is a hard stop. */
   beforeAttempt?(number: number): AbortSignal | undefined | Promise<AbortSignal | undefined>;
 }

@@ -10,7 +10,7 @@ import { webmaster } from "./webmaster.ts";
 import { World } from "./world.ts";
 
 export const SUBJECTS = { direct, metrica, webmaster };
-export type SubjectName = keyof typeof SUBJECTS;
+type SubjectName = keyof typeof SUBJECTS;
 
 /** Just after VAT rose, so that histories have days of both rates. */
 const START = Date.parse("2026-01-04T00:00:00Z");

@@ -12,9 +12,9 @@ import { daysFrom, type MakeSubject, moscowToday, type Row, type Subject, shifte
 
 export const PASSWORD = "s3cret of the 'warehouse'";
 /** How far back a history may reach from its first day. */
-export const DEPTH = 14;
+const DEPTH = 14;
 
-export interface RunResult {
+interface RunResult {
   ok: boolean;
   errors: string[];
   /** All that both connectors wrote, but for records. */
