@@ -42,7 +42,7 @@ export function recorder(next?: Writable): { stream: Writable; messages: Message
       if (!next) return done();
       const closed = (): void => done(new Error("the reader has gone"));
       if (next.destroyed) return closed();
-      if (next.write(chunk)) return done();
+      if (next.write(Buffer.from(chunk))) return done();
       next.once("close", closed).once("drain", () => {
         next.off("close", closed);
         done();

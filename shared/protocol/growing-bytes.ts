@@ -8,21 +8,30 @@ export class GrowingBytes {
   view: DataView = new DataView(this.bytes.buffer);
   end = 0;
   #capacity = 0;
+  #spare: Uint8Array = new Uint8Array(0);
 
   reserve(count: number): void {
     if (this.end + count < this.#capacity) return;
-    this.#capacity = 2 * (this.end + count);
-    const larger = new Uint8Array(this.#capacity + SLACK);
+    const larger = new Uint8Array(2 * (this.end + count) + SLACK);
     larger.set(this.bytes.subarray(0, this.end));
-    this.bytes = larger;
-    this.view = new DataView(larger.buffer);
+    this.#use(larger);
   }
 
-  /** Hands over a copy of all that was written, and starts again. */
+  /**
+   * Hands over all that was written, and goes on in the memory that it handed over the time before, which must be free
+   * by the next write. New memory for each piece would make V8 collect its whole heap several times a second.
+   */
   take(): Buffer {
-    const copy = Buffer.allocUnsafeSlow(this.end);
-    copy.set(this.bytes.subarray(0, this.end));
+    const { bytes, end } = this;
+    this.#use(this.#spare);
+    this.#spare = bytes;
     this.end = 0;
-    return copy;
+    return Buffer.from(bytes.buffer, 0, end);
+  }
+
+  #use(bytes: Uint8Array): void {
+    this.bytes = bytes;
+    this.view = new DataView(bytes.buffer);
+    this.#capacity = bytes.length - SLACK;
   }
 }

@@ -29,7 +29,7 @@ export class Output implements Log {
     this.#secrets.push(...secrets);
   }
 
-  /** Writes whole lines, and resolves once they are taken. The stream may keep the bytes: never reuse them. */
+  /** Writes whole lines. Once this resolves the bytes may be reused, so a stream that keeps them must copy them. */
   write(lines: string | Uint8Array): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#stream.write(lines, (error) => {

@@ -24,6 +24,7 @@ export class OpenBatch implements RowSink {
   readonly #days: DaySet;
   readonly #dropped = new Set<Day>();
   readonly #wire: BatchWire;
+  #writing: Promise<void> = Promise.resolve();
 
   constructor(days: DaySet, wire: BatchWire) {
     this.recordStart = wire.recordStart;
@@ -50,7 +51,16 @@ export class OpenBatch implements RowSink {
       count += rows;
     }
     this.total += count;
-    if (count > 0) await this.#wire.records(lines, count);
+    await this.#writing;
+    if (count === 0) return;
+    this.#writing = this.#wire.records(lines, count);
+    // Whoever waits for it next gets its error.
+    this.#writing.catch(() => {});
+  }
+
+  /** Resolves once all rows are written. */
+  finish(): Promise<void> {
+    return this.#writing;
   }
 
   async rows(rows: Iterable<Row>): Promise<void> {

@@ -115,7 +115,10 @@ export type Row = Record<string, unknown>;
 export interface RowSink {
   /** A RECORD line is this, the row as a JSON object of `work.columns`, and `RECORD_END`. */
   readonly recordStart: string;
-  /** The fast way: ready RECORD lines, and how many of them each day has. Never reuse the bytes. */
+  /**
+   * The fast way: ready RECORD lines, and how many of them each day has. They are written while the next ones are made,
+   * so the bytes are free again only once the next call has resolved.
+   */
   lines(lines: Uint8Array | string, rowsByDay: ReadonlyMap<Day, number>): Promise<void>;
   /** The plain way. */
   rows(rows: Iterable<Row>): Promise<void>;

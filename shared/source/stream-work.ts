@@ -106,6 +106,7 @@ export class StreamWork implements Work {
       await retry(this.#run.clock, async () => {
         await batch.restart();
         await read(batch);
+        await batch.finish();
       });
     } catch (error) {
       this.fail(days, error);
@@ -136,6 +137,7 @@ export class StreamWork implements Work {
     const batch = this.#open([]);
     await batch.restart();
     await batch.rows(rows);
+    await batch.finish();
     await this.#run.writer.state(this.#table.name, this.cursor, { kind: "snapshot", rows: batch.total });
   }
 

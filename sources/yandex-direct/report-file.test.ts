@@ -40,7 +40,7 @@ describe("a report's file", () => {
     const failed = [];
     const sink = {
       recordStart: recordStart("s", 0),
-      lines: async (bytes) => written.push(bytes),
+      lines: async (bytes) => written.push(Buffer.from(bytes)),
       failDay: (day) => failed.push(day),
     };
     const tagger = new Tagger(page.headings, objects, {});

@@ -61,12 +61,16 @@ export async function saveReport(
   }
 }
 
-/** The rows in stretches that are looked up together. Each walk through one reads it from the disk again. */
+/**
+ * The rows in stretches that are looked up together. Each walk through one reads it from the disk again, a block at a
+ * time into the same memory.
+ */
 export function* windowsOf({ file, blocks }: ReportFile): Generator<Iterable<Block>> {
+  const memory = Buffer.allocUnsafe(blocks.reduce((longest, [start, end]) => Math.max(longest, end - start), 0));
   for (let first = 0; first < blocks.length; first += BLOCKS_IN_A_WINDOW) {
     yield {
       *[Symbol.iterator]() {
-        for (const block of blocks.slice(first, first + BLOCKS_IN_A_WINDOW)) yield blockOf(file.read(...block));
+        for (const block of blocks.slice(first, first + BLOCKS_IN_A_WINDOW)) yield blockOf(file.read(...block, memory));
       },
     };
   }

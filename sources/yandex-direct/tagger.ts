@@ -16,7 +16,7 @@ interface Origin {
 }
 
 /** Any more ads are compiled again each day, from what the disk keeps of them. */
-const TEMPLATES_KEPT = 10_000;
+const TEMPLATES_KEPT = 25_000;
 
 /** Gives the rows of one report their tags. */
 export class Tagger {
@@ -29,7 +29,10 @@ export class Tagger {
   readonly #row: Row;
   readonly #run: RegExp;
   readonly #templates: Templates;
-  readonly #byOrigin = new Map<string, Template>();
+  /** Each day goes through the same ads, so dropping old entries for new ones would miss every time. */
+  readonly #kept = new Map<string, Template>();
+  /** Those of the rows at hand that found no room there. */
+  #passing = new Map<string, Template>();
 
   constructor(headings: readonly string[], objects: AccountObjects, config: Pick<Config, "utm" | "campaign_utm">) {
     this.width = 1 + Math.max(...ORIGIN_FIELDS.map((field) => placeOf(headings, field)));
@@ -53,13 +56,13 @@ export class Tagger {
 
   /** Looks up what these rows need, until the next call. `onRun` sees a row of each day and ad. */
   async prepare(blocks: Iterable<Block>, onRun: (row: Row) => void): Promise<void> {
-    if (this.#byOrigin.size > TEMPLATES_KEPT) this.#byOrigin.clear();
+    this.#passing = new Map();
     const origins = new Map<string, Origin>();
     let needsKeywords = false;
     this.#forEachRun(blocks, (row) => {
       onRun(row);
       const key = this.#keyOf(row);
-      const template = this.#byOrigin.get(key);
+      const template = this.#kept.get(key);
       if (template?.keywordOf) needsKeywords = true;
       if (!template && !origins.has(key)) origins.set(plainText(key), this.#originOf(row));
     });
@@ -79,7 +82,7 @@ export class Tagger {
         ...this.#campaignOverrides.get(campaign),
       };
       const template = this.#templates.compile(tags, { CampaignId: campaign, AdGroupId: group, AdId: ad });
-      this.#byOrigin.set(key, template);
+      (this.#kept.size < TEMPLATES_KEPT ? this.#kept : this.#passing).set(key, template);
       if (template.keywordOf) needsKeywords = true;
     }
     if (needsKeywords && this.lacking.size === 0) await this.#lookUpKeywords(blocks);
@@ -87,7 +90,8 @@ export class Tagger {
 
   /** `undefined` if the row's run starts with a bad row. */
   templateOf(row: Row): Template | undefined {
-    return this.#byOrigin.get(this.#keyOf(row));
+    const key = this.#keyOf(row);
+    return this.#kept.get(key) ?? this.#passing.get(key);
   }
 
   #keyOf(row: Row): string {

@@ -76,7 +76,7 @@ export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choi
           recordLines(new RowReader({ ...log, header, where }, log.columns), records),
         );
       } else await readJoined(logs, records, sink);
-      await records.finish();
+      await records.send();
     },
   };
 }

@@ -28,7 +28,7 @@ async function read(columns, body, cuts = []) {
   );
   await batch.read({
     recordStart: '{"record":{"data":',
-    lines: async (lines) => written.push(lines),
+    lines: async (lines) => written.push(Buffer.from(lines)),
     failDay: (_day, error) => failures.push(error.message),
   });
   const lines = new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(written)).split("\n").slice(0, -1);

@@ -30,7 +30,6 @@ export class Records {
   #sentCounts: Int32Array;
   readonly #failed = new Set<number>();
   #rowStart = 0;
-  #writing: Promise<void> = Promise.resolve();
 
   constructor(sink: RowSink, days: DayRange, counterId: number) {
     this.days = daysOf([days]);
@@ -80,21 +79,13 @@ export class Records {
     return this.out.end >= BYTES_PER_WRITE;
   }
 
-  /** Starts to write the rows so far once the write before is done, so that reading goes on beside one write. */
-  async send(): Promise<void> {
-    await this.#writing;
+  /** Hands the rows so far to the sink. */
+  send(): Promise<void> {
     const rowsByDay = new Map(
       this.days.map((day, index) => [day, this.countOf(index) - (this.#sentCounts[index] ?? 0)]),
     );
     this.#sentCounts = this.#counts.slice();
-    this.#writing = this.#sink.lines(this.out.take(), rowsByDay);
-    // Its failure is thrown by the next call.
-    this.#writing.catch(() => {});
-  }
-
-  async finish(): Promise<void> {
-    await this.send();
-    await this.#writing;
+    return this.#sink.lines(this.out.take(), rowsByDay);
   }
 
   /** Only a day's first problem is told. */
