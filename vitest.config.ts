@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const MINUTE = 60_000;
@@ -5,6 +6,8 @@ const everywhere = ["**/node_modules/**", "dist/**"];
 
 export default defineConfig({
   test: {
+    // Tests mostly wait for ClickHouse or a child process, so no core needs to be kept free. Each may hold an engine.
+    maxWorkers: Math.min(availableParallelism(), 4),
     projects: [
       { test: { name: "unit", exclude: [...everywhere, "integration_tests/**"], testTimeout: MINUTE } },
       {
