@@ -108,13 +108,12 @@ describe("a fault", () => {
     const warehouse = await testWarehouse("http");
     const temporary = scratchDirectory();
     counter.server.faults.push({ match: DOWNLOAD, skip: 1, cut: { afterBytes: 500, how: "stall" } });
-    vi.stubEnv("TMPDIR", temporary);
     const { source, destination } = pipe(
       "source-yandex-metrica-logs",
       ["--config", fileWith(counter.config)],
       warehouse,
+      { TMPDIR: temporary },
     );
-    vi.unstubAllEnvs();
     await vi.waitUntil(() => counter.server.faults[0].times === 0, { timeout: 120_000 });
     source.child.kill("SIGKILL");
     await destination.ended;

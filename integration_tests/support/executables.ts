@@ -73,7 +73,8 @@ export function pipe(
   sourceName: string,
   readArgs: string[],
   warehouse: { config: unknown },
+  env?: StartOptions["env"],
 ): { source: Started; destination: Started } {
-  const destination = start("destination-clickhouse-romi", ["write", "--config", fileWith(warehouse.config)]);
-  return { source: start(sourceName, ["read", ...readArgs], { into: destination }), destination };
+  const destination = start("destination-clickhouse-romi", ["write", "--config", fileWith(warehouse.config)], { env });
+  return { source: start(sourceName, ["read", ...readArgs], { env, into: destination }), destination };
 }
