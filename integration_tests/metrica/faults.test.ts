@@ -117,7 +117,7 @@ describe("a fault", () => {
     await vi.waitUntil(() => counter.server.faults[0].times === 0, { timeout: 120_000 });
     source.child.kill("SIGKILL");
     await destination.ended;
-    expect(readdirSync(temporary).filter((name) => /^romi-(?!test-)/.test(name))).toEqual([]);
+    expect(readdirSync(temporary).filter((name) => name.startsWith("romi-"))).toEqual([]);
     expect(await warehouse.query("SELECT name FROM system.parts WHERE database = currentDatabase()")).toEqual([]);
 
     const again = connection({ source: yandexMetricaLogs, config: counter.config, warehouse, clock: counter.clock });

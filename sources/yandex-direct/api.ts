@@ -6,7 +6,7 @@ import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
 import { PostponedError } from "#shared/protocol/errors";
 import type { Access, Context } from "#shared/source/source";
-import { errorOf, NotYet } from "./errors.ts";
+import { errorOf, NotYetError } from "./errors.ts";
 import type { ReportOrder } from "./order.ts";
 
 interface Caller extends Access {
@@ -68,7 +68,7 @@ export class DirectApi {
       const body = await response.text();
       if ((status === 201 || status === 202) && !body.includes('"error"')) {
         const seconds = Math.min(Math.max(Number(response.header("retryIn")) || 10, 1), 600);
-        throw new NotYet("Direct is still building a report.", seconds * SECOND);
+        throw new NotYetError("Direct is still building a report.", seconds * SECOND);
       }
       // The build has failed, and must start over.
       if (status === 500) name = newName();
@@ -88,7 +88,7 @@ export class DirectApi {
         );
       } catch (error) {
         // Whatever went wrong, it may be that the report is too large to be built while we hold the line.
-        if (!(error instanceof NotYet)) processingMode = "offline";
+        if (!(error instanceof NotYetError)) processingMode = "offline";
         throw error;
       }
     });
@@ -101,7 +101,7 @@ export class DirectApi {
       try {
         return await retry(clock, call);
       } catch (error) {
-        if (!(error instanceof NotYet)) throw error;
+        if (!(error instanceof NotYetError)) throw error;
         if (clock.now() + error.waitMs > until) {
           throw new PostponedError(
             `${error.message} The next run asks again; "max_wait_minutes" lets a run wait longer.`,

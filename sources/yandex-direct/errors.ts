@@ -15,7 +15,7 @@ const errorSchema = z.object({
 });
 
 /** Yandex asks for patience: the call is sent again after `waitMs`, for as long as the run may wait. */
-export class NotYet extends Error {
+export class NotYetError extends Error {
   readonly waitMs: number;
 
   constructor(message: string, waitMs: number) {
@@ -25,7 +25,7 @@ export class NotYet extends Error {
 }
 
 /** Direct did not understand a call, which is error 8000. */
-export class InvalidRequest extends ConfigError {}
+export class InvalidRequestError extends ConfigError {}
 
 /** What only the user can mend, by error code. */
 function cureOf(code: number | undefined, account: string): string | undefined {
@@ -53,10 +53,11 @@ export function errorOf(response: Pick<HttpResponse, "status" | "header">, body:
 
   const cure = cureOf(code, login ? `the login ${login}` : "this account");
   if (cure) return new ConfigError(`${cure} ${said}`);
-  if (code === 152) return new NotYet(`Direct's API points are spent, and refill by the hour ${said}.`, 20 * MINUTE);
-  if (code === 9000) return new NotYet(`Direct's queue of five reports is full ${said}.`, 30 * SECOND);
+  if (code === 152)
+    return new NotYetError(`Direct's API points are spent, and refill by the hour ${said}.`, 20 * MINUTE);
+  if (code === 9000) return new NotYetError(`Direct's queue of five reports is full ${said}.`, 30 * SECOND);
   if (code === 8000)
-    return new InvalidRequest(
+    return new InvalidRequestError(
       `Direct refused a call. Check "access_token", "fields", "goals", and that "use_operator_units" is set only for an agency. ${said}`,
     );
   if (code === 4000) return new ConfigError(`Direct refused these settings. Check "fields" and "goals". ${said}`);

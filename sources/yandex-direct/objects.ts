@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { DirectApi } from "./api.ts";
 import { NO_VALUE } from "./cells.ts";
-import { InvalidRequest } from "./errors.ts";
+import { InvalidRequestError } from "./errors.ts";
 import { IdStore } from "./id-store.ts";
 
 export type Service = "campaigns" | "adgroups" | "ads" | "keywords";
@@ -125,7 +125,7 @@ export class AccountObjects {
       const { texts, limitedBy } = await this.#api.get(service, params, lookup.answer);
       return limitedBy > offset ? [...texts, ...(await this.#fetch(service, ids, limitedBy))] : texts;
     } catch (error) {
-      if (!(error instanceof InvalidRequest && lookup === LOOKUPS.campaigns)) throw error;
+      if (!(error instanceof InvalidRequestError && lookup === LOOKUPS.campaigns)) throw error;
       this.#lookups.campaigns = typedLookup("Campaigns", lookup.idsPerCall, CAMPAIGN_TYPES, "TrackingParams");
       return this.#fetch(service, ids, offset);
     }

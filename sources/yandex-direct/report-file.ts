@@ -4,7 +4,7 @@ import { ScratchFile } from "#shared/source/scratch-file";
 import { type Block, blockOf } from "./cells.ts";
 
 /** A million rows with every field and 200 goal columns stay below this. */
-export const MAX_REPORT_BYTES = 4096 * MEBIBYTE;
+const MAX_REPORT_BYTES = 4096 * MEBIBYTE;
 const BLOCK_BYTES = 32 * 1024;
 /** Some 5,000 rows, whose ads one call looks up. */
 const BLOCKS_IN_A_WINDOW = 32;

@@ -72,7 +72,7 @@ export class Templates {
     const { keywordParameter } = rule;
     const parameter: Filler = (row) => {
       const id = fill(row);
-      // Keywords of archived campaigns are not returned.
+      // Direct withholds a keyword once its campaign is archived.
       return id && (this.keywords.get(id)?.[keywordParameter ?? 0] ?? written);
     };
     const filler = keywordParameter === undefined ? fill : parameter;

@@ -27,7 +27,7 @@ export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choi
   const downloader = new Downloader(source.api, source.log);
   const pages = listed.find((log) => log.pages);
 
-  /** The logs of a set are prepared at different moments. While a day still changes, that they differ is no fault. */
+  /** Metrica makes each log of a set in its own time. While a day still changes, that they differ is no fault. */
   function giveUp(day: Day, common: number, odd: number, sink: RowSink): void {
     const cause =
       `The logs that make up the day share ${common} of its ${common + odd} rows. ` +
