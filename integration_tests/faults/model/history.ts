@@ -94,6 +94,9 @@ export async function playHistory(name: SubjectName, seed: number): Promise<void
       else await troubledRun(world, clock, random);
       await betweenRuns(world, clock, random);
     }
-    await world.mend(inProcess(world, clock), () => clock.advance(random.pick([0, DAY])));
+    await world.mend(inProcess(world, clock), ({ output }) => {
+      // To save quota, Webmaster waits a week before it pays a third time for an export that was unreadable twice.
+      clock.advance(output.includes("ordered again only after a week") ? 7 * DAY : random.pick([0, DAY]));
+    });
   });
 }

@@ -146,9 +146,8 @@ export class World {
   }
 
   /** Two sound runs must bring back all that is owed, and leave nothing behind. */
-  async mend(runner: Runner, between: () => void = () => {}): Promise<void> {
-    await this.run(runner);
-    between();
+  async mend(runner: Runner, between: (first: RunResult) => void = () => {}): Promise<void> {
+    between(await this.run(runner));
     const newest = this.#oracles.map(({ table }) => table.newest());
     await this.run(runner);
     const { windowEnds } = this.#memories.at(-1) as Memory;
