@@ -1,5 +1,5 @@
-import { pipeline, type Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
+import { type DuplexOptions, pipeline, type Readable } from "node:stream";
+import { createGunzip, type ZlibOptions } from "node:zlib";
 import type { AxiosResponse } from "axios";
 import { MINUTE, SECOND } from "../days/clock.ts";
 import { ConfigError, messageOf, TransientError } from "../protocol/errors.ts";
@@ -30,8 +30,8 @@ export interface HttpResponse {
 
 /** For an answer that is read whole. */
 const MAX_ANSWER_BYTES = 64 * MEBIBYTE;
-/** With zlib's default of 16 KiB, a large download spends its time between threads. */
-export const UNPACKED_CHUNK_BYTES = MEBIBYTE;
+/** Large chunks, and packed ones in store, so that zlib's thread unpacks the next while this one reads. */
+export const UNPACKING: ZlibOptions & DuplexOptions = { chunkSize: MEBIBYTE, writableHighWaterMark: MEBIBYTE / 4 };
 
 /**
  * Makes one call and hands its answer to `use`, whatever the status. Trouble on the wire is a `TransientError`.
@@ -74,9 +74,7 @@ export async function request<T>(call: HttpRequest, use: (response: HttpResponse
   );
   const header = (name: string): string | undefined => response.headers[name.toLowerCase()]?.toString();
   const body =
-    header("content-encoding") === "gzip"
-      ? pipeline(response.data, createGunzip({ chunkSize: UNPACKED_CHUNK_BYTES }), () => {})
-      : response.data;
+    header("content-encoding") === "gzip" ? pipeline(response.data, createGunzip(UNPACKING), () => {}) : response.data;
   abort.signal.addEventListener("abort", () => body.destroy(new Error("aborted")));
 
   async function* chunks(): AsyncGenerator<Buffer> {

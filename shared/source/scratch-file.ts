@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { close, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../protocol/errors.ts";
@@ -28,8 +28,9 @@ export class ScratchFile {
     return bytes;
   }
 
+  /** Freeing a large file takes the system a while, and nothing needs to wait for that. */
   close(): void {
-    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    if (this.#descriptor !== undefined) close(this.#descriptor, () => {});
     this.#descriptor = undefined;
   }
 }

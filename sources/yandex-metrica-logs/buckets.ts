@@ -14,6 +14,14 @@ interface Bucket {
   /** Where each piece starts and ends in the file. */
   pieces: number[];
   size: number;
+  count: number;
+}
+
+/** For lines of usual length, `Buffer.copy` takes longer to be called than this takes to copy. */
+function fill(bucket: Bucket, from: DataView, start: number, end: number): void {
+  const { view, filled } = bucket;
+  for (let at = start, to = filled; at < end; at += 4, to += 4) view.setInt32(to, from.getInt32(at, true), true);
+  bucket.filled = filled + end - start;
 }
 
 /** Sorts entries by id into buckets on disk, each small enough to be read back whole. */
@@ -25,37 +33,36 @@ export class Buckets {
     // At the square root, the pages of all buckets take as much memory as one bucket: 18 MB each for 10 GB.
     const bucketBytes = Math.max(SMALLEST_BUCKET, Math.sqrt(expectedBytes * PAGE_BYTES));
     this.#buckets = Array.from({ length: Math.ceil((expectedBytes + 1) / bucketBytes) }, () => {
-      const page = Buffer.allocUnsafeSlow(PAGE_BYTES);
-      return { page, view: new DataView(page.buffer), filled: 0, pieces: [], size: 0 };
+      const page = Buffer.allocUnsafeSlow(PAGE_BYTES + SLACK);
+      return { page, view: new DataView(page.buffer), filled: 0, pieces: [], size: 0, count: 0 };
     });
   }
 
-  /** Adds an entry made of a head and a stretch of `body`. */
-  add(head: DataView, body: Buffer, start: number, end: number): void {
+  /** Adds an entry made of a head and a stretch of `body`, which has slack after it. */
+  add(head: DataView, body: DataView, start: number, end: number): void {
     const bucket = this.#buckets[(hashOf(head, 0) >>> 1) % this.#buckets.length] as Bucket;
     const length = HEAD.end + end - start;
     if (bucket.filled + length > PAGE_BYTES) this.#flush(bucket);
-    const { view, filled } = bucket;
-    for (let at = 0; at < HEAD.end; at += 4) view.setInt32(filled + at, head.getInt32(at, true), true);
-    bucket.filled += HEAD.end;
+    fill(bucket, head, 0, HEAD.end);
     bucket.size += length;
-    if (length <= PAGE_BYTES) bucket.filled += body.copy(bucket.page, bucket.filled, start, end);
+    bucket.count++;
+    if (length <= PAGE_BYTES) fill(bucket, body, start, end);
     else {
       this.#flush(bucket);
-      this.#write(bucket, body.subarray(start, end));
+      this.#write(bucket, new Uint8Array(body.buffer, body.byteOffset + start, end - start));
     }
   }
 
   /** The entries of each bucket, in the order of their adding. The next bucket overwrites them. */
-  *read(): Generator<{ view: DataView; size: number }> {
+  *read(): Generator<{ view: DataView; size: number; count: number }> {
     const bytes = Buffer.allocUnsafeSlow(this.#buckets.reduce((most, { size }) => Math.max(most, size), 0) + SLACK);
-    for (const { page, filled, pieces, size } of this.#buckets) {
+    for (const { page, filled, pieces, size, count } of this.#buckets) {
       let end = 0;
       for (let at = 0; at < pieces.length; at += 2) {
         end += this.#file.read(pieces[at] as number, pieces[at + 1] as number, bytes.subarray(end)).length;
       }
       page.copy(bytes, end, 0, filled);
-      yield { view: viewOf(bytes.subarray(0, size)), size };
+      yield { view: viewOf(bytes.subarray(0, size)), size, count };
     }
   }
 
@@ -68,7 +75,7 @@ export class Buckets {
     bucket.filled = 0;
   }
 
-  #write(bucket: Bucket, bytes: Buffer): void {
+  #write(bucket: Bucket, bytes: Uint8Array): void {
     bucket.pieces.push(this.#file.size, this.#file.size + bytes.length);
     this.#file.append(bytes);
   }

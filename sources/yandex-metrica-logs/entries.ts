@@ -1,5 +1,5 @@
-// In a join, each line of a log is kept as it came, behind a head with all that is needed to match and sort it.
-import { numberIn } from "./scalar-cells.ts";
+// In a join, what is needed of a line is kept as it came, behind a head by which it is matched and sorted.
+import { BAD, numberIn } from "./scalar-cells.ts";
 
 /** The offsets in a head. An id is kept as two numbers: its last nine digits, and those before them. */
 export const HEAD = {
@@ -14,19 +14,24 @@ export const HEAD = {
   part: 22,
   time: 24,
   watchId: 28,
-  /** The entry before it with the same id. */
+  /** The next entry with the same id. */
   link: 40,
   end: 44,
 } as const;
 
 const LOW = 8;
 const LOW_DIGITS = 9;
+const MAX_DIGITS = 20;
 const NONE = -1;
 
-export function setId(head: DataView, offset: number, view: DataView, start: number, end: number): void {
+/** Answers false for what is no id. An empty cell is the id 0. */
+export function setId(head: DataView, offset: number, view: DataView, start: number, end: number): boolean {
   const split = Math.max(start, end - LOW_DIGITS);
-  head.setFloat64(offset, numberIn(view, start, split), true);
-  head.setInt32(offset + LOW, numberIn(view, split, end), true);
+  const high = numberIn(view, start, split);
+  const low = numberIn(view, split, end);
+  head.setFloat64(offset, high, true);
+  head.setInt32(offset + LOW, low, true);
+  return high !== BAD && low !== BAD && end - start <= MAX_DIGITS;
 }
 
 function compareIds(view: DataView, a: number, b: number): number {
@@ -68,24 +73,33 @@ function sortEntries(view: DataView, group: number[]): void {
   }
 }
 
-/** The entries of a bucket by id. Each group is sorted by day, log, time and watch id. */
-export function* groupsOf(view: DataView, size: number): Generator<number[]> {
-  let count = 0;
-  for (let entry = 0; entry < size; entry += view.getInt32(entry + HEAD.length, true)) count++;
+/** Links the entries of each id, and answers with the first of each, in the order of the bucket. */
+function linkEntries(view: DataView, size: number, count: number): Int32Array {
   const bits = 33 - Math.clz32(count);
-  const slots = new Int32Array(2 ** bits).fill(NONE);
+  const lasts = new Int32Array(2 ** bits).fill(NONE);
+  const firsts = new Int32Array(count);
+  let ids = 0;
   for (let entry = 0; entry < size; entry += view.getInt32(entry + HEAD.length, true)) {
     let slot = hashOf(view, entry) >>> (32 - bits);
-    while (slots[slot] !== NONE && compareIds(view, (slots[slot] as number) + HEAD.id, entry + HEAD.id) !== 0) {
-      slot = (slot + 1) & (slots.length - 1);
+    let last = lasts[slot] as number;
+    while (last !== NONE && compareIds(view, last + HEAD.id, entry + HEAD.id) !== 0) {
+      slot = (slot + 1) & (lasts.length - 1);
+      last = lasts[slot] as number;
     }
-    view.setInt32(entry + HEAD.link, slots[slot] as number, true);
-    slots[slot] = entry;
+    if (last === NONE) firsts[ids++] = entry;
+    else view.setInt32(last + HEAD.link, entry, true);
+    view.setInt32(entry + HEAD.link, NONE, true);
+    lasts[slot] = entry;
   }
-  for (let slot = 0; slot < slots.length; slot++) {
-    if (slots[slot] === NONE) continue;
+  return firsts.subarray(0, ids);
+}
+
+/** The `count` entries of a bucket by id. Each group is sorted by day, log, time and watch id. */
+export function* groupsOf(view: DataView, size: number, count: number): Generator<number[]> {
+  const firsts = linkEntries(view, size, count);
+  for (let id = 0; id < firsts.length; id++) {
     const group: number[] = [];
-    for (let entry = slots[slot] as number; entry !== NONE; entry = view.getInt32(entry + HEAD.link, true)) {
+    for (let entry = firsts[id] as number; entry !== NONE; entry = view.getInt32(entry + HEAD.link, true)) {
       group.push(entry);
     }
     sortEntries(view, group);

@@ -5,22 +5,16 @@ import { Buckets } from "./buckets.ts";
 import { CLOSE, COMMA } from "./cells.ts";
 import { PAGE_URLS } from "./config.ts";
 import type { BlockReader } from "./download.ts";
-import { groupsOf, HEAD, hasId, setId } from "./entries.ts";
-import { JsonBytes, literal, viewOf } from "./json-bytes.ts";
+import { groupsOf, HEAD } from "./entries.ts";
+import { literal, viewOf } from "./json-bytes.ts";
+import { KeyReader, NO_PAGE } from "./keys.ts";
 import { type LogPart, RowReader } from "./log-file.ts";
 import { FIRST_PAGES_DAY, type LogPlan } from "./log-set.ts";
 import type { Records } from "./records.ts";
-import { BAD, numberIn, timeAt } from "./scalar-cells.ts";
-import { ID_COLUMN } from "./tables.ts";
+import { BAD } from "./scalar-cells.ts";
 
 const PAGES_OPENING = literal(`"${PAGE_URLS}":[`);
 const URL: Column = { name: "URL", type: "String" };
-const PAGE_KEYS: Column[] = [
-  { name: "VisitID", type: "UInt64", nullable: true },
-  { name: "WatchID", type: "UInt64" },
-  { name: "DateTime", type: "DateTime" },
-  { name: "IsPageView", type: "UInt8" },
-].map((column) => ({ ...column, required: true }) as Column);
 
 /** Joins the logs of a set by id and day: their columns side by side, and each visit's page views as `PageURLs`. */
 export class Join {
@@ -43,50 +37,38 @@ export class Join {
   }
 
   /** Takes in a part of the set's log number `index`. Only the keys of its lines are read now. */
-  spill({ columns, pages }: LogPlan, index: number, part: LogPart): BlockReader {
-    const idColumn: Column = { name: ID_COLUMN[part.source], type: "UInt64", required: true };
-    const keyColumns = pages ? PAGE_KEYS : [idColumn];
-    const keys = new RowReader(part, keyColumns, "keys");
-    const [id = 0, watchId = 0, time = 0, isPageView = 0] = keyColumns.map(({ name }) => keys.cellOf(name));
-    const start = (cell: number): number => keys.starts[cell] as number;
+  spill({ columns, pages = false }: LogPlan, index: number, part: LogPart): BlockReader {
+    const reader = pages ? new RowReader(part, [URL], "tail") : new RowReader(part, columns);
+    const keys = new KeyReader(part, pages, reader.firstCell);
     const firstDay = this.#indexOf(part.days[0]);
-    const discarded = new JsonBytes();
     const head = new DataView(new ArrayBuffer(HEAD.end));
     head.setUint8(HEAD.log, index);
-    head.setUint16(HEAD.part, this.#readers.length);
-    this.#readers.push(pages ? new RowReader(part, [URL], "values") : new RowReader(part, columns));
+    head.setUint16(HEAD.part, this.#readers.push(reader) - 1);
     let line = 1;
 
     return (block) => {
       const view = viewOf(block);
       for (let at = 0, next = 0; at < block.length; at = next) {
         next = block.indexOf(LINE_FEED, at) + 1;
-        const day = firstDay + keys.dayOf(view, at, ++line);
-        discarded.end = 0;
-        if (keys.read(view, at, next, discarded) === BAD) {
-          this.#records.failDay(day, keys, view, line);
+        const day = firstDay + reader.dayOf(view, at, ++line);
+        const kept = keys.read(view, at, next, head);
+        if (kept === BAD) {
+          this.#records.failDay(day, keys.lines, view, line);
           // The hit's visit may have begun the day before.
-          if (pages && day > this.#firstPagesDay) this.#records.failDay(day - 1, keys, view, line);
-          continue;
+          if (pages && day > this.#firstPagesDay) this.#records.failDay(day - 1, keys.lines, view, line);
+        } else if (kept !== NO_PAGE) {
+          head.setInt32(HEAD.length, HEAD.end + next - kept, true);
+          head.setInt32(HEAD.line, line, true);
+          head.setUint8(HEAD.day, day);
+          this.#buckets.add(head, view, kept, next);
         }
-        if (pages && numberIn(view, start(isPageView), start(isPageView + 1) - 1) !== 1) continue;
-        setId(head, HEAD.id, view, start(id), start(id + 1) - 1);
-        if (pages) {
-          if (!hasId(head)) continue;
-          head.setInt32(HEAD.time, timeAt(view, start(time)), true);
-          setId(head, HEAD.watchId, view, start(watchId), start(watchId + 1) - 1);
-        }
-        head.setInt32(HEAD.length, HEAD.end + next - at, true);
-        head.setInt32(HEAD.line, line, true);
-        head.setUint8(HEAD.day, day);
-        this.#buckets.add(head, block, at, next);
       }
     };
   }
 
   async write(): Promise<void> {
-    for (const { view, size } of this.#buckets.read()) {
-      for (const group of groupsOf(view, size)) {
+    for (const { view, size, count } of this.#buckets.read()) {
+      for (const group of groupsOf(view, size, count)) {
         this.#writeGroup(view, group);
         if (this.#records.isFull) await this.#records.send();
       }

@@ -19,8 +19,8 @@ export interface LogPart {
   where: string;
 }
 
-/** "members": `"Name":value,` for each column. "values": `value,`. "keys": the same, and the rest of the line is not read. */
-type Form = "members" | "values" | "keys";
+/** "members": `"Name":value,` for each column. "tail": `value,`, of a line that lacks the cells before the first column. */
+type Form = "members" | "tail";
 
 interface Cell {
   column: Column;
@@ -45,17 +45,16 @@ function shown(view: DataView, start: number, end: number): string {
 /** Reads some columns from the lines of one part. A line is given by its start in a view of whole lines. */
 export class RowReader {
   readonly days: Day[];
-  /** Where each cell of the last line started. */
-  readonly starts: Int32Array;
+  /** The cell with which a line starts. */
+  readonly firstCell: number;
   readonly #part: LogPart;
   readonly #names: string[];
   readonly #columns: (string | undefined)[];
   readonly #cells: (Cell | undefined)[];
-  readonly #lastEnding: number;
   readonly #keyBytes: number;
   readonly #dateCell: number;
   readonly #dayIndexes: Map<number, number>;
-  #badCell = 0;
+  #bad = { cell: 0, cellStart: 0, lineStart: 0 };
 
   constructor(part: LogPart, columns: readonly Column[], form: Form = "members") {
     this.#part = part;
@@ -63,17 +62,15 @@ export class RowReader {
     this.#columns = this.#names.map((name) => findField(part.source, name)?.column);
     this.#dateCell = this.cellOf("Date");
     const byCell = new Map(columns.map((column) => [this.cellOf(column.name), column]));
-    const count = form === "keys" ? Math.max(...byCell.keys()) + 1 : this.#names.length;
-    this.#cells = Array.from({ length: count }, (_, at) => {
+    this.firstCell = form === "tail" ? Math.min(...byCell.keys()) : 0;
+    this.#cells = this.#names.map((_, at) => {
       const column = byCell.get(at);
       const key = literal(form === "members" ? `"${column?.name}":` : "");
       return (
         column && { column, key, type: cellType(column, part.days), isText: column.type === "String" && !column.array }
       );
     });
-    this.#lastEnding = count === this.#names.length ? LINE_FEED : TAB;
     this.#keyBytes = this.#cells.reduce((sum, cell) => sum + (cell?.key.length ?? 0) + EMPTY_CELL_BYTES, 0);
-    this.starts = new Int32Array(count + 1);
     this.days = daysOf([part.days]);
     this.#dayIndexes = new Map(this.days.map((day, index) => [Number(day.replaceAll("-", "")), index]));
   }
@@ -101,21 +98,20 @@ export class RowReader {
   }
 
   /**
-   * Writes a line's columns to `out`, and answers with where the reading stopped: at the next line, unless only keys
-   * are read. `limit` is at or past the line's end. After BAD, `problem` tells why and `out` has some of the line.
+   * Writes a line's columns to `out`, and answers with where the next line starts. `limit` is at or past that.
+   * After BAD, `problem` tells why and `out` has some of the line.
    */
   read(view: DataView, start: number, limit: number, out: JsonBytes): number {
     const cells = this.#cells;
-    const starts = this.starts;
     const last = cells.length - 1;
     let at = start;
     out.reserve((limit - start) * MAX_GROWTH + this.#keyBytes);
     const target = out.view;
     let end = out.end;
-    for (let index = 0; index <= last; index++) {
+    for (let index = this.firstCell; index <= last; index++) {
       const cell = cells[index];
-      const ending = index === last ? this.#lastEnding : TAB;
-      starts[index] = at;
+      const ending = index === last ? LINE_FEED : TAB;
+      const cellStart = at;
       if (cell === undefined) at = cellEnd(view, at);
       else {
         end = writeLiteral(target, end, cell.key);
@@ -138,32 +134,31 @@ export class RowReader {
         target.setUint8(end++, COMMA);
       }
       if (at === BAD || view.getUint8(at++) !== ending) {
-        this.#badCell = index;
+        this.#bad = { cell: index, cellStart, lineStart: start };
         return BAD;
       }
     }
     out.end = end;
-    starts[last + 1] = at;
     return at;
   }
 
   /** Why the last line could not be read. */
   problem(view: DataView, line: number): Error {
     const place = `Line ${line} of ${this.#part.where}`;
-    let count = 1;
-    for (let at = this.starts[0] ?? 0; view.getUint8(at) !== LINE_FEED; at++) if (view.getUint8(at) === TAB) count++;
-    const column = this.#cells[this.#badCell]?.column;
+    const { cell, cellStart, lineStart } = this.#bad;
+    let count = this.firstCell + 1;
+    for (let at = lineStart; view.getUint8(at) !== LINE_FEED; at++) if (view.getUint8(at) === TAB) count++;
+    const column = this.#cells[cell]?.column;
     if (count !== this.#names.length || !column) {
       return new Error(
         `${place} has ${count} cells for ${this.#names.length} fields. ` +
           "A text field may hold a raw tab or line break: load this day with fewer fields.",
       );
     }
-    const start = this.starts[this.#badCell] ?? 0;
     const { clickhouse } = COLUMN_TYPES[column.type];
     const cure = column.required ? "Ask Metrica's support about this row" : `Load this day without ${column.name}`;
     return new Error(
-      `${place} has ${shown(view, start, cellEnd(view, start))} in ${this.#names[this.#badCell]}, which is no ` +
+      `${place} has ${shown(view, cellStart, cellEnd(view, cellStart))} in ${this.#names[cell]}, which is no ` +
         `${column.array ? `Array(${clickhouse})` : clickhouse}. ${cure}, or update the connector.`,
     );
   }

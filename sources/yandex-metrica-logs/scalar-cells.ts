@@ -27,6 +27,11 @@ function isDigit(byte: number): boolean {
   return (byte - ZERO) >>> 0 <= 9;
 }
 
+/** Four digits: each byte has the high half 3, also after adding 6. */
+function areDigits(word: number): boolean {
+  return (word & 0xf0f0f0f0) === 0x30303030 && ((word + 0x06060606) & 0xf0f0f0f0) === 0x30303030;
+}
+
 function exceeds(view: DataView, start: number, limit: Uint8Array): boolean {
   for (let at = 0; at < limit.length; at++) {
     const difference = view.getUint8(start + at) - (limit[at] as number);
@@ -48,8 +53,7 @@ export function copyInteger(view: DataView, at: number, out: JsonBytes, range: I
   const start = at;
   for (; ; at += 4, end += 4) {
     const word = view.getInt32(at, true);
-    // Four digits: each byte has the high half 3, also after adding 6.
-    if ((word & 0xf0f0f0f0) !== 0x30303030 || ((word + 0x06060606) & 0xf0f0f0f0) !== 0x30303030) break;
+    if (!areDigits(word)) break;
     target.setInt32(end, word, true);
   }
   for (let byte = view.getUint8(at); isDigit(byte); byte = view.getUint8(++at)) target.setUint8(end++, byte);
@@ -164,9 +168,20 @@ export function copyDateTime(view: DataView, at: number, out: JsonBytes, gaps: r
   return at + (hasSeconds ? SECONDS_END : MINUTES_END);
 }
 
-/** Checked digits as a number, which holds 15 of them. */
+/** Up to 15 digits as a number, or BAD for anything else. None give 0. */
 export function numberIn(view: DataView, start: number, end: number): number {
   let value = 0;
-  for (let at = start; at < end; at++) value = value * 10 + view.getUint8(at) - ZERO;
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    if (!areDigits(word)) return BAD;
+    const pairs = ((word & 0x000f000f) * 10 + ((word >> 8) & 0x000f000f)) | 0;
+    value = value * 10000 + ((pairs & 0xff) * 100 + (pairs >> 16));
+  }
+  for (; at < end; at++) {
+    const byte = view.getUint8(at);
+    if (!isDigit(byte)) return BAD;
+    value = value * 10 + (byte - ZERO);
+  }
   return value;
 }

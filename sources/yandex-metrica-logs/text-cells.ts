@@ -24,8 +24,17 @@ export function endsCell(byte: number): boolean {
 }
 
 export function cellEnd(view: DataView, at: number): number {
-  while (!endsCell(view.getUint8(at))) at++;
-  return at;
+  for (;;) {
+    const word = view.getInt32(at, true);
+    // The subtraction sets the top bit of the first byte that is a line feed or lower.
+    const low = (word - 0x0b0b0b0b) & ~word & 0x80808080;
+    if (low === 0) at += 4;
+    else {
+      at += (31 - Math.clz32(low & -low)) >> 3;
+      if (view.getUint8(at) >= TAB) return at;
+      at++;
+    }
+  }
 }
 
 /** Whether a cell is in quotes with doubled quotes, and no others, inside. Any other quotes are text. */

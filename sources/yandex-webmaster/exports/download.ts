@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { type HttpResponse, request, UNPACKED_CHUNK_BYTES } from "#shared/http/client";
+import { type HttpResponse, request, UNPACKING } from "#shared/http/client";
 import { messageOf, TransientError } from "#shared/protocol/errors";
 import { MEBIBYTE } from "#shared/protocol/lines";
 import { isPassing } from "../errors.ts";
@@ -45,7 +45,7 @@ async function* unpacked(response: HttpResponse): AsyncGenerator<Buffer> {
 
   if (head.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC)) {
     try {
-      yield* pipeline(body, createGunzip({ chunkSize: UNPACKED_CHUNK_BYTES }), () => {});
+      yield* pipeline(body, createGunzip(UNPACKING), () => {});
     } catch (error) {
       throw error instanceof TransientError
         ? error
