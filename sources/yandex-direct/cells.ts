@@ -124,7 +124,12 @@ export class Row {
   }
 
   cell(place: number): string {
-    return this.block.text.slice(this.starts[place], (this.starts[place + 1] as number) - 1);
+    return this.cells(place, place);
+  }
+
+  /** With the tabs between them. */
+  cells(first: number, last: number): string {
+    return this.block.text.slice(this.starts[first], (this.starts[last + 1] as number) - 1);
   }
 
   hasNoValue(place: number): boolean {

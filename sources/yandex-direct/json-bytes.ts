@@ -1,10 +1,12 @@
 import { GrowingBytes } from "#shared/protocol/growing-bytes";
+import { DECIMALS } from "./money.ts";
 
 /** For the control characters, `"` (34) and `\` (92). */
 const ESCAPES = Array.from({ length: 93 }, (_, byte) =>
   Buffer.from(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)),
 );
 const LONGEST_ESCAPE = 6;
+const [MINUS, POINT, ZERO] = [45, 46, 48];
 
 /** Puts JSON together as bytes. Joining strings and then encoding them takes twice as long. */
 export class JsonBytes extends GrowingBytes {
@@ -30,6 +32,20 @@ export class JsonBytes extends GrowingBytes {
     let from = start;
     for (; from + 4 <= end; from += 4, to += 4) view.setInt32(to, source.getInt32(from, true), true);
     while (from < end) view.setUint8(to++, source.getUint8(from++));
+    this.end = to;
+  }
+
+  /** Millionths, as a decimal. */
+  money(micros: bigint): void {
+    const digits = (micros < 0n ? -micros : micros).toString();
+    this.reserve(digits.length + DECIMALS + 2);
+    const { bytes } = this;
+    let to = this.end;
+    if (micros < 0n) bytes[to++] = MINUS;
+    for (let place = Math.max(digits.length, DECIMALS + 1); place > 0; place--) {
+      if (place === DECIMALS) bytes[to++] = POINT;
+      bytes[to++] = place > digits.length ? ZERO : digits.charCodeAt(digits.length - place);
+    }
     this.end = to;
   }
 

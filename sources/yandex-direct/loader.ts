@@ -12,7 +12,7 @@ import { reportFields, reportOrder } from "./order.ts";
 import { pagesOf } from "./pages.ts";
 import { DailyRates, keptRatesSchema } from "./rates/daily-rates.ts";
 import { RecordWriter } from "./records.ts";
-import { type ReportFile, saveReport, windowsOf } from "./report-file.ts";
+import { Blocks, type ReportFile, saveReport } from "./report-file.ts";
 import { type ChosenColumn, chosenColumns, convertedColumn } from "./tables.ts";
 import { Tagger } from "./tagger.ts";
 
@@ -34,6 +34,7 @@ export class Loader {
   readonly #rates: DailyRates;
   readonly #chosen: ChosenColumn[];
   #macroFields: Field[];
+  #tagger: Tagger | undefined;
 
   constructor(config: Config, context: Context, work: Work, advertiser: Advertiser) {
     this.#config = config;
@@ -101,19 +102,20 @@ export class Loader {
   /** Writes a page, unless its tags turn out to need further fields: then it answers with those. */
   async #write(page: ReportFile, range: DayRange, sink: RowSink): Promise<Field[]> {
     if (page.rows === 0) return [];
-    const tagger = new Tagger(page.headings, this.#objects, this.#config);
+    if (!this.#tagger?.suits(page.headings)) this.#tagger = new Tagger(page.headings, this.#objects, this.#config);
+    const tagger = this.#tagger;
     const writer = new RecordWriter(page.headings, this.#chosen, tagger, sink);
     const date = placeOf(page.headings, "Date");
-    for (const window of windowsOf(page)) {
+    await writer.writeAll(new Blocks(page), async (window) => {
       const days = new Set<Day>();
       await tagger.prepare(window, (row) => days.add(row.cell(date)));
-      if (tagger.lacking.size > 0) return [...tagger.lacking];
+      if (tagger.lacking.size > 0) return false;
       const stray = [...days].find((day) => !has([range], day));
       if (stray) throw new Error(`Direct sent rows of ${stray} when asked for ${describeDays([range])}.`);
       await Promise.all([...days].filter((day) => !writer.knows(day)).map((day) => this.#open(day, writer)));
-      for (const block of window) await writer.write(block);
-    }
-    return [];
+      return true;
+    });
+    return [...tagger.lacking];
   }
 
   #open(day: Day, writer: RecordWriter): Promise<void> {

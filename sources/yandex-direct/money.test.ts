@@ -1,6 +1,13 @@
 import { expect, it } from "vitest";
+import { JsonBytes } from "./json-bytes.ts";
 import { microsOf, ONE, ratioOf, scaled } from "./money.ts";
 import { vatFactors } from "./vat.ts";
+
+function written(micros) {
+  const out = new JsonBytes();
+  out.money(micros);
+  return out.take().toString();
+}
 
 it.each([
   ["1200", { mode: "subtract" }, "RUB", "2026-01-01", "983.606557"],
@@ -9,12 +16,12 @@ it.each([
   ["-0.01", { mode: "add", rate: 8.1 }, "CHF", "2026-01-01", "-0.010810"],
   ["999999999999.99", { mode: "none" }, "EUR", "2026-01-01", "999999999999.990000"],
 ])("makes of %s with %j in %s on %s exactly %s", (amount, vat, currency, day, result) => {
-  expect(scaled(microsOf(amount), vatFactors(vat, currency)(day))).toBe(result);
+  expect(written(scaled(microsOf(amount), vatFactors(vat, currency)(day)))).toBe(result);
 });
 
 it("rounds half away from zero, and refuses what the column can't hold", () => {
-  expect([1n, -1n].map((micros) => scaled(micros, [1n, 2n]))).toEqual(["0.000001", "-0.000001"]);
-  expect(scaled(1n, [1n, 3n])).toBe("0.000000");
+  expect([1n, -1n].map((micros) => written(scaled(micros, [1n, 2n])))).toEqual(["0.000001", "-0.000001"]);
+  expect([1n, -1n].map((micros) => written(scaled(micros, [1n, 3n])))).toEqual(["0.000000", "0.000000"]);
   expect(() => scaled(10n ** 18n, ONE)).toThrow("trillion");
 });
 

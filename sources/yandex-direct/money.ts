@@ -3,9 +3,9 @@ export type Ratio = readonly [numerator: bigint, denominator: bigint];
 
 export const ONE: Ratio = [1n, 1n];
 
-const DECIMALS = 6;
+export const DECIMALS = 6;
 /** The money columns are `Decimal(18, 6)`. */
-const MAX_DIGITS = 18;
+const TOO_LARGE = 10n ** 18n;
 
 /** Reads a number such as `75.5273` or `5.4e-05`. Zero, and what is no such number, give `undefined`. */
 export function ratioOf(decimal: string): Ratio | undefined {
@@ -35,11 +35,11 @@ export function microsOf(amount: string): bigint {
   return BigInt(amount.slice(0, point) + amount.slice(point + 1).padEnd(DECIMALS, "0"));
 }
 
-/** The product as a decimal. This is the only place that rounds: to a millionth, half away from zero. */
-export function scaled(micros: bigint, ratio: Ratio): string {
-  if (micros < 0n) return `-${scaled(-micros, ratio)}`;
+/** The product in millionths. This is the only place that rounds: half away from zero. */
+export function scaled(micros: bigint, ratio: Ratio): bigint {
+  if (micros < 0n) return -scaled(-micros, ratio);
   const denominator = ratio[1];
-  const digits = ((micros * ratio[0] + (denominator >> 1n)) / denominator).toString().padStart(DECIMALS + 1, "0");
-  if (digits.length > MAX_DIGITS) throw new Error("An amount reaches a trillion, which its column can't hold.");
-  return `${digits.slice(0, -DECIMALS)}.${digits.slice(-DECIMALS)}`;
+  const product = (micros * ratio[0] + denominator / 2n) / denominator;
+  if (product >= TOO_LARGE) throw new Error("An amount reaches a trillion, which its column can't hold.");
+  return product;
 }

@@ -4,7 +4,7 @@ import { NO_VALUE } from "./cells.ts";
 import { InvalidRequestError } from "./errors.ts";
 import { IdStore } from "./id-store.ts";
 
-export type Service = "campaigns" | "adgroups" | "ads" | "keywords";
+type Service = "campaigns" | "adgroups" | "ads" | "keywords";
 
 // biome-ignore format: a list
 const ADS_WITH_LINKS = [

@@ -5,12 +5,13 @@ import { type Block, NO_VALUE, placeOf, Row } from "./cells.ts";
 import { FIELD_KINDS } from "./fields.ts";
 import { JsonBytes } from "./json-bytes.ts";
 import { microsOf, type Ratio, scaled, times } from "./money.ts";
+import type { Blocks } from "./report-file.ts";
 import { type ChosenColumn, convertedColumn } from "./tables.ts";
 import type { Tagger } from "./tagger.ts";
 import { type Template, writeTags } from "./templates.ts";
 
 /** What a day's amounts are multiplied by. */
-export interface Factors {
+interface Factors {
   vat: Ratio;
   /** By the currency to convert to. */
   rates: ReadonlyMap<string, Ratio>;
@@ -18,8 +19,11 @@ export interface Factors {
 
 interface OpenDay {
   start: Uint8Array;
+  /** In the block at hand. */
+  rows: number;
   vat: Ratio;
-  converted: { key: string; factor: Ratio }[];
+  /** Cost and its conversions. Each key closes the string before it, and opens its own. */
+  amounts: { key: Uint8Array; factor: Ratio }[];
 }
 
 /** The same JSON twice: for after a value that is closed, and for after a string that is still open. */
@@ -38,9 +42,9 @@ interface Member {
   open: 0 | 1;
 }
 
-const COSTS_KEPT = 20_000;
 const pieceOf = (json: string): Piece => [Buffer.from(json), Buffer.from(`"${json}`)];
 const CLOSE = pieceOf("");
+const END_OF_LINE = Buffer.from(`"}${RECORD_END}`);
 
 /** Turns the rows of one report into RECORD lines, with no object for a row. */
 export class RecordWriter {
@@ -53,8 +57,6 @@ export class RecordWriter {
   readonly #members: Member[];
   /** `null` for a day that has failed. */
   readonly #days = new Map<Day, OpenDay | null>();
-  /** The end of a line by its cost, for one day. The same amounts come again and again. */
-  #costs: { day?: OpenDay; ends: Map<string, Uint8Array> } = { ends: new Map() };
 
   constructor(headings: readonly string[], chosen: readonly ChosenColumn[], tagger: Tagger, sink: RowSink) {
     this.#sink = sink;
@@ -90,8 +92,15 @@ export class RecordWriter {
   open(day: Day, { vat, rates }: Factors): void {
     this.#days.set(day, {
       start: Buffer.from(`${this.#sink.recordStart}{"stats_day":"${day}"`),
+      rows: 0,
       vat,
-      converted: Array.from(rates, ([code, rate]) => ({ key: convertedColumn(code), factor: times(vat, rate) })),
+      amounts: [
+        { key: Buffer.from(',"cost":"'), factor: vat },
+        ...Array.from(rates, ([code, rate]) => ({
+          key: Buffer.from(`","${convertedColumn(code)}":"`),
+          factor: times(vat, rate),
+        })),
+      ],
     });
   }
 
@@ -100,9 +109,27 @@ export class RecordWriter {
     this.#days.set(day, null);
   }
 
-  write(block: Block): Promise<void> {
+  /**
+   * Most rows need only what earlier ones did. So `prepare` gets a window of rows only when one of them has a new day,
+   * ad or keyword. It opens their days and has the tagger look them up, or answers false to stop the writing.
+   */
+  async writeAll(blocks: Blocks, prepare: (window: Iterable<Block>) => Promise<boolean>): Promise<void> {
+    for (let index = 0; index < blocks.count; index++) {
+      let rowsByDay = this.#write(blocks.at(index));
+      if (!rowsByDay) {
+        if (!(await prepare(blocks.windowFrom(index)))) return;
+        rowsByDay = this.#write(blocks.at(index));
+        if (!rowsByDay) throw new Error("A row of Direct's report still has no tags after they were looked up.");
+      }
+      await this.#sink.lines(this.#out.take(), rowsByDay);
+    }
+  }
+
+  /** Answers with nothing if a row is not prepared for. */
+  #write(block: Block): Map<Day, number> | undefined {
     const [row, out] = [this.#row, this.#out];
-    const rowsByDay = new Map<Day, number>();
+    const days = new Map<Day, OpenDay>();
+    out.end = 0;
     let date = "";
     let day: OpenDay | null | undefined;
     let template: Template | undefined;
@@ -111,16 +138,21 @@ export class RecordWriter {
       if (row.repeated <= this.#date) {
         date = row.cell(this.#date);
         day = this.#days.get(date);
+        if (day && !days.has(date)) {
+          days.set(date, day);
+          day.rows = 0;
+        }
       }
       if (day === null) continue;
       if (row.repeated < this.#tagger.width) template = this.#tagger.templateOf(row);
       const line = out.end;
       try {
-        if (row.problem || !day || !template) throw new Error(row.problem);
+        if (row.problem) throw new Error(row.problem);
+        if (!day || !template || !this.#tagger.hasKeyword(template, row)) return undefined;
         this.#cells(day, lineBefore);
         writeTags(template, row, out);
-        out.put(this.#endOfLine(day, row.cell(this.#cost)));
-        rowsByDay.set(date, (rowsByDay.get(date) ?? 0) + 1);
+        this.#endLine(day, row.cell(this.#cost));
+        day.rows++;
         lineBefore = line;
       } catch (error) {
         // If nothing tells whose row it is, no day of the report is whole.
@@ -130,7 +162,7 @@ export class RecordWriter {
         day = null;
       }
     }
-    return this.#sink.lines(out.take(), rowsByDay);
+    return new Map(Array.from(days, ([name, { rows }]) => [name, rows]));
   }
 
   /** Writes the day and the stored cells in the report's order, so that what repeats is copied in one go. */
@@ -155,7 +187,7 @@ export class RecordWriter {
       } else {
         out.put(member.key[open]);
         open = member.quoted;
-        if (member.followsVat) out.escaped(scaled(microsOf(row.cell(place)), day.vat));
+        if (member.followsVat) out.money(scaled(microsOf(row.cell(place)), day.vat));
         else if (row.needsEscapes(place)) out.escaped(row.cell(place));
         else out.copy(row.block.view, row.starts[place] as number, (row.starts[place + 1] as number) - 1);
       }
@@ -165,15 +197,13 @@ export class RecordWriter {
     if (open) out.put(CLOSE[open]);
   }
 
-  #endOfLine(day: OpenDay, cost: string): Uint8Array {
-    if (this.#costs.day !== day || this.#costs.ends.size > COSTS_KEPT) this.#costs = { day, ends: new Map() };
-    const known = this.#costs.ends.get(cost);
-    if (known) return known;
+  #endLine(day: OpenDay, cost: string): void {
+    const out = this.#out;
     const micros = cost === NO_VALUE ? 0n : microsOf(cost);
-    let json = `,"cost":"${scaled(micros, day.vat)}"`;
-    for (const { key, factor } of day.converted) json += `,"${key}":"${scaled(micros, factor)}"`;
-    const end = Buffer.from(`${json}}${RECORD_END}`, "latin1");
-    this.#costs.ends.set(cost, end);
-    return end;
+    for (const { key, factor } of day.amounts) {
+      out.put(key);
+      out.money(scaled(micros, factor));
+    }
+    out.put(END_OF_LINE);
   }
 }

@@ -4,13 +4,12 @@ import { RECORD_END, recordStart } from "#shared/protocol/messages";
 import { ONE } from "./money.ts";
 import { pagesOf } from "./pages.ts";
 import { RecordWriter } from "./records.ts";
-import { saveReport, windowsOf } from "./report-file.ts";
+import { Blocks, saveReport } from "./report-file.ts";
 import { Tagger } from "./tagger.ts";
 
 const fileOf = (headings, rows) =>
   Buffer.from(`${[headings, ...rows].map((cells) => `${cells.join("\t")}\n`).join("")}Total rows: ${rows.length}\n`);
-const linesOf = (page) =>
-  [...windowsOf(page)].flatMap((window) => [...window].flatMap(({ text }) => text.split("\n").slice(0, -1)));
+const linesOf = (page) => page.blocks.flatMap((_, at) => new Blocks(page).at(at).text.split("\n").slice(0, -1));
 
 describe("a report's file", () => {
   const headings = [
@@ -46,10 +45,7 @@ describe("a report's file", () => {
     const tagger = new Tagger(page.headings, objects, {});
     const writer = new RecordWriter(page.headings, chosen, tagger, sink);
     for (const day of ["2026-01-01", "2026-01-02"]) writer.open(day, { vat: ONE, rates: new Map() });
-    for (const window of windowsOf(page)) {
-      await tagger.prepare(window, () => {});
-      for (const block of window) await writer.write(block);
-    }
+    await writer.writeAll(new Blocks(page), (window) => tagger.prepare(window, () => {}).then(() => true));
     page.file.close();
     const lines = Buffer.concat(written)
       .toString()

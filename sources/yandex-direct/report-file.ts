@@ -61,17 +61,30 @@ export async function saveReport(
   }
 }
 
-/**
- * The rows in stretches that are looked up together. Each walk through one reads it from the disk again, a block at a
- * time into the same memory.
- */
-export function* windowsOf({ file, blocks }: ReportFile): Generator<Iterable<Block>> {
-  const memory = Buffer.allocUnsafe(blocks.reduce((longest, [start, end]) => Math.max(longest, end - start), 0));
-  for (let first = 0; first < blocks.length; first += BLOCKS_IN_A_WINDOW) {
-    yield {
-      *[Symbol.iterator]() {
-        for (const block of blocks.slice(first, first + BLOCKS_IN_A_WINDOW)) yield blockOf(file.read(...block, memory));
-      },
-    };
+/** Reads a report's blocks from the disk, each into the memory of the one before. */
+export class Blocks {
+  readonly count: number;
+  readonly #report: ReportFile;
+  readonly #memory: Buffer;
+
+  constructor(report: ReportFile) {
+    const { blocks } = report;
+    this.count = blocks.length;
+    this.#report = report;
+    this.#memory = Buffer.allocUnsafe(blocks.reduce((longest, [start, end]) => Math.max(longest, end - start), 0));
+  }
+
+  at(index: number): Block {
+    const [start = 0, end = 0] = this.#report.blocks[index] ?? [];
+    return blockOf(this.#report.file.read(start, end, this.#memory));
+  }
+
+  /** The rows from a block on that are looked up together. They can be walked through more than once. */
+  windowFrom(first: number): Iterable<Block> {
+    return { [Symbol.iterator]: () => this.#walk(first, Math.min(first + BLOCKS_IN_A_WINDOW, this.count)) };
+  }
+
+  *#walk(first: number, end: number): Generator<Block> {
+    for (let index = first; index < end; index++) yield this.at(index);
   }
 }

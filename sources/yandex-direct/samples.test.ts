@@ -66,7 +66,7 @@ describe.skipIf(!folder)("real answers", () => {
     ["100", "USD", "RUB", "2875.414300", "2001-02-16", exchange, "oxr-historical-2001-02-16.json"],
   ])("make %s %s in %s %s on %s", async (amount, from, to, result, day, provider, name) => {
     const table = await ratesIn(provider, name, day);
-    expect(scaled(microsOf(amount), over(table.get(to), table.get(from)))).toBe(result);
+    expect(scaled(microsOf(amount), over(table.get(to), table.get(from)))).toBe(microsOf(result));
   });
 
   it("give no rate from an error or from a later day's table", async () => {

@@ -17,15 +17,19 @@ interface Origin {
 
 /** Any more ads are compiled again each day, from what the disk keeps of them. */
 const TEMPLATES_KEPT = 25_000;
+const KEYWORDS_KEPT = 25_000;
 
-/** Gives the rows of one report their tags. */
+/** Gives rows their tags, in all reports that have the same columns. */
 export class Tagger {
   /** Rows that agree in this many first cells have the same day and the same template. */
   readonly width: number;
+  readonly #headings: string;
   readonly #objects: AccountObjects;
   readonly #overrides: Tags;
   readonly #campaignOverrides: Map<string, Tags>;
   readonly #places: Record<keyof Origin, number>;
+  readonly #firstKey: number;
+  readonly #lastKey: number;
   readonly #row: Row;
   readonly #run: RegExp;
   readonly #templates: Templates;
@@ -36,6 +40,7 @@ export class Tagger {
 
   constructor(headings: readonly string[], objects: AccountObjects, config: Pick<Config, "utm" | "campaign_utm">) {
     this.width = 1 + Math.max(...ORIGIN_FIELDS.map((field) => placeOf(headings, field)));
+    this.#headings = headings.join();
     this.#objects = objects;
     this.#overrides = typedTags(config.utm);
     this.#campaignOverrides = new Map(config.campaign_utm?.map((entry) => [entry.campaign_id, typedTags(entry)]));
@@ -45,6 +50,9 @@ export class Tagger {
       ad: placeOf(headings, "AdId"),
       campaignLink: placeOf(headings, "CampaignUrlPath"),
     };
+    const { campaign, group, ad } = this.#places;
+    this.#firstKey = Math.min(campaign, group, ad);
+    this.#lastKey = Math.max(campaign, group, ad);
     this.#row = new Row(headings);
     this.#run = runPattern(this.width);
     this.#templates = new Templates(headings);
@@ -54,7 +62,12 @@ export class Tagger {
     return this.#templates.lacking;
   }
 
-  /** Looks up what these rows need, until the next call. `onRun` sees a row of each day and ad. */
+  /** Templates that were compiled without a field that they need suit nothing. */
+  suits(headings: readonly string[]): boolean {
+    return headings.join() === this.#headings && this.lacking.size === 0;
+  }
+
+  /** Looks up what these rows need, at least until the next call. `onRun` sees a row of each day and ad. */
   async prepare(blocks: Iterable<Block>, onRun: (row: Row) => void): Promise<void> {
     this.#passing = new Map();
     const origins = new Map<string, Origin>();
@@ -88,15 +101,20 @@ export class Tagger {
     if (needsKeywords && this.lacking.size === 0) await this.#lookUpKeywords(blocks);
   }
 
-  /** `undefined` if the row's run starts with a bad row. */
+  /** `undefined` if the row's ad is not prepared for. */
   templateOf(row: Row): Template | undefined {
     const key = this.#keyOf(row);
     return this.#kept.get(key) ?? this.#passing.get(key);
   }
 
+  /** Whether the row's keyword is prepared for, or not needed. */
+  hasKeyword({ keywordOf }: Template, row: Row): boolean {
+    const id = keywordOf?.(row);
+    return !id || this.#templates.keywords.has(id);
+  }
+
   #keyOf(row: Row): string {
-    const { campaign, group, ad } = this.#places;
-    return `${row.cell(campaign)} ${row.cell(group)} ${row.cell(ad)}`;
+    return row.cells(this.#firstKey, this.#lastKey);
   }
 
   #originOf(row: Row): Origin {
@@ -122,17 +140,18 @@ export class Tagger {
   }
 
   async #lookUpKeywords(blocks: Iterable<Block>): Promise<void> {
+    const { keywords } = this.#templates;
+    if (keywords.size > KEYWORDS_KEPT) keywords.clear();
     const ids = new Set<string>();
     this.#forEachRun(blocks, (row, end) => {
       const keywordOf = this.templateOf(row)?.keywordOf;
       for (let at = row.starts[0] ?? end; keywordOf && at < end; ) {
         at = row.read(row.block, at);
-        if (!row.problem) ids.add(keywordOf(row));
+        const id = row.problem ? "" : keywordOf(row);
+        if (id && !keywords.has(id) && !ids.has(id)) ids.add(plainText(id));
       }
     });
-    ids.delete("");
     const texts = await this.#objects.texts("keywords", ids);
-    const parameters = (text: string): string[] => (text ? JSON.parse(text).map(byteText) : []);
-    this.#templates.keywords = new Map(Array.from(texts, ([id, text]) => [id, parameters(text)]));
+    for (const [id, text] of texts) keywords.set(id, text ? JSON.parse(text).map(byteText) : []);
   }
 }

@@ -22,12 +22,12 @@ export function writeTags({ steps }: Template, row: Row, out: JsonBytes): void {
   }
 }
 
-/** Compiles tags for the rows of one report. */
+/** Compiles tags for reports with these columns. */
 export class Templates {
   /** Fields that the tags need and the report lacks. With any, it must be ordered again. */
   readonly lacking = new Set<Field>();
   /** The two parameters of the keywords at hand, by id. */
-  keywords = new Map<string, string[]>();
+  readonly keywords = new Map<string, string[]>();
   readonly #headings: readonly string[];
   readonly #fillers = new Map<string, Filler>();
 
