@@ -1,8 +1,5 @@
 import { systemClock } from "#shared/days/clock";
-import { limitHeap } from "#shared/source/heap";
 import { romi } from "./program.ts";
-
-limitHeap("old", "young");
 
 const { stdout, stderr, env } = process;
 // A reader that has gone, such as a closed terminal, must not end a sync half-way.

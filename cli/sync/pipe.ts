@@ -1,4 +1,5 @@
 import { Writable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import type { Message } from "#shared/protocol/messages";
 import type { Idle } from "./slots.ts";
 
@@ -47,6 +48,8 @@ export class Pipe {
       const piece = this.#piece;
       if (!piece) continue;
       yield piece.bytes;
+      // Rows can come without a break, and an insert gets from one step to the next only when the event loop turns.
+      await setImmediate();
       if (this.#ended) return;
       this.#piece = undefined;
       piece.taken();

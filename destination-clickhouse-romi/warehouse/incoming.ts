@@ -1,12 +1,15 @@
 // The embedded engine's scratch folder. Only the process that has the engine's lock writes there.
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { rm, writeFile } from "node:fs/promises";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFile } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { diskFull } from "./errors.ts";
 
 const INCOMING = "romi-incoming";
 const REPAIR = ".sql";
+/** The one in `fs/promises` writes in small pieces, and each would wait for this thread, which is busy with rows. */
+const writeWhole = promisify(writeFile);
 
 /** Keeps `content` in a file for as long as `use` runs. */
 export async function withFile<T>(
@@ -17,7 +20,7 @@ export async function withFile<T>(
 ): Promise<T> {
   const file = join(directory, INCOMING, randomUUID() + ending);
   try {
-    await writeFile(file, content).catch((error: NodeJS.ErrnoException) => {
+    await writeWhole(file, content).catch((error: NodeJS.ErrnoException) => {
       throw error.code === "ENOSPC" ? diskFull(`The disk of ${directory} is full.`) : error;
     });
     return await use(file);
