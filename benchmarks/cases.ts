@@ -15,7 +15,7 @@ export interface Case {
   name: string;
   unit: string;
   sizes: number[];
-  /** How often each way runs. They take turns. Default 1. */
+  /** How often the ways of its goals run, by default three times. They take turns. Other ways run once. */
   rounds?: number;
   /** Gives the simulator its data, and says what loads it. */
   arrange(yandex: SimulatedYandex, size: number): Connection[];
@@ -29,6 +29,7 @@ export interface Case {
 const METRICA_READ: Goal = { way: "read", against: "baseline", faster: 8 };
 const DIRECT_READ: Goal = { way: "read", against: "baseline", faster: 3 };
 const LOAD: Goal = { way: "pipe", against: "floor", atMost: 4 };
+const SYNC: Goal = { ...LOAD, way: "romi sync" };
 const LOADS: WayName[] = ["pipe", "romi sync", "pipe, HTTP", "images, HTTP"];
 const BIG_TABLE_DAY = 100_000;
 
@@ -78,16 +79,14 @@ export const HEADLINE: Case[] = [
     name: "metrica",
     unit: "visits",
     sizes: [500_000],
-    rounds: 3,
     arrange: (yandex, size) => [visits(yandex, size, 5)],
     ways: [],
-    goals: [METRICA_READ, LOAD],
+    goals: [METRICA_READ, LOAD, SYNC],
   },
   {
     name: "direct",
     unit: "rows",
     sizes: [1_000_000],
-    rounds: 3,
     arrange: (yandex, size) => [cost(yandex, size, 5)],
     ways: [],
     goals: [DIRECT_READ],
@@ -117,7 +116,7 @@ export const SCALE: Case[] = [
       return [visits(yandex, size, 4, { fields })];
     },
     ways: LOADS,
-    goals: [LOAD],
+    goals: [LOAD, SYNC],
   },
   {
     name: "page-urls",
@@ -125,7 +124,7 @@ export const SCALE: Case[] = [
     sizes: [30_000, 300_000],
     arrange: (yandex, size) => [visits(yandex, size, 4, { fields: ["PageURLs"] })],
     ways: LOADS,
-    goals: [LOAD],
+    goals: [LOAD, SYNC],
   },
   {
     name: "hits",
@@ -133,7 +132,7 @@ export const SCALE: Case[] = [
     sizes: [20_000, 200_000],
     arrange: (yandex, size) => [visits(yandex, size, 4, { include_hits: true })],
     ways: LOADS,
-    goals: [LOAD],
+    goals: [LOAD, SYNC],
   },
   {
     name: "cyrillic",
@@ -144,7 +143,7 @@ export const SCALE: Case[] = [
       return [visits(yandex, size, 4)];
     },
     ways: LOADS,
-    goals: [METRICA_READ, LOAD],
+    goals: [METRICA_READ, LOAD, SYNC],
   },
   {
     name: "direct-month",
@@ -152,7 +151,7 @@ export const SCALE: Case[] = [
     sizes: [90_000, 900_000],
     arrange: (yandex, size) => [cost(yandex, size, 30)],
     ways: LOADS,
-    goals: [DIRECT_READ, LOAD],
+    goals: [DIRECT_READ, LOAD, SYNC],
   },
   {
     name: "webmaster",
@@ -163,7 +162,7 @@ export const SCALE: Case[] = [
       return [{ source: "yandex-webmaster", host: SHOP.site }];
     },
     ways: LOADS,
-    goals: [LOAD],
+    goals: [LOAD, SYNC],
   },
   {
     name: "tiny-days",
@@ -175,7 +174,7 @@ export const SCALE: Case[] = [
   {
     name: "connections",
     unit: "connections",
-    sizes: [5, 50],
+    sizes: [6, 51],
     arrange: (yandex, size) => Array.from({ length: size }, (_, n) => agencyConnection(yandex, n)),
     ways: ["pipe", "romi sync", "images, HTTP"],
   },

@@ -12,7 +12,7 @@ export const EMBEDDED = `file:${WAREHOUSE}`;
 const CONTAINER_ENGINE = process.env.ROMI_CONTAINER_ENGINE ?? "docker";
 
 /** Gives the command that starts a connector. */
-export type Starter = (name: string, role: Role) => string;
+type Starter = (name: string, role: Role) => string;
 
 export const measured = (role: Role, command: string): string => `${meter(role).join(" ")} ${command}`;
 export const executable: Starter = (name, role) => measured(role, node(`dist/${name}.js`));

@@ -4,7 +4,10 @@ import { openStand } from "./stand.ts";
 import { type Result, type Rounds, summary } from "./tables.ts";
 import { WAYS, type Way, type WayName } from "./ways.ts";
 
-async function runSize(subject: Case, size: number, names: WayName[]): Promise<Rounds> {
+const ROUNDS = 3;
+
+async function runSize(subject: Case, size: number, paired: WayName[]): Promise<Rounds> {
+  const names = [...new Set([...paired, ...subject.ways])];
   const stand = await openStand((yandex) => subject.arrange(yandex, size));
   const rounds: Rounds = new Map(names.map((name) => [name, []]));
   const ways: Record<WayName, Way> = WAYS;
@@ -17,8 +20,9 @@ async function runSize(subject: Case, size: number, names: WayName[]): Promise<R
     if (stand.connections.length > 0 && rows < size) throw new Error(`${subject.name} has only ${rows} rows.`);
     for (const name of names) await ways[name].prepare?.(stand);
 
-    for (let round = 0; round < (subject.rounds ?? 1); round++) {
+    for (let round = 0; round < (subject.rounds ?? ROUNDS); round++) {
       for (const [name, measurements] of rounds) {
+        if (round > 0 && !paired.includes(name)) continue;
         const { run, fills } = ways[name];
         if (fills && !subject.fill) stand.remove(fills);
         const measurement = await run(stand);
@@ -39,8 +43,8 @@ export async function runCase(subject: Case): Promise<Result> {
   const bySize: Rounds[] = [];
   for (const size of subject.sizes) {
     const goals = size === subject.sizes.at(-1) ? (subject.goals ?? []) : [];
-    const names = new Set([...goals.flatMap(({ way, against }) => [way, against]), ...subject.ways]);
-    bySize.push(await runSize(subject, size, [...names]));
+    const paired = goals.flatMap(({ way, against }) => [way, against]);
+    bySize.push(await runSize(subject, size, paired));
   }
   return { ...subject, bySize };
 }

@@ -11,7 +11,7 @@ import { type Choice, type LogPlan, wantsPages } from "./log-set.ts";
 import type { Order } from "./memo.ts";
 import { Records, recordLines } from "./records.ts";
 
-export interface ReadyLog extends LogPlan {
+interface ReadyLog extends LogPlan {
   request: LogRequest;
 }
 
