@@ -58,6 +58,20 @@ it("orders once more when macros need further fields, remembers them, and does n
   expect(Object.keys((await warehouse.query(`SELECT * FROM ${TABLE} LIMIT 1`))[0])).not.toContain("device");
 });
 
+it("gives a day the same tags when earlier reports and days had only some of its ads and keywords", async () => {
+  const day = "2026-04-18";
+  async function tagsAfter(start_date, others) {
+    const { sync, warehouse, direct } = await shop({ ads: 200, rowsPerDay: (each) => (each === day ? 900 : others) });
+    for (const campaign of direct.client().campaigns) campaign.trackingParams = "utm_id={ad_id}&utm_term={param1}";
+    await sync({ start_date });
+    expect(new Set(direct.lookedUp("keywords")).size).toBe(direct.lookedUp("keywords").length);
+    return distinct(warehouse, `${ALL}, toString(ifNull(criterion_id, 0))`, `stats_day = '${day}'`);
+  }
+  const alone = await tagsAfter(day, 0);
+  expect(alone.join()).toContain("хит продаж");
+  expect(await tagsAfter("2026-04-15", 200)).toEqual(alone);
+});
+
 it.each([[[]], [["Criteria"]]])("fills {keyword} with the fields %j", async (fields) => {
   const { sync, warehouse } = await shop();
   await sync({ fields });

@@ -71,11 +71,29 @@ describe("PageURLs", () => {
     expect(Object.keys(await counter.counts())).toHaveLength(12);
   });
 
-  it("fails both days that an unreadable hit may belong to", async () => {
+  it.each([
+    ["visitID", "-5"],
+    ["visitID", "1234567x9012345678"],
+    ["visitID", "1".repeat(21)],
+    ["watchID", ""],
+    ["watchID", "12:4"],
+    ["dateTime", `${WEEK[2]} 24:00:00`],
+    ["isPageView", ""],
+    ["isPageView", "yes"],
+  ])("fails both days that a hit may belong to whose %s is %j", async (field, cell) => {
     const counter = await connectedCounter({ fields: ["PageURLs"] });
-    counter.metrica.serveRows("hits", WEEK[2], [{ "ym:pv:visitID": "-5" }]);
-    expect((await counter.sync()).errors.join()).toMatch('"-5" in ym:pv:visitID');
+    const sound = hit("5", `${WEEK[2]} 12:00:00`, "5", "/");
+    counter.metrica.serveRows("hits", WEEK[2], [{ ...sound, [`ym:pv:${field}`]: cell }]);
+    expect((await counter.sync()).errors.join()).toMatch(`"${cell}" in ym:pv:${field}`);
     expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(1, 2)));
+  });
+
+  it("fails only the visit's day for a raw tab in a page's address", async () => {
+    const counter = await connectedCounter({ fields: ["PageURLs"] });
+    counter.metrica.serveRows("visits", WEEK[2], [{ "ym:s:visitID": "5" }]);
+    counter.metrica.serveRows("hits", WEEK[2], [hit("5", `${WEEK[2]} 12:00:00`, "5", "/a\tb")]);
+    expect((await counter.sync()).errors.join()).toMatch("has 13 cells for 12 fields");
+    expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(2, 1)));
   });
 
   it("is right when the logs fill many buckets, and a line is longer than a bucket's page", async () => {
