@@ -157,6 +157,15 @@ describe("days", () => {
     expect(await stored()).toEqual(truth());
   });
 
+  it.each(["0.50", "x"])("are not stored from a report that has another day, whose first cost is %s", async (cost) => {
+    const corrupt = (cells, { index, columns }) =>
+      cells.with(0, "2026-03-01").with(columns.indexOf("Cost"), index === 0 ? cost : "1.00");
+    const { sync, stored, state } = await shop({ corrupt });
+    expect((await sync({ start_date: WEEK[6] })).errors.join()).toContain("sent rows of 2026-03-01 when asked for");
+    expect(await stored()).toEqual([]);
+    expect(state.get(TABLE).settled).toEqual([]);
+  });
+
   it("are not stored from a report with fewer rows than it says", async () => {
     const { sync, stored } = await shop({ corrupt: (cells, { index }) => (index === 50 ? undefined : cells) });
     expect((await sync()).errors.join()).toContain("279 rows, but says 280");

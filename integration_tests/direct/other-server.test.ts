@@ -6,7 +6,7 @@ import { shop, TABLE, WEEK } from "./setting.ts";
 const AD = { CampaignId: "1", AdGroupId: "2", AdId: "1842497672419288605", CriterionType: "KEYWORD" };
 const ROWS = [
   { ...AD, Date: WEEK[6], Criterion: "bike -used", Cost: "10.50", Clicks: "1" },
-  { CampaignId: "3", Date: WEEK[5], CampaignUrlPath: "https://a.ru/?utm_term={keyword}", Cost: "2.00" },
+  { CampaignId: "3", Date: WEEK[5], CampaignUrlPath: "https://сайт.рф/?utm_term={keyword}", Cost: "2.00" },
   { ...AD, Date: WEEK[5], Criterion: 'a "b', Cost: "0.01", Impressions: "7" },
   { ...AD, CampaignId: "4", AdGroupId: "5", Date: WEEK[6], Criterion: "moved", Cost: "3.00" },
 ];
@@ -17,9 +17,11 @@ const OBJECTS = {
   ads: `{"Ads":[{"Id":${AD.AdId},"ResponsiveAd":{"Href":"https://a.ru/?utm_campaign={campaign_id}&utm_term={keyword}"}}]}`,
 };
 
-/** It answers at once, keeps its title, sorts nothing and turns the columns round. */
+/** It answers at once, keeps its title, sorts nothing and puts the columns in an order of its own. */
 function report(fields, summary) {
-  const columns = fields.toReversed();
+  const columns = ["AdId", "CampaignUrlPath", ...fields.toReversed()].filter(
+    (name, at, all) => all.indexOf(name) === at,
+  );
   const lines = ROWS.map((row) => columns.map((column) => row[column] ?? "--").join("\t"));
   return { status: 200, body: ['"a report"', columns.join("\t"), ...lines, summary].join("\n") };
 }

@@ -11,6 +11,11 @@ export function plainText(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString();
 }
 
+/** Such a copy that is still byte text. */
+export function detached(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString("latin1");
+}
+
 /** Puts U+FFFD in place of broken bytes, which JSON can't carry. */
 export function wellFormed(bytes: Buffer): Buffer {
   return isUtf8(bytes) ? bytes : Buffer.from(bytes.toString());

@@ -1,6 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 
-/** The settings of V8 that keep a source's memory flat. They hold for the whole process, so only a `main.ts` sets them. */
+/**
+ * The settings of V8 that keep a source under 200 MB. They hold for the whole process, so only a source's `main.ts` sets
+ * them. In `romi`, whose heap is larger, they would cost a fifth of the time.
+ */
 const HEAP_LIMITS = {
   // With very many ads, V8 would let Direct's templates that are done with grow to four times what is in use.
   old: "--heap-growing-percent=30",

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Day } from "#shared/days/calendar";
-import { type DayRange, describeDays, has } from "#shared/days/ranges";
+import type { DayRange } from "#shared/days/ranges";
 import type { Context, RowSink, Work } from "#shared/source/source";
 import { DirectApi } from "./api.ts";
 import { placeOf } from "./cells.ts";
@@ -34,7 +34,6 @@ export class Loader {
   readonly #rates: DailyRates;
   readonly #chosen: ChosenColumn[];
   #macroFields: Field[];
-  #tagger: Tagger | undefined;
 
   constructor(config: Config, context: Context, work: Work, advertiser: Advertiser) {
     this.#config = config;
@@ -102,17 +101,14 @@ export class Loader {
   /** Writes a page, unless its tags turn out to need further fields: then it answers with those. */
   async #write(page: ReportFile, range: DayRange, sink: RowSink): Promise<Field[]> {
     if (page.rows === 0) return [];
-    if (!this.#tagger?.suits(page.headings)) this.#tagger = new Tagger(page.headings, this.#objects, this.#config);
-    const tagger = this.#tagger;
-    const writer = new RecordWriter(page.headings, this.#chosen, tagger, sink);
+    const tagger = new Tagger(page.headings, this.#objects, this.#config);
+    const writer = new RecordWriter(page.headings, this.#chosen, tagger, sink, range);
     const date = placeOf(page.headings, "Date");
     await writer.writeAll(new Blocks(page), async (window) => {
       const days = new Set<Day>();
       await tagger.prepare(window, (row) => days.add(row.cell(date)));
       if (tagger.lacking.size > 0) return false;
-      const stray = [...days].find((day) => !has([range], day));
-      if (stray) throw new Error(`Direct sent rows of ${stray} when asked for ${describeDays([range])}.`);
-      await Promise.all([...days].filter((day) => !writer.knows(day)).map((day) => this.#open(day, writer)));
+      await Promise.all(writer.unopened(days).map((day) => this.#open(day, writer)));
       return true;
     });
     return [...tagger.lacking];

@@ -1,4 +1,5 @@
 import type { Day } from "#shared/days/calendar";
+import { type DayRange, describeDays, has } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
 import type { RowSink } from "#shared/source/source";
 import { type Block, NO_VALUE, placeOf, Row } from "./cells.ts";
@@ -48,6 +49,7 @@ const END_OF_LINE = Buffer.from(`"}${RECORD_END}`);
 
 /** Turns the rows of one report into RECORD lines, with no object for a row. */
 export class RecordWriter {
+  readonly #range: DayRange;
   readonly #sink: RowSink;
   readonly #tagger: Tagger;
   readonly #row: Row;
@@ -58,7 +60,15 @@ export class RecordWriter {
   /** `null` for a day that has failed. */
   readonly #days = new Map<Day, OpenDay | null>();
 
-  constructor(headings: readonly string[], chosen: readonly ChosenColumn[], tagger: Tagger, sink: RowSink) {
+  /** `range` is what the report was ordered for. */
+  constructor(
+    headings: readonly string[],
+    chosen: readonly ChosenColumn[],
+    tagger: Tagger,
+    sink: RowSink,
+    range: DayRange,
+  ) {
+    this.#range = range;
     this.#sink = sink;
     this.#tagger = tagger;
     this.#row = new Row(headings);
@@ -84,8 +94,10 @@ export class RecordWriter {
     ].sort((a, b) => a.place - b.place);
   }
 
-  knows(day: Day): boolean {
-    return this.#days.has(day);
+  unopened(days: Iterable<Day>): Day[] {
+    const fresh = [...days].filter((day) => !this.#days.has(day));
+    for (const day of fresh) this.#checkOrdered(day);
+    return fresh;
   }
 
   /** A day is opened or failed before its first row is written. */
@@ -157,12 +169,18 @@ export class RecordWriter {
       } catch (error) {
         // If nothing tells whose row it is, no day of the report is whole.
         if (!/^\d{4}-\d\d-\d\d$/.test(date)) throw error;
+        this.#checkOrdered(date);
         out.end = line;
         this.fail(date, error);
         day = null;
       }
     }
     return new Map(Array.from(days, ([name, { rows }]) => [name, rows]));
+  }
+
+  #checkOrdered(day: Day): void {
+    if (!has([this.#range], day))
+      throw new Error(`Direct sent rows of ${day} when asked for ${describeDays([this.#range])}.`);
   }
 
   /** Writes the day and the stored cells in the report's order, so that what repeats is copied in one go. */

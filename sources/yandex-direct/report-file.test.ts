@@ -43,7 +43,7 @@ describe("a report's file", () => {
       failDay: (day) => failed.push(day),
     };
     const tagger = new Tagger(page.headings, objects, {});
-    const writer = new RecordWriter(page.headings, chosen, tagger, sink);
+    const writer = new RecordWriter(page.headings, chosen, tagger, sink, ["2026-01-01", "2026-01-02"]);
     for (const day of ["2026-01-01", "2026-01-02"]) writer.open(day, { vat: ONE, rates: new Map() });
     await writer.writeAll(new Blocks(page), (window) => tagger.prepare(window, () => {}).then(() => true));
     page.file.close();

@@ -1,4 +1,4 @@
-import { byteText, plainText } from "#shared/protocol/byte-text";
+import { byteText, detached, plainText } from "#shared/protocol/byte-text";
 import { type Block, placeOf, Row, runPattern } from "./cells.ts";
 import type { Config } from "./config.ts";
 import type { Field } from "./fields.ts";
@@ -19,11 +19,10 @@ interface Origin {
 const TEMPLATES_KEPT = 25_000;
 const KEYWORDS_KEPT = 25_000;
 
-/** Gives rows their tags, in all reports that have the same columns. */
+/** Gives the rows of one report their tags. */
 export class Tagger {
   /** Rows that agree in this many first cells have the same day and the same template. */
   readonly width: number;
-  readonly #headings: string;
   readonly #objects: AccountObjects;
   readonly #overrides: Tags;
   readonly #campaignOverrides: Map<string, Tags>;
@@ -40,7 +39,6 @@ export class Tagger {
 
   constructor(headings: readonly string[], objects: AccountObjects, config: Pick<Config, "utm" | "campaign_utm">) {
     this.width = 1 + Math.max(...ORIGIN_FIELDS.map((field) => placeOf(headings, field)));
-    this.#headings = headings.join();
     this.#objects = objects;
     this.#overrides = typedTags(config.utm);
     this.#campaignOverrides = new Map(config.campaign_utm?.map((entry) => [entry.campaign_id, typedTags(entry)]));
@@ -62,11 +60,6 @@ export class Tagger {
     return this.#templates.lacking;
   }
 
-  /** Templates that were compiled without a field that they need suit nothing. */
-  suits(headings: readonly string[]): boolean {
-    return headings.join() === this.#headings && this.lacking.size === 0;
-  }
-
   /** Looks up what these rows need, at least until the next call. `onRun` sees a row of each day and ad. */
   async prepare(blocks: Iterable<Block>, onRun: (row: Row) => void): Promise<void> {
     this.#passing = new Map();
@@ -77,7 +70,7 @@ export class Tagger {
       const key = this.#keyOf(row);
       const template = this.#kept.get(key);
       if (template?.keywordOf) needsKeywords = true;
-      if (!template && !origins.has(key)) origins.set(plainText(key), this.#originOf(row));
+      if (!template && !origins.has(key)) origins.set(detached(key), this.#originOf(row));
     });
 
     const ids = (part: keyof Origin): Set<string> => new Set(Array.from(origins.values(), (origin) => origin[part]));
@@ -148,7 +141,7 @@ export class Tagger {
       for (let at = row.starts[0] ?? end; keywordOf && at < end; ) {
         at = row.read(row.block, at);
         const id = row.problem ? "" : keywordOf(row);
-        if (id && !keywords.has(id) && !ids.has(id)) ids.add(plainText(id));
+        if (id && !keywords.has(id) && !ids.has(id)) ids.add(detached(id));
       }
     });
     const texts = await this.#objects.texts("keywords", ids);

@@ -22,7 +22,7 @@ export function writeTags({ steps }: Template, row: Row, out: JsonBytes): void {
   }
 }
 
-/** Compiles tags for reports with these columns. */
+/** Compiles tags for the rows of one report. */
 export class Templates {
   /** Fields that the tags need and the report lacks. With any, it must be ordered again. */
   readonly lacking = new Set<Field>();

@@ -1,5 +1,5 @@
 // In a join, what is needed of a line is kept as it came, behind a head by which it is matched and sorted.
-import { BAD, numberIn } from "./scalar-cells.ts";
+import { BAD, numberIn, ZERO } from "./scalar-cells.ts";
 
 /** The offsets in a head. An id is kept as two numbers: its last nine digits, and those before them. */
 export const HEAD = {
@@ -21,17 +21,18 @@ export const HEAD = {
 
 const LOW = 8;
 const LOW_DIGITS = 9;
-const MAX_DIGITS = 20;
+const HIGHEST = { high: 18_446_744_073, low: 709_551_615 };
 const NONE = -1;
 
-/** Answers false for what is no id. An empty cell is the id 0. */
+/** Answers false for what is no UInt64 as Metrica writes one. An empty cell is the id 0. */
 export function setId(head: DataView, offset: number, view: DataView, start: number, end: number): boolean {
   const split = Math.max(start, end - LOW_DIGITS);
   const high = numberIn(view, start, split);
   const low = numberIn(view, split, end);
   head.setFloat64(offset, high, true);
   head.setInt32(offset + LOW, low, true);
-  return high !== BAD && low !== BAD && end - start <= MAX_DIGITS;
+  if (high === BAD || low === BAD || (end - start > 1 && view.getUint8(start) === ZERO)) return false;
+  return high < HIGHEST.high || (high === HIGHEST.high && low <= HIGHEST.low);
 }
 
 function compareIds(view: DataView, a: number, b: number): number {

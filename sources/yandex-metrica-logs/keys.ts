@@ -1,21 +1,25 @@
 import type { Column } from "#shared/tables/layout";
+import { type CellType, cellType } from "./cells.ts";
 import { HEAD, hasId, setId } from "./entries.ts";
 import { JsonBytes } from "./json-bytes.ts";
 import { type LogPart, RowReader } from "./log-file.ts";
-import { BAD, numberIn, timeAt } from "./scalar-cells.ts";
+import { BAD, copyDateTime, copyInteger, numberIn, timeAt } from "./scalar-cells.ts";
 import { ID_COLUMN } from "./tables.ts";
 import { cellEnd } from "./text-cells.ts";
 
 /** For a hit that is no page of any visit. */
 export const NO_PAGE = -2;
 
+const IS_PAGE_VIEW: Column = { name: "IsPageView", type: "UInt8", required: true };
 const PAGE_KEYS: Column[] = [
   { name: "VisitID", type: "UInt64", nullable: true, required: true },
   { name: "WatchID", type: "UInt64", required: true },
   { name: "DateTime", type: "DateTime", required: true },
-  { name: "IsPageView", type: "UInt8", required: true },
+  IS_PAGE_VIEW,
 ];
 
+const DATE_TIME_BYTES = 21;
+const NO_GAPS = [] as const;
 const discarded = new JsonBytes();
 
 /** Puts the keys of a part's lines into an entry's head. A join reads the rest only when it writes a row. */
@@ -24,6 +28,7 @@ export class KeyReader {
   readonly lines: RowReader;
   readonly #pages: boolean;
   readonly #cells: { id: number; watchId: number; time: number; isPageView: number; kept: number };
+  readonly #flagType: CellType;
   readonly #starts: Int32Array;
 
   /** A line is kept from the cell `kept` on. */
@@ -33,6 +38,7 @@ export class KeyReader {
     const cells = columns.map(({ name }) => this.lines.cellOf(name));
     const [id = 0, watchId = 0, time = 0, isPageView = 0] = cells;
     this.#pages = pages;
+    this.#flagType = cellType(IS_PAGE_VIEW, part.days);
     this.#cells = { id, watchId, time, isPageView, kept };
     this.#starts = new Int32Array(Math.max(Math.max(...cells) + 1, kept) + 1);
   }
@@ -61,17 +67,20 @@ export class KeyReader {
 
   #readKeys(view: DataView, head: DataView): number {
     const { id, watchId, time, isPageView, kept } = this.#cells;
-    if (this.#pages) {
-      const flag = numberIn(view, this.#start(isPageView), this.#end(isPageView));
-      if (flag === BAD || this.#isEmpty(isPageView)) return BAD;
-      if (flag !== 1) return NO_PAGE;
-      const clock = timeAt(view, this.#start(time));
-      head.setInt32(HEAD.time, clock, true);
-      if (clock === BAD || this.#isEmpty(watchId)) return BAD;
-      if (!setId(head, HEAD.watchId, view, this.#start(watchId), this.#end(watchId))) return BAD;
-    } else if (this.#isEmpty(id)) return BAD;
     if (!setId(head, HEAD.id, view, this.#start(id), this.#end(id))) return BAD;
-    return this.#pages && !hasId(head) ? NO_PAGE : this.#start(kept);
+    if (!this.#pages) return this.#isEmpty(id) ? BAD : this.#start(kept);
+
+    if (this.#isEmpty(watchId) || !setId(head, HEAD.watchId, view, this.#start(watchId), this.#end(watchId)))
+      return BAD;
+    const flagAt = this.#start(isPageView);
+    const flagEnd = this.#end(isPageView);
+    const timeStart = this.#start(time);
+    discarded.end = 0;
+    discarded.reserve(flagEnd - flagAt + DATE_TIME_BYTES);
+    if (copyInteger(view, flagAt, discarded, this.#flagType) !== flagEnd) return BAD;
+    if (copyDateTime(view, timeStart, discarded, NO_GAPS) !== this.#end(time)) return BAD;
+    head.setInt32(HEAD.time, timeAt(view, timeStart), true);
+    return hasId(head) && numberIn(view, flagAt, flagEnd) === 1 ? this.#start(kept) : NO_PAGE;
   }
 
   #start(cell: number): number {
