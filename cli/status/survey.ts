@@ -1,3 +1,4 @@
+import { UNFINISHED } from "#destination/journal/journal";
 import { readTableDays } from "#destination/journal/table-days";
 import { describeTable } from "#destination/tables/stored-table";
 import type { Warehouse } from "#destination/warehouse/warehouse";
@@ -40,7 +41,7 @@ export async function surveyTable(warehouse: Warehouse, name: string, background
   const facts: TableFacts = {
     present: setOf(days.filter((day) => day.rows > 0).map(({ day }) => day)),
     journal: days.flatMap(({ day, entry }) =>
-      entry ? { day, empty: entry.rows === 0 && entry.outcome !== "failed", settled: entry.settled } : [],
+      entry ? { day, empty: entry.rows === 0 && !UNFINISHED.includes(entry.outcome), settled: entry.settled } : [],
     ),
     cursor,
     expected: cursor?.expected ?? expected,

@@ -62,7 +62,8 @@ export function afterEmptying(history: History, reloadId: string): History {
 export function truthfulCursor(cursor: Cursor, history: History): Cursor {
   const start = cursor.window_start;
   const first = start && !cursor.reload?.empties_table ? earlier(start, history.windowStart ?? start) : start;
-  const forgotten = start && first ? span(first, addDays(start, -1)) : [];
+  // A path's day that came back as settled would count as reloaded.
+  const forgotten = start && first ? subtract(span(first, addDays(start, -1)), cursor.reload?.left ?? []) : [];
   const borneOut = (claimed: DaySet, { present, settled, unsettled }: Standing): DaySet => {
     const days = union(claimed, intersect(forgotten, settled));
     return subtract(history.expires ? days : intersect(days, present), unsettled);

@@ -7,10 +7,13 @@ import type { Warehouse } from "../warehouse/warehouse.ts";
 export const JOURNAL = "_romi_loads";
 
 /**
- * Of a day: "replaced" by new rows, "kept" as it was, "empty" before and after, "cleared" of its rows, or "failed"
- * while it was published. Of the whole table: a "snapshot" took its place, or a reload "emptied" it.
+ * Of a day: "replaced" by new rows, "kept" as it was, "empty" before and after, "cleared" of its rows, "begun" to be
+ * published, or "failed" in that. Of the whole table: a "snapshot" took its place, or a reload "emptied" it.
  */
-export type Outcome = "replaced" | "kept" | "empty" | "cleared" | "failed" | "snapshot" | "emptied";
+export type Outcome = "replaced" | "kept" | "empty" | "cleared" | "begun" | "failed" | "snapshot" | "emptied";
+
+/** After these the day may hold its old rows, its new ones, or a part or a mix of them. */
+export const UNFINISHED: readonly Outcome[] = ["begun", "failed"];
 
 export interface Entry {
   day?: Day | undefined;

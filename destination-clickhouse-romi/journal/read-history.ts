@@ -2,10 +2,10 @@ import type { Day } from "#shared/days/calendar";
 import { pathId } from "#shared/days/cursor";
 import { type DayRange, type DaySet, union } from "#shared/days/ranges";
 import { describeTable, type StoredTable } from "../tables/stored-table.ts";
-import { identifier, type Place, qualified } from "../warehouse/sql.ts";
+import { identifier, literals, type Place, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { type History, NO_DAYS, type Standing } from "./history.ts";
-import { entriesOf } from "./journal.ts";
+import { entriesOf, UNFINISHED } from "./journal.ts";
 
 /** Of two writers' entries with one number, the unsettled one counts as the later. */
 export const ENTRY_ORDER = "(entry, NOT settled)";
@@ -31,7 +31,7 @@ function notedDays(warehouse: Warehouse, table: string): Promise<ByPath<"final" 
     SELECT path, ${ranges("is_final")} AS final, ${ranges("NOT is_final")} AS changing, ${ranges("is_bare")} AS bare
     FROM (
       SELECT day, arrayJoin(if(empty(paths), [NULL], paths)) AS path, argMax(settled, ${ENTRY_ORDER}) AS is_final,
-        argMax(outcome != 'failed' AND if(path IS NULL, rows_after = 0, has(empty_paths, path)), ${ENTRY_ORDER}) AS is_bare
+        argMax(outcome NOT IN (${literals(UNFINISHED)}) AND if(path IS NULL, rows_after = 0, has(empty_paths, path)), ${ENTRY_ORDER}) AS is_bare
       FROM ${currentEntries(warehouse, table)} AND day IS NOT NULL GROUP BY day, path
     ) GROUP BY path`);
 }

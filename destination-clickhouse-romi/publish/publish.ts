@@ -1,7 +1,7 @@
 import { TransientError } from "#shared/protocol/errors";
 import type { Commit } from "#shared/tables/markers";
 import type { History } from "../journal/history.ts";
-import type { Entry } from "../journal/journal.ts";
+import type { Entry, Outcome } from "../journal/journal.ts";
 import { partitionedByDay } from "../tables/stored-table.ts";
 import { type Counts, type DayPlan, miscounted, planCommit, rowsIn } from "./plan.ts";
 import { countRows, type Keys, partitionsOf, total, within } from "./slices.ts";
@@ -65,6 +65,12 @@ async function swapAndCount(swap: Swap): Promise<void> {
   throw changedMeanwhile(wrong.map(({ day }) => day).join(", "));
 }
 
+function unfinished(plans: readonly DayPlan[], outcome: Outcome): Entry[] {
+  return plans.flatMap(({ entry, change }) =>
+    change ? [{ ...entry, outcome, settled: false, paths: change.paths, empty_paths: [] }] : [],
+  );
+}
+
 /** Publishes the days of a commit whose staged rows have been counted. */
 export async function publishDays(
   target: Target,
@@ -82,19 +88,17 @@ export async function publishDays(
   if (changes.some(({ day }) => rowsIn(stored, day) > 0)) {
     await checkSpace(target, partitionedByDay(target.table, keys.day) ? "swap" : "delete");
   }
-  // Wherever the run dies, the journal must not let a day pass for final that is not.
-  await target.note(entries.filter(({ settled }) => !settled));
+  // Wherever the run or the server dies, the journal must not let a day pass for final, or for imported, that is not.
+  const final = plans.filter(({ entry }) => entry.settled);
+  await target.note([...entries.filter(({ settled }) => !settled), ...unfinished(final, "begun")]);
   try {
     if (changes.length > 0) await swapAndCount({ ...target, keys, changes, staged, stored });
   } catch (error) {
-    const failed = plans.flatMap(({ entry, change }): Entry[] =>
-      change ? [{ ...entry, outcome: "failed", settled: false, paths: change.paths, empty_paths: [] }] : [],
-    );
     // The first error is the one to report, and with no echo the days stay due anyway.
-    await target.note(failed).catch(() => {});
+    await target.note(unfinished(plans, "failed")).catch(() => {});
     throw error;
   }
-  await target.note(entries.filter(({ settled }) => settled));
+  await target.note(final.map(({ entry }) => entry));
   return plans;
 }
 

@@ -34,10 +34,13 @@ describe.each(BACK_ENDS)("publishing (%s)", (backEnd) => {
 
       await load(warehouse, batch(layout, { [D2]: [], [D3]: ["f"] }, { mode: "overwrite" }));
       expect(await labels(warehouse)).toEqual(["1:e", "3:f"]);
-      expect((await journal(warehouse)).slice(3)).toEqual([
+      expect((await journal(warehouse)).slice(6)).toEqual([
+        "1 begun 2>1?",
         "1 replaced 2>1",
         "2 kept 1>1",
         "4 empty 0>0",
+        "2 begun 1>0?",
+        "3 begun 1>1?",
         "2 cleared 1>0",
         "3 replaced 1>1",
       ]);
@@ -85,9 +88,12 @@ describe.each(BACK_ENDS)("publishing (%s)", (backEnd) => {
       await load(warehouse, batch(layout, { [D3]: ["more"] }, { empties: "r1" }));
       expect(await labels(warehouse)).toEqual(["2:new", "3:more"]);
       expect(await journal(warehouse)).toEqual([
+        "1 begun 0>1?",
         "1 replaced 0>1",
         "all emptied 1>0?",
+        "2 begun 0>1?",
         "2 replaced 0>1",
+        "3 begun 0>1?",
         "3 replaced 0>1",
       ]);
     });

@@ -1,12 +1,13 @@
 import { once } from "node:events";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { describe, expect, it } from "vitest";
+import { Session } from "chdb";
+import { describe, expect, it, vi } from "vitest";
 import { parseWarehouseConfig } from "#destination/config";
 import { openWarehouse } from "#destination/warehouse/warehouse";
 import { seeded } from "#simulator/random";
-import { labels, load } from "../destination/streams.ts";
+import { D1, labels, load } from "../destination/streams.ts";
 import { fileWith, run, scratchDirectory, start } from "../support/executables.ts";
 import { LONG, seeds } from "./seeds.ts";
 import { smallDisk } from "./small-disk.ts";
@@ -47,6 +48,23 @@ for (const seed of seeds(0, 5)) {
     },
   );
 }
+
+it.each([
+  ["a day's partition", /^ALTER TABLE `romi`.`t` REPLACE PARTITION/],
+  ["a day without a partition", new RegExp(`^DELETE FROM \`romi\`.\`t\` WHERE .*${D1}`)],
+])("has the repair of %s on disk while it swaps", async (way, repair) => {
+  const directory = scratchDirectory();
+  const folder = join(directory, "romi-incoming");
+  const found = [];
+  const { queryAsync } = Session.prototype;
+  const spy = vi.spyOn(Session.prototype, "queryAsync").mockImplementation(function (sql, ...rest) {
+    if (/(REPLACE|MOVE) PARTITION/.test(sql))
+      found.push(...readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8")));
+    return queryAsync.call(this, sql, ...rest);
+  });
+  await load({ config: { url: `file:${directory}` } }, WAYS[way]("old")).finally(() => spy.mockRestore());
+  expect(found).toEqual([expect.stringMatching(repair)]);
+});
 
 it("finishes a swap that a crash tore, before anyone reads the table", async () => {
   const directory = scratchDirectory();

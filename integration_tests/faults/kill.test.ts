@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { parseSavedState } from "#shared/protocol/saved-state";
 import { seeded } from "#simulator/random";
 import { fileWith, pipe } from "../support/executables.ts";
-import { revise, SUBJECTS, startReload, told } from "./model/history.ts";
+import { DELETES, revise, SUBJECTS, startReload, told } from "./model/history.ts";
 import { catalogOf } from "./model/runs.ts";
 import { World } from "./model/world.ts";
 import { LONG, seeds } from "./seeds.ts";
@@ -64,7 +64,8 @@ describe("days stay whole under kill -9, and two sound runs mend the tables", ()
           await world.run(executables(world));
           for (let runs = 0; kills < KILLS && runs < 10 * KILLS; runs++) {
             revise(world, random);
-            startReload(world, random);
+            // While a table waits to be emptied any day may go, so only the last kill may meet that.
+            startReload(world, random, kills === KILLS - 1 ? DELETES : DELETES.filter((kind) => kind !== "table"));
             if (await killedRun(world, random)) kills++;
           }
           await world.mend(executables(world));

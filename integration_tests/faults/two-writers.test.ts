@@ -8,7 +8,7 @@ import { allowed, WAYS, whole } from "./ways.ts";
 
 /**
  * Runs two writers one statement at a time. `turn` picks between two that both wait, given their statements, and
- * `look` is called after each change.
+ * `look` is called after each change, with the writer if that has swapped its rows in.
  */
 async function interleave(warehouse, inputs, turn, look) {
   const waiting = [];
@@ -17,7 +17,7 @@ async function interleave(warehouse, inputs, turn, look) {
   const outcomes = inputs.map(async (input, writer) => {
     const front = await httpFront(await engineDirectory(), (call, run) => {
       return new Promise((reply) => {
-        waiting[writer] = { sql: sqlOf(call), go: () => run().then(reply) };
+        waiting[writer] = { sql: sqlOf(call), run, reply };
         wake();
       });
     });
@@ -31,10 +31,12 @@ async function interleave(warehouse, inputs, turn, look) {
     while (!ended.every((hasEnded, writer) => hasEnded || waiting[writer])) await new Promise((go) => (wake = go));
     if (ended.every(Boolean)) return Promise.all(outcomes);
     const writer = ended.includes(true) ? ended.indexOf(false) : turn(waiting.map(({ sql }) => sql));
-    const { sql, go } = waiting[writer];
+    const { sql, run, reply } = waiting[writer];
     waiting[writer] = undefined;
-    await go();
-    if (/^(ALTER|DELETE|TRUNCATE)/.test(sql)) await look();
+    const answer = await run();
+    reply(answer);
+    const swapped = answer.status === 200 && /(REPLACE|MOVE) PARTITION/.test(sql);
+    if (/^(ALTER|DELETE|TRUNCATE)/.test(sql)) await look(swapped ? writer : undefined);
   }
 }
 
@@ -55,11 +57,14 @@ for (const seed of seeds(1, 25)) {
       const warehouse = await testWarehouse();
       await load(warehouse, input("old"));
 
-      const outcomes = await interleave(warehouse, [input("first"), input("second")], turns(seed), async () => {
+      let last = "old";
+      const outcomes = await interleave(warehouse, [input("first"), input("second")], turns(seed), async (writer) => {
+        last = ["first", "second"][writer] ?? last;
         expect(allowed(way, "old", "first", "second")).toContainEqual(await labels(warehouse));
       });
 
       const stored = await labels(warehouse);
+      expect(allowed(way, last)).toContainEqual(stored);
       if (outcomes.some(({ ok }) => ok)) expect(stored).not.toEqual(whole("old"));
       if (outcomes.every(({ ok }) => ok)) expect(stored).not.toEqual([]);
       if (stored.length === 0)

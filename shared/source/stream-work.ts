@@ -34,7 +34,7 @@ export class StreamWork implements Work {
   readonly columns: readonly Column[];
   readonly deadline: number;
   readonly failures: FailedDays[] = [];
-  stamp: Stamp = {};
+  stamp: Stamp;
   cursor: Cursor;
   readonly #table: Table;
   readonly #run: Run;
@@ -46,6 +46,8 @@ export class StreamWork implements Work {
     this.columns = columns;
     this.deadline = run.deadline;
     this.cursor = cursor;
+    // Earlier orders are collected also when `plan` never comes, and must not count for a reload that is newer.
+    this.stamp = { reload: cursor.applied_reloads?.at(-1) };
     this.#table = table;
     this.#run = run;
   }
@@ -54,7 +56,7 @@ export class StreamWork implements Work {
     const { rule, log, jobId } = this.#run;
     const warned = this.cursor.unserved ?? [];
     this.cursor = planDays(this.cursor, rule, served);
-    this.stamp = { newest: served.newest, reload: this.cursor.applied_reloads?.at(-1) };
+    this.stamp = { ...this.stamp, newest: served.newest };
     const gone = subtract(this.cursor.unserved ?? [], warned);
     if (gone.length > 0)
       log.warn(`${this.#table.name}: Yandex does not serve ${describeDays(gone)}, so they are left out.`);

@@ -12,8 +12,17 @@ const decimal = (micros: bigint): string =>
 export const direct: MakeSubject = ({ direct, rates, url }, random, now) => {
   const emptyDays = new Set<string>();
   const usual = { rowsPerDay: (day: string) => (emptyDays.has(day) ? 0 : 3), buildMs: 0, foreignReports: 0 };
-  const keys = random.chance(0.5) ? { openexchangerates_app_id: rates.settings.openExchangeRatesKey } : {};
-  const providers = keys.openexchangerates_app_id ? (["openexchangerates", "cbr"] as const) : (["cbr"] as const);
+  const paid = random.pick(["openexchangerates", "oanda", undefined, undefined] as const);
+  const keys = {
+    ...(paid === "openexchangerates" && { openexchangerates_app_id: rates.settings.openExchangeRatesKey }),
+    ...(paid === "oanda" && { oanda_api_key: rates.settings.oandaKey }),
+  };
+  const providers = paid ? [paid, "cbr" as const] : ["cbr" as const];
+  for (const campaign of direct.client().campaigns) {
+    campaign.href = `https://shop.example/?utm_campaign=c${campaign.id}`;
+    campaign.trackingParams = `utm_campaign=c${campaign.id}`;
+    for (const group of campaign.groups) group.trackingParams = null;
+  }
   const config = {
     access_token: SHOP.token,
     connection_id: 1,
@@ -32,7 +41,13 @@ export const direct: MakeSubject = ({ direct, rates, url }, random, now) => {
       const { cost, clicks, impressions } = direct.totals(SHOP.login, day, id);
       const gross = (cost * percent) / 100n;
       const cost_converted_usd = provider && decimal(rates.convert(provider, gross, "RUB", "USD", day));
-      const row = { campaign_id: id, campaign_name: name, cost: decimal(gross), cost_converted_usd };
+      const row = {
+        campaign_id: id,
+        campaign_name: name,
+        utm_campaign: `c${id}`,
+        cost: decimal(gross),
+        cost_converted_usd,
+      };
       return impressions > 0 ? { ...row, clicks, impressions } : [];
     });
   }
@@ -48,7 +63,15 @@ export const direct: MakeSubject = ({ direct, rates, url }, random, now) => {
         name: "yd_velo_shop_1",
         kind: "partitioned",
         dayColumn: "stats_day",
-        columns: ["campaign_id", "campaign_name", "cost", "cost_converted_usd", "clicks", "impressions"],
+        columns: [
+          "campaign_id",
+          "campaign_name",
+          "utm_campaign",
+          "cost",
+          "cost_converted_usd",
+          "clicks",
+          "impressions",
+        ],
         newest: () => shifted(moscowToday(now()), -1),
         settlesAfter: () => config.lookback_days - 1,
         forms: (day) => [...providers.map((provider) => rows(day, provider)), ...(alwaysConverted ? [] : [rows(day)])],
@@ -83,7 +106,7 @@ export const direct: MakeSubject = ({ direct, rates, url }, random, now) => {
         direct.settings.foreignReports = 5;
       },
       "no exchange rates"() {
-        rates.settings.down = random.pick([["openexchangerates"], ["openexchangerates", "cbr"]]);
+        rates.settings.down = random.pick([providers.slice(0, -1), providers]);
       },
     },
     calm() {

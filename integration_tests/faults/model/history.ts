@@ -27,10 +27,12 @@ function someDay({ subject }: World, random: Random, back: number): string {
   return shifted(newest as string, -random.int(0, back));
 }
 
-export function startReload(world: World, random: Random, emptiesTable = false): void {
+export const DELETES = ["nothing", "nothing", "period", "table"];
+
+export function startReload(world: World, random: Random, kinds = DELETES): void {
   const [from, to] = [someDay(world, random, 9), someDay(world, random, 9)].sort() as [string, string];
   // A new block replaces the old one, so a table that has yet to be emptied must be named again.
-  const deletes = emptiesTable || world.isEmptying ? "table" : random.pick(["nothing", "nothing", "period", "table"]);
+  const deletes = world.isEmptying ? "table" : random.pick(kinds);
   world.reload(from, to, deletes);
 }
 
@@ -46,7 +48,7 @@ function changeSetting(world: World, random: Random): void {
   if (random.chance(0.5)) {
     const { what, emptiesTable } = subject.change();
     story.push(what);
-    if (emptiesTable) startReload(world, random, true);
+    if (emptiesTable) startReload(world, random, ["table"]);
     return;
   }
   const changes = [{ start_date: someDay(world, random, 9) }, { lookback_days: random.pick([1, 2, 3, 5]) }];

@@ -31,6 +31,8 @@ const apiFails: Trouble = ({ yandex, subject }, random) => {
   // A server may quote what it was sent.
   const body = JSON.stringify({ message: `No good: ${subject.secrets}`, error_message: subject.secrets.join() });
   const faults: Record<string, Partial<Fault>> = {
+    "HTTP 400": { reply: { status: 400, body } },
+    "HTTP 403": { reply: { status: 403, body } },
     "HTTP 503": { reply: { status: 503, body } },
     "HTTP 429": { reply: { status: 429, body } },
     "a dropped connection": { drop: true },

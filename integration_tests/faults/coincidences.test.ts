@@ -1,0 +1,108 @@
+// Pairs of troubles that random histories are too small to meet.
+import { describe, expect, it } from "vitest";
+import { DAY, HOUR } from "#shared/days/clock";
+import { connection } from "../support/connection.ts";
+import { sqlOf } from "../support/http-front.ts";
+import { openWorld } from "./model/history.ts";
+import { shifted } from "./model/subject.ts";
+
+async function connected(name) {
+  const [world, clock] = await openWorld(name, 1);
+  const { source, config } = world.subject;
+  return { world, clock, ...connection({ source, config, warehouse: world.destination, clock }) };
+}
+
+describe("a day of which a dying server moved only a part", () => {
+  /** The server moves one row of the day, and answers nothing more in this run. */
+  async function torn({ world, sync }, day, settings) {
+    const { name } = world.subject.tables[0];
+    world.gate = async (call, run) => {
+      const staging = /^ALTER TABLE \S*(_romi_staging_\w+).*MOVE PARTITION/.exec(sqlOf(call))?.[1];
+      const row = `SELECT * FROM ${staging} WHERE Date = '${day}' LIMIT 1`;
+      if (!staging || (await world.warehouse.query(row)).length === 0) return run();
+      await world.warehouse.query(`INSERT INTO ${name} ${row}`);
+      world.front.faults.push({ match: /./, drop: true, times: Number.POSITIVE_INFINITY });
+      return { status: 502, body: "gone" };
+    };
+    expect((await sync(settings)).ok).toBe(false);
+    world.gate = (_, run) => run();
+    world.front.faults.length = 0;
+  }
+  const stored = async ({ warehouse, subject }, day) =>
+    (await warehouse.query(`SELECT 1 FROM ${subject.tables[0].name} WHERE Date = '${day}'`)).length;
+
+  it("does not pass for imported history", async () => {
+    const link = await connected("metrica");
+    const { world, sync } = link;
+    await sync();
+    const day = shifted(world.subject.tables[0].newest(), -7);
+    await torn(link, day, { start_date: day });
+    expect(await stored(world, day)).toBe(1);
+
+    await sync({ start_date: day });
+    expect(await stored(world, day)).toBe(3);
+  });
+
+  it("comes back when the reload that tore it is forgotten with the state", async () => {
+    const link = await connected("metrica");
+    const { world, clock, sync, state } = link;
+    await sync();
+    const day = shifted(world.subject.tables[0].newest(), -6);
+    clock.advance(2 * DAY);
+    await torn(link, day, { reload: { from: day, to: day } });
+    expect(await stored(world, day)).toBe(1);
+
+    state.clear();
+    await sync();
+    await sync();
+    expect(await stored(world, day)).toBe(3);
+  });
+});
+
+describe("a reload of serp_queries gets Yandex's new figures", () => {
+  const name = "ywm_velo_shop_example_1_serp_queries";
+  const only = { catalog: [{ name }] };
+
+  async function expectTruth({ warehouse, yandex: { webmaster } }, day) {
+    const rows = webmaster.truth.serpQueries(day, webmaster.settings.importantPages);
+    expect(await warehouse.query(`SELECT sum(impressions) AS shows FROM ${name} WHERE date = '${day}'`)).toEqual([
+      { shows: String(rows.reduce((sum, { impressions }) => sum + Number(impressions), 0)) },
+    ]);
+  }
+
+  it("when the state is lost, and the quota spreads it over several runs", async () => {
+    const { world, clock, sync, state } = await connected("webmaster");
+    const { webmaster } = world.yandex;
+    const day = webmaster.newestDay("history");
+    await sync({}, only);
+    clock.advance(9 * DAY);
+    await sync({}, only);
+
+    webmaster.revise(day);
+    state.clear();
+    webmaster.settings.freeUnitsPerDay = 8;
+    for (let run = 0; run < 6; run++) {
+      clock.advance(DAY);
+      await sync({ reload: { from: day, to: shifted(day, 5) } }, only);
+    }
+    await expectTruth(world, day);
+  });
+
+  it("when an older export comes in while the list of pages fails", async () => {
+    const { world, clock, sync } = await connected("webmaster");
+    const { webmaster, faults } = world.yandex;
+    const day = webmaster.newestDay("history");
+    webmaster.settings.exportDelay = 4 * HOUR;
+    await sync({}, only);
+
+    clock.advance(2 * HOUR);
+    webmaster.settings.exportDelay = 0;
+    webmaster.revise(day);
+    const reloading = { reload: { from: day, to: day } };
+    faults.push({ match: /important-urls/, reply: { status: 503, body: "{}" }, times: Number.POSITIVE_INFINITY });
+    expect((await sync(reloading, only)).ok).toBe(false);
+    faults.length = 0;
+    await sync(reloading, only);
+    await expectTruth(world, day);
+  });
+});
