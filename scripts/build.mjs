@@ -18,6 +18,8 @@ await build({
     .filter((entry) => existsSync(entry.in)),
   outdir: "dist",
   bundle: true,
+  // Puts constants in their place. Otherwise they become variables, which the byte loops would load again and again.
+  minifySyntax: true,
   platform: "node",
   format: "esm",
   target: "node20",

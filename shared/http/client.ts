@@ -31,7 +31,7 @@ export interface HttpResponse {
 /** For an answer that is read whole. */
 const MAX_ANSWER_BYTES = 64 * MEBIBYTE;
 /** Large chunks, and packed ones in store, so that zlib's thread unpacks the next while this one reads. */
-export const UNPACKING: ZlibOptions & DuplexOptions = { chunkSize: MEBIBYTE, writableHighWaterMark: MEBIBYTE / 4 };
+export const UNPACKING: ZlibOptions & DuplexOptions = { chunkSize: MEBIBYTE, writableHighWaterMark: MEBIBYTE };
 
 /**
  * Makes one call and hands its answer to `use`, whatever the status. Trouble on the wire is a `TransientError`.

@@ -24,14 +24,14 @@ const LOW_DIGITS = 9;
 const HIGHEST = { high: 18_446_744_073, low: 709_551_615 };
 const NONE = -1;
 
-/** Answers false for what is no UInt64 as Metrica writes one. An empty cell is the id 0. */
+/** Answers false for what is no UInt64 as Metrica writes one, such as an empty cell, which gives the id 0. */
 export function setId(head: DataView, offset: number, view: DataView, start: number, end: number): boolean {
   const split = Math.max(start, end - LOW_DIGITS);
   const high = numberIn(view, start, split);
   const low = numberIn(view, split, end);
   head.setFloat64(offset, high, true);
   head.setInt32(offset + LOW, low, true);
-  if (high === BAD || low === BAD || (end - start > 1 && view.getUint8(start) === ZERO)) return false;
+  if (high === BAD || low === BAD || end === start || (end - start > 1 && view.getUint8(start) === ZERO)) return false;
   return high < HIGHEST.high || (high === HIGHEST.high && low <= HIGHEST.low);
 }
 

@@ -9,7 +9,8 @@ import type { RowReader } from "./log-file.ts";
 import { BAD } from "./scalar-cells.ts";
 import { COUNTER } from "./tables.ts";
 
-const BYTES_PER_WRITE = MEBIBYTE / 2;
+/** A join's piece fits a pipe's buffer, so that the reader has it while the next is made. */
+const BYTES_PER_WRITE = 60_000;
 /** A destination would refuse a far longer record, and the whole run with it. */
 const MAX_RECORD_BYTES = 16 * MEBIBYTE;
 

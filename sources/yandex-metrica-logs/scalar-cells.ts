@@ -23,7 +23,7 @@ export interface IntegerRange {
   quoted: boolean;
 }
 
-function isDigit(byte: number): boolean {
+export function isDigit(byte: number): boolean {
   return (byte - ZERO) >>> 0 <= 9;
 }
 
@@ -146,6 +146,10 @@ export function timeAt(view: DataView, at: number): number {
   return hours > 23 || minutes > 59 || seconds > 59 ? BAD : hours * 10000 + minutes * 100 + seconds;
 }
 
+export function timeEnd(view: DataView, at: number): number {
+  return at + (view.getUint8(at + MINUTES_END) === COLON ? SECONDS_END : MINUTES_END);
+}
+
 export function copyDateTime(view: DataView, at: number, out: JsonBytes, gaps: readonly TimeGap[]): number {
   const date = dateAt(view, at);
   const time = timeAt(view, at);
@@ -165,7 +169,7 @@ export function copyDateTime(view: DataView, at: number, out: JsonBytes, gaps: r
   target.setUint16(end + 18, hasSeconds ? view.getUint16(at + 17) : (ZERO << 8) | ZERO);
   target.setUint8(end + 20, QUOTE);
   out.end = end + 21;
-  return at + (hasSeconds ? SECONDS_END : MINUTES_END);
+  return timeEnd(view, at);
 }
 
 /** Up to 15 digits as a number, or BAD for anything else. None give 0. */
