@@ -10,6 +10,8 @@ export type DayStates = Record<DayState, DaySet>;
 export interface TableFacts {
   /** The days that have rows now. */
   present: DaySet;
+  /** The days that a swap has left in part or doubled. They count as missing. */
+  torn: DaySet;
   /** The journal's last word on each day. */
   journal: { day: Day; empty: boolean; settled: boolean }[];
   /** Only `romi sync` saves one. Airbyte keeps its own. */
@@ -55,11 +57,13 @@ function wantedDays(facts: TableFacts, now: number): DaySet {
 
 /** Sorts a table's days into the states that `status` draws. */
 export function dayStates(facts: TableFacts, now: number): DayStates {
-  const { cursor, expected, present, journal, lastRun } = facts;
+  const { cursor, expected, journal, lastRun } = facts;
+  const torn = facts.expires || facts.isDiary ? [] : facts.torn;
+  const present = subtract(facts.present, torn);
   const storedEmpty = setOf(journal.filter(({ empty }) => empty).map(({ day }) => day));
   const storedFull = setOf(journal.filter(({ empty }) => !empty).map(({ day }) => day));
   const unsettled = setOf(journal.filter(({ settled }) => !settled).map(({ day }) => day));
-  const empty = subtract(storedEmpty, present);
+  const empty = subtract(storedEmpty, facts.present);
   const changing = intersect(unsettled, present);
 
   const absent = subtract(wantedDays(facts, now), union(present, empty));
@@ -67,7 +71,13 @@ export function dayStates(facts: TableFacts, now: number): DayStates {
   const onItsWay = lastRun?.endedWell && now - lastRun.at < NEXT_RUN_MS && cursor && expected ? [expected] : [];
   const lostOrFailed = union(storedFull, cursor?.failed?.[0] ?? []);
   const waiting = facts.paused ? absent : subtract(intersect(absent, union(notYetDue, onItsWay)), lostOrFailed);
-  return { loaded: subtract(present, changing), changing, empty, waiting, missing: subtract(absent, waiting) };
+  return {
+    loaded: subtract(present, changing),
+    changing,
+    empty,
+    waiting: subtract(waiting, torn),
+    missing: union(subtract(absent, waiting), torn),
+  };
 }
 
 /** Days that Yandex has had for over 48 hours and the table still lacks. A new connection gets those hours too. */

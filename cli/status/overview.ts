@@ -1,6 +1,7 @@
 import { loadedTables } from "#destination/journal/table-days";
 import type { Warehouse } from "#destination/warehouse/warehouse";
-import { countDays, type DaySet } from "#shared/days/ranges";
+import { addDays } from "#shared/days/calendar";
+import { countDays, type DaySet, intersect, subtract, upTo } from "#shared/days/ranges";
 import { holdersOf } from "../ledger/lease.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
@@ -12,6 +13,8 @@ export interface TableStatus extends Omit<TableSurvey, "facts"> {
   days: DayStates | undefined;
   /** What is left of a reload. */
   reloading: DaySet;
+  /** Missing days before the first day, which no sync fetches. */
+  stranded: DaySet;
 }
 
 export interface ConnectionStatus {
@@ -28,7 +31,11 @@ export interface Overview {
 }
 
 function tableStatus({ facts, ...table }: TableSurvey, now: number): TableStatus {
-  return { ...table, days: facts && dayStates(facts, now), reloading: facts?.cursor?.reload?.left ?? [] };
+  const days = facts && dayStates(facts, now);
+  const reloading = facts?.cursor?.reload?.left ?? [];
+  const first = facts?.expected?.[0];
+  const stranded = days && first ? subtract(intersect(days.missing, upTo(addDays(first, -1))), reloading) : [];
+  return { ...table, days, reloading, stranded };
 }
 
 function stateOf({ config }: Connection, run: Run | undefined): ConnectionStatus["state"] {

@@ -25,7 +25,7 @@ const STATES: Record<ConnectionStatus["state"], { mark: Mark; text: string }> = 
 };
 
 function drawTableStatus(screen: Screen, table: TableStatus, months: number, withLoad: boolean): void {
-  const { name, exists, rows, days, reloading, lastLoadAt } = table;
+  const { name, exists, rows, days, reloading, stranded, lastLoadAt } = table;
   const details = [
     exists ? counted(rows, "row") : "no table yet",
     exists && !days && "a snapshot",
@@ -34,6 +34,11 @@ function drawTableStatus(screen: Screen, table: TableStatus, months: number, wit
   screen.print(`  ${printable(name)}  ${screen.paint("dim", details.filter(Boolean).join(", "))}`);
   for (const line of days ? drawCalendar(screen, days, months) : []) screen.print(line);
   if (days?.missing.length) screen.print(screen.paragraph(`Missing: ${describeDays(days.missing)}`, "red", "    "));
+  if (stranded.length > 0) {
+    screen.print(
+      screen.paragraph(`Before the first day, so only "romi reload" mends: ${describeDays(stranded)}`, "red", "    "),
+    );
+  }
   if (reloading.length > 0) screen.print(screen.paragraph(`To reload: ${describeDays(reloading)}`, "yellow", "    "));
 }
 

@@ -1,4 +1,3 @@
-import { UNFINISHED } from "#destination/journal/journal";
 import { readTableDays } from "#destination/journal/table-days";
 import { describeTable } from "#destination/tables/stored-table";
 import type { Warehouse } from "#destination/warehouse/warehouse";
@@ -40,9 +39,8 @@ export async function surveyTable(warehouse: Warehouse, name: string, background
   const ours = run !== undefined && run.at >= (lastLoad?.at ?? 0);
   const facts: TableFacts = {
     present: setOf(days.filter((day) => day.rows > 0).map(({ day }) => day)),
-    journal: days.flatMap(({ day, entry }) =>
-      entry ? { day, empty: entry.rows === 0 && !UNFINISHED.includes(entry.outcome), settled: entry.settled } : [],
-    ),
+    torn: setOf(days.filter((day) => day.torn).map(({ day }) => day)),
+    journal: days.flatMap(({ day, entry }) => (entry ? { day, ...entry } : [])),
     cursor,
     expected: cursor?.expected ?? expected,
     startDate: connection?.config.start_date,

@@ -32,6 +32,11 @@ export function standingOf({ whole, paths }: History, path: string | undefined):
   return path === undefined ? whole : (paths.get(pathId(path)) ?? NO_DAYS);
 }
 
+/** The days on which some path is not final. For paths, that means that a swap did not end well. */
+export function unfinishedPathDays({ paths }: History): DaySet {
+  return union(...Array.from(paths.values(), ({ unsettled }) => unsettled));
+}
+
 function advanced(standing: Standing, entries: readonly Entry[]): Standing {
   const days = setOf(entries.flatMap(({ day }) => day ?? []));
   const settled = setOf(entries.flatMap(({ day, settled }) => (settled && day) || []));
@@ -62,10 +67,11 @@ export function afterEmptying(history: History, reloadId: string): History {
 export function truthfulCursor(cursor: Cursor, history: History): Cursor {
   const start = cursor.window_start;
   const first = start && !cursor.reload?.empties_table ? earlier(start, history.windowStart ?? start) : start;
+  const forgotten = start && first ? span(first, addDays(start, -1)) : [];
   // A path's day that came back as settled would count as reloaded.
-  const forgotten = start && first ? subtract(span(first, addDays(start, -1)), cursor.reload?.left ?? []) : [];
-  const borneOut = (claimed: DaySet, { present, settled, unsettled }: Standing): DaySet => {
-    const days = union(claimed, intersect(forgotten, settled));
+  const forgottenOfPaths = subtract(forgotten, cursor.reload?.left ?? []);
+  const borneOut = (claimed: DaySet, restorable: DaySet, { present, settled, unsettled }: Standing): DaySet => {
+    const days = union(claimed, intersect(restorable, settled));
     return subtract(history.expires ? days : intersect(days, present), unsettled);
   };
 
@@ -73,11 +79,11 @@ export function truthfulCursor(cursor: Cursor, history: History): Cursor {
   const lost = forgotten.length > 0 ? [...history.paths.keys()].filter((id) => !claims.has(id)) : [];
   const paths = [...lost, ...claims.keys()]
     .slice(-PATHS_REMEMBERED)
-    .map((id) => [id, borneOut(claims.get(id) ?? [], history.paths.get(id) ?? NO_DAYS)] as const);
+    .map((id) => [id, borneOut(claims.get(id) ?? [], forgottenOfPaths, history.paths.get(id) ?? NO_DAYS)] as const);
   return {
     ...cursor,
     window_start: first,
-    settled: borneOut(cursor.settled, history.whole),
+    settled: borneOut(cursor.settled, forgotten, history.whole),
     paths: paths.length > 0 ? pathEntries(paths) : cursor.paths,
   };
 }

@@ -3,7 +3,7 @@ import type { DayRange } from "#shared/days/ranges";
 import { storedColumns, tableExists } from "../tables/stored-table.ts";
 import { identifier, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
-import { entriesOf, JOURNAL, type Outcome } from "./journal.ts";
+import { entriesOf, JOURNAL, type Outcome, UNFINISHED } from "./journal.ts";
 import { currentEntries, ENTRY_ORDER } from "./read-history.ts";
 
 interface TableDay {
@@ -11,7 +11,9 @@ interface TableDay {
   /** In the table now. */
   rows: number;
   /** The day's latest journal entry. A day that someone else loaded has none. */
-  entry?: { outcome: Outcome; settled: boolean; rows: number };
+  entry?: { empty: boolean; settled: boolean };
+  /** It is not final, and has neither the rows from before its last swap nor those from after it. */
+  torn?: boolean;
 }
 
 interface TableDays {
@@ -59,16 +61,20 @@ export async function readTableDays(warehouse: Warehouse, table: string, dayColu
           SELECT ${column ? `toDate(${identifier(column.name)})` : "NULL"} AS _day, count() AS _rows
           FROM ${qualified(warehouse, table)} GROUP BY _day`);
   const entries = last
-    ? await warehouse.query<{ day: Day; latest: [Outcome, boolean, string] }>(`
-        SELECT day, argMax((outcome, settled, rows_after), ${ENTRY_ORDER}) AS latest
+    ? await warehouse.query<{ day: Day; latest: [Outcome, boolean, string, string, number] }>(`
+        SELECT day, argMax((outcome, settled, rows_before, rows_after, empty(paths)), ${ENTRY_ORDER}) AS latest
         FROM ${currentEntries(warehouse, table)} AND day IS NOT NULL GROUP BY day`)
     : [];
 
   const days = new Map<Day, TableDay>();
   for (const { _day: day, _rows } of counts) if (day) days.set(day, { day, rows: Number(_rows) });
   for (const { day, latest } of entries) {
-    const [outcome, settled, rows] = latest;
-    days.set(day, { day, rows: days.get(day)?.rows ?? 0, entry: { outcome, settled, rows: Number(rows) } });
+    const [outcome, settled, before, after, ofWholeDay] = latest;
+    const rows = days.get(day)?.rows ?? 0;
+    const unfinished = UNFINISHED.includes(outcome);
+    const isOdd = Boolean(ofWholeDay) && rows !== Number(before) && rows !== Number(after);
+    const entry = { empty: Number(after) === 0 && !unfinished, settled };
+    days.set(day, { day, rows, entry, torn: isOdd && (unfinished || (!settled && rows > 0)) });
   }
   return {
     exists: columns.length > 0,

@@ -1,6 +1,6 @@
 import { TransientError } from "#shared/protocol/errors";
 import type { Commit } from "#shared/tables/markers";
-import type { History } from "../journal/history.ts";
+import { type History, unfinishedPathDays } from "../journal/history.ts";
 import type { Entry, Outcome } from "../journal/journal.ts";
 import { partitionedByDay } from "../tables/stored-table.ts";
 import { type Counts, type DayPlan, miscounted, planCommit, rowsIn } from "./plan.ts";
@@ -92,7 +92,8 @@ export async function publishDays(
   const final = plans.filter(({ entry }) => entry.settled);
   await target.note([...entries.filter(({ settled }) => !settled), ...unfinished(final, "begun")]);
   try {
-    if (changes.length > 0) await swapAndCount({ ...target, keys, changes, staged, stored });
+    if (changes.length > 0)
+      await swapAndCount({ ...target, keys, changes, staged, stored, torn: unfinishedPathDays(history) });
   } catch (error) {
     // The first error is the one to report, and with no echo the days stay due anyway.
     await target.note(unfinished(plans, "failed")).catch(() => {});

@@ -1,3 +1,4 @@
+import { type DaySet, has } from "#shared/days/ranges";
 import { TransientError } from "#shared/protocol/errors";
 import { alter, alterTable } from "../tables/prepare.ts";
 import { type StoredTable, storedColumns } from "../tables/stored-table.ts";
@@ -21,6 +22,8 @@ export interface Swap extends Pair {
   changes: readonly Change[];
   staged: Counts;
   stored: Counts;
+  /** Days that an earlier swap of some paths may have left with the rows of all other paths twice. */
+  torn: DaySet;
 }
 
 /** Each partition is swapped in one atomic step. Old servers would also take one that staging lacks, as empty. */
@@ -45,20 +48,33 @@ async function trimStaging({ warehouse, staging, keys, changes, staged }: Swap):
   await alter(warehouse, staging, [`DELETE WHERE NOT ifNull(${within(keys, changes)}, 0)`]);
 }
 
+async function stageOtherPaths(
+  { warehouse, table, staging, keys }: Swap,
+  changes: Change[],
+  select: string,
+): Promise<void> {
+  if (changes.length === 0) return;
+  const columns = identifiers(table.columns.filter(({ computed }) => !computed).map(({ name }) => name));
+  const days = changes.map(({ day }) => ({ day, paths: undefined }));
+  await warehouse.run(
+    `INSERT INTO ${qualified(warehouse, staging)} (${columns}) ${select} ${columns} ` +
+      `FROM ${qualified(warehouse, table.name)} WHERE (${within(keys, days)}) AND NOT (${within(keys, changes)})`,
+  );
+}
+
 /** For a table whose partitions are days. */
 export async function replaceDays(swap: Swap): Promise<void> {
-  const { warehouse, table, staging, keys, changes, stored } = swap;
+  const { keys, changes, stored } = swap;
   const others = ({ day, rowsOut }: Change): number => rowsIn(stored, day) - rowsOut;
   const shared = changes.filter((change) => others(change) > 0);
   if (keys.path) await trimStaging(swap);
-  if (shared.length > 0) {
-    const columns = identifiers(table.columns.filter(({ computed }) => !computed).map(({ name }) => name));
-    const days = shared.map(({ day }) => ({ day, paths: undefined }));
-    await warehouse.run(
-      `INSERT INTO ${qualified(warehouse, staging)} (${columns}) SELECT ${columns} ` +
-        `FROM ${qualified(warehouse, table.name)} WHERE (${within(keys, days)}) AND NOT (${within(keys, shared)})`,
-    );
-  }
+  const isTorn = ({ day }: Change): boolean => has(swap.torn, day);
+  await stageOtherPaths(swap, shared.filter(isTorn), "SELECT DISTINCT");
+  await stageOtherPaths(
+    swap,
+    shared.filter((change) => !isTorn(change)),
+    "SELECT",
+  );
   const remains = (change: Change): boolean => change.rowsIn + others(change) > 0;
   const idOf = ({ day }: Change): string => day.replaceAll("-", "");
   await swapPartitions(swap, changes.filter(remains).map(idOf), changes.filter((day) => !remains(day)).map(idOf));

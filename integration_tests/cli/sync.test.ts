@@ -170,6 +170,24 @@ describe("romi status", () => {
     expect([code, JSON.parse(stdout)]).toMatchObject([1, { missing_days: 6, connections: [{ state: "not run" }] }]);
   });
 
+  it("counts a day as missing that a swap left in part, and names the cure for one before the first day", async () => {
+    const { run, json, configure, warehouse } = await testProject();
+    configure([METRICA]);
+    await run("sync");
+    await run("reload 2 --from 2026-02-20 --to 2026-02-20");
+    // As a server leaves them that died among the parts of a swap.
+    await warehouse.query("DELETE FROM _romi_loads WHERE day = '2026-02-20' AND outcome != 'begun'");
+    expect((await json("status --json")).missing_days).toBe(0);
+    await warehouse.query(
+      `DELETE FROM ${VISITS} WHERE Date IN ('2026-02-20', '2026-03-09') AND cityHash64(VisitID) % 2 = 0`,
+    );
+
+    const { code, stdout } = await run("status");
+    expect(code).toBe(1);
+    expect(stdout).toContain("Missing: 2026-02-20, 2026-03-09");
+    expect(stdout).toContain('only "romi reload" mends: 2026-02-20\n');
+  });
+
   it("draws tables that romi has no state of and romi.yaml does not name", async () => {
     const { run, configure, warehouse, yandex, clock } = await testProject();
     configure([METRICA]);

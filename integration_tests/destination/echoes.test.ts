@@ -123,8 +123,8 @@ describe("echoes", () => {
       expected: [D1, D4],
       lastLoad: { runId: 1, at: Date.parse(NOW) },
       days: [
-        { day: D1, rows: 2, entry: { outcome: "replaced", settled: true, rows: 2 } },
-        { day: D2, rows: 0, entry: { outcome: "empty", settled: true, rows: 0 } },
+        { day: D1, rows: 2, entry: { empty: false, settled: true }, torn: false },
+        { day: D2, rows: 0, entry: { empty: true, settled: true }, torn: false },
         { day: D3, rows: 1 },
       ],
     });

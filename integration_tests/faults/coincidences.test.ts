@@ -12,8 +12,19 @@ async function connected(name) {
   return { world, clock, ...connection({ source, config, warehouse: world.destination, clock }) };
 }
 
+/** The server answers nothing more. */
+function died({ front }) {
+  front.faults.push({ match: /./, drop: true, times: Number.POSITIVE_INFINITY });
+  return { status: 502, body: "gone" };
+}
+
+function restart(world) {
+  world.gate = (_, run) => run();
+  world.front.faults.length = 0;
+}
+
 describe("a day of which a dying server moved only a part", () => {
-  /** The server moves one row of the day, and answers nothing more in this run. */
+  /** The server moves one row of the day, and dies. */
   async function torn({ world, sync }, day, settings) {
     const { name } = world.subject.tables[0];
     world.gate = async (call, run) => {
@@ -21,12 +32,10 @@ describe("a day of which a dying server moved only a part", () => {
       const row = `SELECT * FROM ${staging} WHERE Date = '${day}' LIMIT 1`;
       if (!staging || (await world.warehouse.query(row)).length === 0) return run();
       await world.warehouse.query(`INSERT INTO ${name} ${row}`);
-      world.front.faults.push({ match: /./, drop: true, times: Number.POSITIVE_INFINITY });
-      return { status: 502, body: "gone" };
+      return died(world);
     };
     expect((await sync(settings)).ok).toBe(false);
-    world.gate = (_, run) => run();
-    world.front.faults.length = 0;
+    restart(world);
   }
   const stored = async ({ warehouse, subject }, day) =>
     (await warehouse.query(`SELECT 1 FROM ${subject.tables[0].name} WHERE Date = '${day}'`)).length;
@@ -59,7 +68,26 @@ describe("a day of which a dying server moved only a part", () => {
   });
 });
 
-describe("a reload of serp_queries gets Yandex's new figures", () => {
+it("keeps a day whose reload was cancelled after the state was lost", async () => {
+  const { world, clock, sync, state } = await connected("direct");
+  const { name, newest } = world.subject.tables[0];
+  await sync();
+  const day = shifted(newest(), -3);
+  clock.advance(20 * DAY);
+  await sync();
+  const loads = () => world.warehouse.query(`SELECT DISTINCT rc_import_id FROM ${name} WHERE stats_day = '${day}'`);
+  const before = await loads();
+
+  state.clear();
+  world.yandex.faults.push({ match: /reports/, reply: { status: 503, body: "{}" }, times: Number.POSITIVE_INFINITY });
+  expect((await sync({ reload: { from: day, to: day } })).ok).toBe(false);
+  world.yandex.faults.length = 0;
+  await sync({ reload: { from: newest(), to: newest() } });
+  await sync();
+  expect(await loads()).toEqual(before);
+});
+
+describe("serp_queries gets Yandex's figures", () => {
   const name = "ywm_velo_shop_example_1_serp_queries";
   const only = { catalog: [{ name }] };
 
@@ -70,7 +98,7 @@ describe("a reload of serp_queries gets Yandex's new figures", () => {
     ]);
   }
 
-  it("when the state is lost, and the quota spreads it over several runs", async () => {
+  it("in a reload when the state is lost, and the quota spreads it over several runs", async () => {
     const { world, clock, sync, state } = await connected("webmaster");
     const { webmaster } = world.yandex;
     const day = webmaster.newestDay("history");
@@ -88,7 +116,27 @@ describe("a reload of serp_queries gets Yandex's new figures", () => {
     await expectTruth(world, day);
   });
 
-  it("when an older export comes in while the list of pages fails", async () => {
+  it("for a day's other pages after a dying server kept both versions of the day", async () => {
+    const { world, sync } = await connected("webmaster");
+    const { settings } = world.yandex.webmaster;
+    const day = world.yandex.webmaster.newestDay("history");
+    settings.importantPages = ["/"];
+    await sync({}, only);
+
+    settings.importantPages = ["/", "/sale?season=winter"];
+    world.gate = async (call, run) => {
+      const staging = /REPLACE PARTITION.*?(_romi_staging_\w+)/.exec(sqlOf(call))?.[1];
+      if (!staging) return run();
+      await world.warehouse.query(`INSERT INTO ${name} SELECT * FROM ${staging} WHERE date = '${day}'`);
+      return died(world);
+    };
+    expect((await sync({}, only)).ok).toBe(false);
+    restart(world);
+    await sync({}, only);
+    await expectTruth(world, day);
+  });
+
+  it("in a reload when an older export comes in while the list of pages fails", async () => {
     const { world, clock, sync } = await connected("webmaster");
     const { webmaster, faults } = world.yandex;
     const day = webmaster.newestDay("history");

@@ -96,7 +96,11 @@ describe("PageURLs", () => {
   it("fails only the visit's day for a raw tab in a page's address", async () => {
     const counter = await connectedCounter({ fields: ["PageURLs"] });
     counter.metrica.serveRows("visits", WEEK[2], [{ "ym:s:visitID": "5" }]);
-    counter.metrica.serveRows("hits", WEEK[2], [hit("5", `${WEEK[2]} 12:00:00`, "5", "/a\tb")]);
+    counter.metrica.serveRows(
+      "hits",
+      WEEK[2],
+      ["5", ""].map((visit) => hit(visit, `${WEEK[2]} 12:00:00`, "5", "/a\tb")),
+    );
     expect((await counter.sync()).errors.join()).toMatch("has 13 cells for 12 fields");
     expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(2, 1)));
   });

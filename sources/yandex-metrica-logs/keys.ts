@@ -77,6 +77,13 @@ export class KeyReader {
     const isTime =
       clock !== BAD && dateAt(view, timeStart) !== BAD && timeEnd(view, timeStart) + 1 === starts[time + 1];
     const flagStart = starts[isPageView] as number;
-    return isId && isWatchId && isTime && isDigit(view.getUint8(flagStart)) && flagStart + 2 === starts[isPageView + 1];
+    const hasNoVisit = (starts[id] as number) + 1 === starts[id + 1];
+    return (
+      (isId || hasNoVisit) &&
+      isWatchId &&
+      isTime &&
+      isDigit(view.getUint8(flagStart)) &&
+      flagStart + 2 === starts[isPageView + 1]
+    );
   }
 }
