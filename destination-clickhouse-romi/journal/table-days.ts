@@ -12,7 +12,7 @@ interface TableDay {
   rows: number;
   /** The day's latest journal entry. A day that someone else loaded has none. */
   entry?: { empty: boolean; settled: boolean };
-  /** It is not final, and has neither the rows from before its last swap nor those from after it. */
+  /** Its last swap did not end well, and it has neither the rows from before that nor those from after it. */
   torn?: boolean;
 }
 
@@ -74,7 +74,7 @@ export async function readTableDays(warehouse: Warehouse, table: string, dayColu
     const unfinished = UNFINISHED.includes(outcome);
     const isOdd = Boolean(ofWholeDay) && rows !== Number(before) && rows !== Number(after);
     const entry = { empty: Number(after) === 0 && !unfinished, settled };
-    days.set(day, { day, rows, entry, torn: isOdd && (unfinished || (!settled && rows > 0)) });
+    days.set(day, { day, rows, entry, torn: unfinished && isOdd });
   }
   return {
     exists: columns.length > 0,

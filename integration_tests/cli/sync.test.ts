@@ -178,13 +178,14 @@ describe("romi status", () => {
     // As a server leaves them that died among the parts of a swap.
     await warehouse.query("DELETE FROM _romi_loads WHERE day = '2026-02-20' AND outcome != 'begun'");
     expect((await json("status --json")).missing_days).toBe(0);
+    // The swap of the later day ended well, so what it lacks is the user's own doing.
     await warehouse.query(
       `DELETE FROM ${VISITS} WHERE Date IN ('2026-02-20', '2026-03-09') AND cityHash64(VisitID) % 2 = 0`,
     );
 
     const { code, stdout } = await run("status");
     expect(code).toBe(1);
-    expect(stdout).toContain("Missing: 2026-02-20, 2026-03-09");
+    expect(stdout).toContain("Missing: 2026-02-20\n");
     expect(stdout).toContain('only "romi reload" mends: 2026-02-20\n');
   });
 
