@@ -63,7 +63,7 @@ export function dayStates(facts: TableFacts, now: number): DayStates {
   const storedEmpty = setOf(journal.filter(({ empty }) => empty).map(({ day }) => day));
   const storedFull = setOf(journal.filter(({ empty }) => !empty).map(({ day }) => day));
   const unsettled = setOf(journal.filter(({ settled }) => !settled).map(({ day }) => day));
-  const empty = subtract(storedEmpty, facts.present);
+  const empty = subtract(storedEmpty, present);
   const changing = intersect(unsettled, present);
 
   const absent = subtract(wantedDays(facts, now), union(present, empty));

@@ -148,7 +148,12 @@ describe("a second writer", () => {
     const outcome = await write(warehouse, batch(UNPARTITIONED, { [D1]: ["ours"], [D2]: ["sound"] }));
     expect(outcome.errors).toEqual([expect.stringContaining(`${D1} did not have the rows that were written`)]);
     expect(await labels(warehouse)).toEqual(["2:sound"]);
-    expect((await journal(warehouse)).slice(-2)).toEqual(["1 failed 0>1?", "2 failed 0>1?"]);
+    expect((await journal(warehouse)).slice(1)).toEqual([
+      "1 begun 0>1?",
+      "2 begun 0>1?",
+      "1 failed 0>1?",
+      "2 failed 0>1?",
+    ]);
     expect((await load(warehouse, state({ settled: [[D1, D2]] }))).cursor.settled).toEqual([]);
   });
 });

@@ -19,9 +19,7 @@ const OBJECTS = {
 
 /** It answers at once, keeps its title, sorts nothing and puts the columns in an order of its own. */
 function report(fields, summary) {
-  const columns = ["AdId", "CampaignUrlPath", ...fields.toReversed()].filter(
-    (name, at, all) => all.indexOf(name) === at,
-  );
+  const columns = [...new Set(["AdId", "CampaignUrlPath", ...fields.toReversed()])];
   const lines = ROWS.map((row) => columns.map((column) => row[column] ?? "--").join("\t"));
   return { status: 200, body: ['"a report"', columns.join("\t"), ...lines, summary].join("\n") };
 }

@@ -20,8 +20,6 @@ interface Factors {
 
 interface OpenDay {
   start: Uint8Array;
-  /** In the block at hand. */
-  rows: number;
   vat: Ratio;
   /** Cost and its conversions. Each key closes the string before it, and opens its own. */
   amounts: { key: Uint8Array; factor: Ratio }[];
@@ -104,7 +102,6 @@ export class RecordWriter {
   open(day: Day, { vat, rates }: Factors): void {
     this.#days.set(day, {
       start: Buffer.from(`${this.#sink.recordStart}{"stats_day":"${day}"`),
-      rows: 0,
       vat,
       amounts: [
         { key: Buffer.from(',"cost":"'), factor: vat },
@@ -140,7 +137,7 @@ export class RecordWriter {
   /** Answers with nothing if a row is not prepared for. */
   #write(block: Block): Map<Day, number> | undefined {
     const [row, out] = [this.#row, this.#out];
-    const days = new Map<Day, OpenDay>();
+    const rowsByDay = new Map<Day, number>();
     out.end = 0;
     let date = "";
     let day: OpenDay | null | undefined;
@@ -150,10 +147,6 @@ export class RecordWriter {
       if (row.repeated <= this.#date) {
         date = row.cell(this.#date);
         day = this.#days.get(date);
-        if (day && !days.has(date)) {
-          days.set(date, day);
-          day.rows = 0;
-        }
       }
       if (day === null) continue;
       if (row.repeated < this.#tagger.width) template = this.#tagger.templateOf(row);
@@ -164,7 +157,7 @@ export class RecordWriter {
         this.#cells(day, lineBefore);
         writeTags(template, row, out);
         this.#endLine(day, row.cell(this.#cost));
-        day.rows++;
+        rowsByDay.set(date, (rowsByDay.get(date) ?? 0) + 1);
         lineBefore = line;
       } catch (error) {
         // If nothing tells whose row it is, no day of the report is whole.
@@ -175,7 +168,7 @@ export class RecordWriter {
         day = null;
       }
     }
-    return new Map(Array.from(days, ([name, { rows }]) => [name, rows]));
+    return rowsByDay;
   }
 
   #checkOrdered(day: Day): void {

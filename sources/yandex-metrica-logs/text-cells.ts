@@ -23,6 +23,11 @@ export function endsCell(byte: number): boolean {
   return byte === TAB || byte === LINE_FEED;
 }
 
+/** The place of the first byte of a word whose top bit is set in `marks`. */
+function firstMarked(marks: number): number {
+  return (31 - Math.clz32(marks & -marks)) >> 3;
+}
+
 export function cellEnd(view: DataView, at: number): number {
   for (;;) {
     const word = view.getInt32(at, true);
@@ -30,7 +35,7 @@ export function cellEnd(view: DataView, at: number): number {
     const low = (word - 0x0b0b0b0b) & ~word & 0x80808080;
     if (low === 0) at += 4;
     else {
-      at += (31 - Math.clz32(low & -low)) >> 3;
+      at += firstMarked(low);
       if (view.getUint8(at) >= TAB) return at;
       at++;
     }
@@ -125,6 +130,6 @@ export function copyPlainText(view: DataView, start: number, target: DataView, e
     // A subtraction sets a byte's top bit if the byte is too low: first for controls and quotes, then for backslashes.
     const low = ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101);
     const special = low & ~word & 0x80808080;
-    if (special !== 0) return length + ((31 - Math.clz32(special & -special)) >> 3);
+    if (special !== 0) return length + firstMarked(special);
   }
 }
