@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir, totalmem, type } from "node:os";
 import { join } from "node:path";
-import { messageOf } from "#shared/protocol/errors";
+import { messageOf } from "#shared/errors";
 import { type Case, HEADLINE, SCALE } from "./cases.ts";
 import { hasImages } from "./commands.ts";
 import { runCase } from "./run-case.ts";

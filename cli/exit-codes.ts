@@ -1,4 +1,4 @@
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 
 export const EXIT = { ok: 0, failed: 1, misuse: 2, busy: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];

@@ -1,5 +1,5 @@
 import type { Day } from "#shared/days/calendar";
-import { day, parseSettings, section } from "#shared/protocol/settings";
+import { day, parseSettings, section } from "#shared/settings/values";
 
 const periodSchema = section({ "--from": day().optional(), "--to": day().optional() }).refine(
   ({ "--from": from, "--to": to }) => !from || !to || from <= to,

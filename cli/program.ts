@@ -1,6 +1,6 @@
 // Commands are imported when they run, so that `romi --help` does not wait for the connectors to load.
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import { messageOf, OutputClosedError } from "#shared/protocol/errors";
+import { messageOf, OutputClosedError } from "#shared/errors";
 import { version } from "../package.json";
 import { EXIT, type ExitCode, exitCodeOf } from "./exit-codes.ts";
 import type { Host } from "./host.ts";

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { homedir } from "node:os";
 import { z } from "zod";
-import { isHttpAddress, parseSettings, section, text } from "#shared/protocol/settings";
+import { isHttpAddress, parseSettings, section, text } from "#shared/settings/values";
 
 export interface WarehouseConfig {
   url: string;

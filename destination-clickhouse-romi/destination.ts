@@ -1,6 +1,6 @@
 import type { Connector, Inputs } from "#shared/protocol/command-line";
 import type { Runtime } from "#shared/protocol/runtime";
-import { secretsOf, specOf } from "#shared/protocol/spec";
+import { secretsOf, specOf } from "#shared/settings/form";
 import { check } from "./check.ts";
 import { parseWarehouseConfig, type WarehouseConfig, warehouseSettings } from "./config.ts";
 import { write } from "./write.ts";

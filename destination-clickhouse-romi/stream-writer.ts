@@ -1,5 +1,5 @@
 import { CURSOR_FORMAT } from "#shared/days/cursor";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { State } from "#shared/protocol/messages";
 import { streamStateSchema } from "#shared/tables/markers";
 import type { TableWriter } from "./table-writer.ts";

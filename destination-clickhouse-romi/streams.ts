@@ -1,16 +1,16 @@
+import { messageOf, OutputClosedError } from "#shared/errors";
 import type { SelectedStream } from "#shared/protocol/catalog";
-import { messageOf, OutputClosedError } from "#shared/protocol/errors";
 import type { Descriptor } from "#shared/protocol/messages";
 import type { Runtime } from "#shared/protocol/runtime";
 import type { WarehouseConfig } from "./config.ts";
 import { openJournal } from "./journal/journal.ts";
 import { StreamWriter } from "./stream-writer.ts";
-import { type Run, TableWriter } from "./table-writer.ts";
+import { type LoadContext, TableWriter } from "./table-writer.ts";
 import { UnknownTableError } from "./warehouse/errors.ts";
 import { openWarehouse } from "./warehouse/warehouse.ts";
 
 /** Opens a database for a run, whose id is Airbyte's job or else the next of our own numbers. */
-async function startRun(config: WarehouseConfig, { output, clock, jobId, silenceMs }: Runtime): Promise<Run> {
+async function startRun(config: WarehouseConfig, { output, clock, jobId, silenceMs }: Runtime): Promise<LoadContext> {
   const warehouse = await openWarehouse(config, silenceMs);
   try {
     const ownId = await openJournal(warehouse);
@@ -26,7 +26,7 @@ export class Streams {
   readonly #config: WarehouseConfig;
   readonly #catalog: SelectedStream[];
   readonly #runtime: Runtime;
-  readonly #runs = new Map<string, Promise<Run>>();
+  readonly #runs = new Map<string, Promise<LoadContext>>();
   readonly #writers = new Map<string, StreamWriter>();
   readonly #failed = new Set<StreamWriter>();
 
@@ -71,7 +71,7 @@ export class Streams {
     }
   }
 
-  #runOf({ namespace }: Descriptor): Promise<Run> {
+  #runOf({ namespace }: Descriptor): Promise<LoadContext> {
     const database = namespace || this.#config.database;
     const run = this.#runs.get(database) ?? startRun({ ...this.#config, database }, this.#runtime);
     this.#runs.set(database, run);

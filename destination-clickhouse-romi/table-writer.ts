@@ -1,26 +1,26 @@
 import type { Clock } from "#shared/days/clock";
 import type { Cursor } from "#shared/days/cursor";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
-import { plural } from "#shared/protocol/plural";
 import type { Begin, Commit, Marker } from "#shared/tables/markers";
 import { selectedColumns } from "#shared/tables/selection";
+import { plural } from "#shared/text/plural";
 import { afterEmptying, afterEntries, type History, truthfulCursor } from "./journal/history.ts";
 import { type Entry, writeEntries } from "./journal/journal.ts";
 import { readHistory } from "./journal/read-history.ts";
-import { Batch } from "./publish/batch.ts";
 import { type NarrowColumn, narrowMoney, narrowStaging } from "./publish/narrow-money.ts";
 import { tellOutcome } from "./publish/outcome-log.ts";
 import { countStagedDays, publishDays, publishSnapshot, type Target } from "./publish/publish.ts";
 import { partitionsOf, total } from "./publish/slices.ts";
 import { createStaging, dropLeftovers, dropTable, stagingName } from "./publish/staging.ts";
+import { StagingWriter } from "./publish/staging-writer.ts";
 import { retype, technicalColumns, zonesToSet } from "./tables/ddl.ts";
 import { emptyTable, prepareTable } from "./tables/prepare.ts";
 import type { StoredTable } from "./tables/stored-table.ts";
 import type { Warehouse } from "./warehouse/warehouse.ts";
 
 /** What the tables of one database have in common during a run. */
-export interface Run {
+export interface LoadContext {
   warehouse: Warehouse;
   runId: number;
   clock: Clock;
@@ -31,7 +31,7 @@ interface OpenBatch {
   begin: Begin;
   table: StoredTable;
   staging: string;
-  rows: Batch;
+  rows: StagingWriter;
   narrow: NarrowColumn[];
   /** The reload that empties the table at the commit. */
   emptying: string | undefined;
@@ -39,14 +39,14 @@ interface OpenBatch {
 
 /** One table in the course of a run: its open batch, and what is known of its days. */
 export class TableWriter {
-  readonly #run: Run;
+  readonly #run: LoadContext;
   readonly #name: string;
   readonly #properties: ReadonlySet<string> | undefined;
   #history: History;
   #prepared: { begin: string; table: StoredTable } | undefined;
   #open: OpenBatch | undefined;
 
-  private constructor(run: Run, name: string, properties: ReadonlySet<string> | undefined, history: History) {
+  private constructor(run: LoadContext, name: string, properties: ReadonlySet<string> | undefined, history: History) {
     this.#run = run;
     this.#name = name;
     this.#properties = properties;
@@ -55,7 +55,7 @@ export class TableWriter {
 
   /** `properties` are the fields that the catalog selects. */
   static async open(
-    run: Run,
+    run: LoadContext,
     name: string,
     dayColumn: string | undefined,
     properties?: ReadonlySet<string>,
@@ -65,7 +65,7 @@ export class TableWriter {
   }
 
   /** Where records go now. */
-  get batch(): Batch | undefined {
+  get batch(): StagingWriter | undefined {
     return this.#open?.rows;
   }
 
@@ -114,7 +114,14 @@ export class TableWriter {
     const staging = stagingName(this.#name);
     const columns = selected.map(({ name }) => name);
     const narrow = narrowMoney(table, selected);
-    this.#open = { begin, table, staging, emptying, narrow, rows: new Batch(warehouse, staging, columns, constants) };
+    this.#open = {
+      begin,
+      table,
+      staging,
+      emptying,
+      narrow,
+      rows: new StagingWriter(warehouse, staging, columns, constants),
+    };
     await createStaging(warehouse, staging, table, [
       ...(emptying ? zonesToSet(table, layout.columns) : []),
       ...narrow.map(({ name, ours }) => retype(name, ours)),
@@ -157,7 +164,7 @@ export class TableWriter {
 
   #target({ begin, table, staging }: OpenBatch, cursor: Cursor): Target {
     const { warehouse, runId, clock } = this.#run;
-    const occasion = {
+    const context = {
       table: this.#name,
       runId,
       now: clock.now(),
@@ -166,6 +173,6 @@ export class TableWriter {
       windowStart: cursor.window_start,
       expected: cursor.expected,
     };
-    return { warehouse, table, staging, note: (entries) => writeEntries(warehouse, occasion, entries) };
+    return { warehouse, table, staging, note: (entries) => writeEntries(warehouse, context, entries) };
   }
 }

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { SelectedStream } from "#shared/protocol/catalog";
-import { jsonIn } from "#shared/protocol/json";
-import { lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
 import { type State, stateSchema } from "#shared/protocol/messages";
 import type { Output } from "#shared/protocol/output";
 import type { Runtime } from "#shared/protocol/runtime";
+import { lineBlocks, MEBIBYTE } from "#shared/rows/lines";
+import { jsonIn } from "#shared/text/json";
 import type { WarehouseConfig } from "./config.ts";
 import { messageReader } from "./input/messages.ts";
 import { Streams } from "./streams.ts";

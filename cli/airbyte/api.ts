@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { type Clock, MINUTE } from "#shared/days/clock";
+import { ConfigError, TransientError } from "#shared/errors";
 import { parseAnswer } from "#shared/http/answers";
 import { request } from "#shared/http/client";
+import { isPassing } from "#shared/http/passing";
 import { redact } from "#shared/http/redaction";
 import { retry } from "#shared/http/retry";
-import { ConfigError, TransientError } from "#shared/protocol/errors";
 
 interface AirbyteAccess {
   url: string;
@@ -80,7 +81,7 @@ export class AirbyteApi {
     if (method === "POST" && path.includes("/definitions/")) {
       throw new Error(`${problem} Airbyte starts the image at this step, so load or push it first.`);
     }
-    throw status === 429 || status >= 500 ? new TransientError(problem) : new Error(problem);
+    throw isPassing(status) ? new TransientError(problem) : new Error(problem);
   }
 
   #send(

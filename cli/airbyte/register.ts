@@ -1,7 +1,7 @@
-import { clickhouseRomi } from "#destination/destination";
-import { ConfigError } from "#shared/protocol/errors";
+import { clickhouseRomi } from "#destination/index";
+import { ConfigError } from "#shared/errors";
 import type { JsonSchema } from "#shared/protocol/messages";
-import { secretsOf } from "#shared/protocol/spec";
+import { secretsOf } from "#shared/settings/form";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { chooseConnections } from "../project/connections.ts";
@@ -56,10 +56,7 @@ export async function register(host: Host, ids: string[], options: RegisterOptio
   const { AIRBYTE_CLIENT_ID: client_id, AIRBYTE_CLIENT_SECRET: client_secret } = project.variables;
   const forms: [JsonSchema, unknown][] = [
     [clickhouseRomi.spec().connectionSpecification, warehouse],
-    ...all.map(({ source, config }): [JsonSchema, unknown] => [
-      source.connector.spec().connectionSpecification,
-      config,
-    ]),
+    ...all.map(({ source, config }): [JsonSchema, unknown] => [source.spec().connectionSpecification, config]),
   ];
   const api = new AirbyteApi(
     {
@@ -84,7 +81,7 @@ export async function register(host: Host, ids: string[], options: RegisterOptio
   const definitions = new Map<string, string>();
   for (const [position, { id, key, source, config, tables }] of all.entries()) {
     if (!chosen.includes(id)) continue;
-    const { name } = source.connector;
+    const { name } = source;
     const definitionId =
       definitions.get(name) ??
       (await workspace.definition("source", image(`Yandex ${source.title} (romi)`, `source-${name}`)));

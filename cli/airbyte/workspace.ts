@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { AirbyteApi } from "./api.ts";
 
 type Side = "source" | "destination";

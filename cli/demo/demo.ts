@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { identifier } from "#destination/warehouse/sql";
+import { identifier } from "#destination/index";
 import { addDays, today, yesterday } from "#shared/days/calendar";
 import { simulatedClock } from "#simulator/clock";
 import { simulateYandex } from "#simulator/index";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import { SHOP } from "#simulator/shop";
 
 const FIRST_LINE = '# Written by "romi demo", which replaces this file and its warehouse. The data is simulated.';

@@ -1,14 +1,15 @@
-import { ConfigError } from "#shared/protocol/errors";
-import { bare, choice, isObject, parseSettings, section, text } from "#shared/protocol/settings";
+import { ConfigError } from "#shared/errors";
+import { bare, choice, isObject, parseSettings, section, text } from "#shared/settings/values";
+import type { SourceConnector } from "#shared/source/connector";
 import type { SourceConfig } from "#shared/source/settings";
-import type { Table } from "#shared/tables/layout";
-import { type KnownSource, SOURCES, sourceNamed } from "../sources.ts";
+import type { Table } from "#shared/tables/table";
+import { SOURCES, sourceNamed } from "../sources.ts";
 import type { Project } from "./project.ts";
 import { withVariables } from "./yaml-file.ts";
 
 export interface Connection {
   id: number;
-  source: KnownSource;
+  source: SourceConnector;
   client: string | undefined;
   /** Such as "Direct 276 (acme)". */
   title: string;
@@ -25,8 +26,8 @@ export type Settings = Record<string, unknown>;
 const OWN_KEYS = ["source", "client"];
 const ownSchema = section({
   source: choice(
-    SOURCES.map(({ connector }) => connector.name),
-    (typed) => sourceNamed(typed)?.connector.name,
+    SOURCES.map(({ name }) => name),
+    (typed) => sourceNamed(typed)?.name,
   ),
   client: text(200).optional(),
 });
@@ -61,11 +62,11 @@ function connectionOf(entry: Settings, index: number, { path, outline, variables
   const ownOf = (typed: Settings): { source: string; client?: string | undefined } =>
     parseSettings(ownSchema, withVariables(split(typed).own, variables, where), `${where},`);
   const name = ownOf(entry).source;
-  const source = sourceNamed(name) as KnownSource;
+  const source = sourceNamed(name) as SourceConnector;
   const whole = overlay(outline.defaults?.[name] ?? {}, entry);
   const settings = withVariables(split(whole).settings, variables, where) as Settings;
-  const { config, tables } = source.connector.prepare(settings, `${where},`);
-  const subject = settingOf(settings, source.subjectKey);
+  const { config, tables } = source.prepare(settings, `${where},`);
+  const subject = settingOf(settings, source.accountKey);
   return {
     id: config.connection_id,
     source,
@@ -105,7 +106,7 @@ export function chooseConnections(project: Project, ids: string[]): Connection[]
 }
 
 /** Whether a connection loads the account that these settings name, in whatever spelling. */
-export function loadsSameAccount(connection: Connection, source: KnownSource, account: Settings): boolean {
+export function loadsSameAccount(connection: Connection, source: SourceConnector, account: Settings): boolean {
   if (connection.source !== source) return false;
-  return source.connector.prepare(overlay(connection.settings, account)).tables[0]?.name === connection.key;
+  return source.prepare(overlay(connection.settings, account)).tables[0]?.name === connection.key;
 }

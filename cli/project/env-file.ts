@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { chmod, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
-import { readUserFile } from "#shared/protocol/files";
+import { readUserFile } from "#shared/settings/files";
 import type { Host } from "../host.ts";
 
 export type Variables = Host["env"];

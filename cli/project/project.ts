@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Document } from "yaml";
 import { z } from "zod";
-import { ConfigError } from "#shared/protocol/errors";
-import { readUserFile } from "#shared/protocol/files";
-import { isObject, parseSettings, section } from "#shared/protocol/settings";
+import { ConfigError } from "#shared/errors";
+import { readUserFile } from "#shared/settings/files";
+import { isObject, parseSettings, section } from "#shared/settings/values";
 import type { Host } from "../host.ts";
 import { SOURCES, sourceNamed } from "../sources.ts";
 import { Screen } from "../terminal/screen.ts";
@@ -19,10 +19,7 @@ const group = (): z.ZodType<Record<string, unknown>> =>
 /** A source goes by the same names in `defaults` as in `source`. One that stands twice is left for the schema to name. */
 function byFullNames(defaults: unknown): unknown {
   if (!isObject(defaults)) return defaults;
-  const entries = Object.entries(defaults).map(([typed, value]) => [
-    sourceNamed(typed)?.connector.name ?? typed,
-    value,
-  ]);
+  const entries = Object.entries(defaults).map(([typed, value]) => [sourceNamed(typed)?.name ?? typed, value]);
   const renamed = Object.fromEntries(entries);
   return Object.keys(renamed).length === entries.length ? renamed : defaults;
 }
@@ -30,10 +27,7 @@ function byFullNames(defaults: unknown): unknown {
 const outlineSchema = section({
   warehouse: group().optional(),
   defaults: z
-    .preprocess(
-      byFullNames,
-      section(Object.fromEntries(SOURCES.map(({ connector }) => [connector.name, group().optional()]))),
-    )
+    .preprocess(byFullNames, section(Object.fromEntries(SOURCES.map(({ name }) => [name, group().optional()]))))
     .optional(),
   connections: z.array(group(), 'must be a list. Start each connection with "- source:".').optional(),
   notify: group().optional(),

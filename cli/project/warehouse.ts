@@ -1,7 +1,12 @@
 import { dirname, resolve } from "node:path";
-import { directoryOf, parseWarehouseConfig, type WarehouseConfig } from "#destination/config";
-import { WarehouseBusyError } from "#destination/warehouse/errors";
-import { openWarehouse, type Warehouse } from "#destination/warehouse/warehouse";
+import {
+  directoryOf,
+  openWarehouse,
+  parseWarehouseConfig,
+  type Warehouse,
+  WarehouseBusyError,
+  type WarehouseConfig,
+} from "#destination/index";
 import { BusyError } from "../exit-codes.ts";
 import { overlay, type Settings } from "./connections.ts";
 import type { Project } from "./project.ts";

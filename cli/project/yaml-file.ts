@@ -1,7 +1,7 @@
 import { type Document, type ErrorCode, parseDocument } from "yaml";
-import { ConfigError } from "#shared/protocol/errors";
-import { MEBIBYTE } from "#shared/protocol/lines";
-import { isObject } from "#shared/protocol/settings";
+import { ConfigError } from "#shared/errors";
+import { MEBIBYTE } from "#shared/rows/lines";
+import { isObject } from "#shared/settings/values";
 import type { Variables } from "./env-file.ts";
 
 const MAX_CHARACTERS = MEBIBYTE / 4;

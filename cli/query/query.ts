@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
-import type { Warehouse } from "#destination/warehouse/warehouse";
-import { ConfigError } from "#shared/protocol/errors";
-import { lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
+import type { Warehouse } from "#destination/index";
+import { ConfigError } from "#shared/errors";
+import { lineBlocks, MEBIBYTE } from "#shared/rows/lines";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { openProjectOrDemo, type ProjectOptions } from "../project/project.ts";
@@ -45,7 +45,7 @@ export async function printAnswer(
   async function begin([names = [], types = []]: unknown[][]): Promise<Formatter> {
     const columns = names.map((name, n) => ({ name: String(name), type: String(types[n]) }));
     const begun = FORMATTERS[options.format](columns, screen);
-    await screen.pour((options.bom ? "\uFEFF" : "") + begun.start);
+    await screen.write((options.bom ? "\uFEFF" : "") + begun.start);
     return begun;
   }
 
@@ -53,7 +53,7 @@ export async function printAnswer(
     let start = 0;
     for (; formatter && rows.length - start >= atLeast; start += BLOCK_ROWS) {
       const block = rows.slice(start, start + BLOCK_ROWS);
-      await screen.pour(formatter.block(block, total));
+      await screen.write(formatter.block(block, total));
       total += block.length;
     }
     rows = rows.slice(start);
@@ -66,7 +66,7 @@ export async function printAnswer(
   }
   formatter ??= await begin([]);
   await flush(1);
-  await screen.pour(formatter.end(total));
+  await screen.write(formatter.end(total));
 }
 
 export async function query(host: Host, typed: string, options: QueryOptions): Promise<ExitCode> {

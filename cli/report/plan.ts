@@ -1,7 +1,8 @@
-import { ConfigError } from "#shared/protocol/errors";
-import { CONVERTED_COST_PREFIX } from "#shared/tables/names";
+import { ConfigError } from "#shared/errors";
+import { yandexDirect as DIRECT } from "#sources/yandex-direct/source";
+import { convertedColumn as convertedColumnName } from "#sources/yandex-direct/tables";
+import { yandexMetricaLogs as METRICA } from "#sources/yandex-metrica-logs/source";
 import type { Connection } from "../project/connections.ts";
-import { DIRECT, METRICA } from "../sources.ts";
 
 /** Each column by its name, with the meaning that its comment notes. */
 export type Meanings = ReadonlyMap<string, string | undefined>;
@@ -117,6 +118,6 @@ export function clientTables(connections: Connection[], columnsOf: ReadonlyMap<s
 
 /** The column that gives a table's cost in another currency, if it has one. */
 export function convertedColumn({ columns, currency }: CostTable, to: string): string | undefined {
-  const name = CONVERTED_COST_PREFIX + to.toLowerCase();
+  const name = convertedColumnName(to);
   return currency !== to && columns.has(name) ? name : undefined;
 }

@@ -1,11 +1,11 @@
-import { identifier, literal, type Place, qualified } from "#destination/warehouse/sql";
+import { type Database, identifier, literal, qualified } from "#destination/index";
 import type { DayRange } from "#shared/days/ranges";
 import { type ClientTables, type CostTable, convertedColumn, type VisitTable } from "./plan.ts";
 
 export type Grouping = "campaign" | "day" | "client";
 
 export interface ReportPlan {
-  place: Place;
+  place: Database;
   period: DayRange;
   by: Grouping;
   /** `currency` is that of most of the client's orders. Cost is taken in it, where a table has it. */
@@ -150,7 +150,7 @@ ORDER BY client, ${part}${order}, all_cost DESC, currency`;
 }
 
 /** How many of the period's purchases name each currency, most first. */
-export function currenciesSql(place: Place, tables: VisitTable[], period: DayRange): string {
+export function currenciesSql(place: Database, tables: VisitTable[], period: DayRange): string {
   const selects = tables.map(
     ({ table }) => `SELECT ${ORDER_CURRENCY} AS currency FROM ${purchasesOf(qualified(place, table), period)}`,
   );

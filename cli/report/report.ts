@@ -1,9 +1,9 @@
-import { storedColumns } from "#destination/tables/stored-table";
-import type { Warehouse } from "#destination/warehouse/warehouse";
+import type { Warehouse } from "#destination/index";
+import { storedColumns } from "#destination/index";
 import { addDays, type Day, earlier, later, yesterday } from "#shared/days/calendar";
 import { type DayRange, type DaySet, union } from "#shared/days/ranges";
-import { ConfigError } from "#shared/protocol/errors";
-import { nearest } from "#shared/protocol/settings";
+import { ConfigError } from "#shared/errors";
+import { nearest } from "#shared/settings/values";
 import { meaningIn } from "#shared/tables/meanings";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";

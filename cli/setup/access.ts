@@ -1,11 +1,12 @@
-import { ConfigError } from "#shared/protocol/errors";
-import { address, parseSettings, section, token } from "#shared/protocol/settings";
+import { ConfigError } from "#shared/errors";
+import { address, parseSettings, section, token } from "#shared/settings/values";
+import type { SourceConnector } from "#shared/source/connector";
 import type { Access } from "#shared/source/source";
 import type { Host } from "../host.ts";
 import { type Connection, settingOf } from "../project/connections.ts";
 import type { Project } from "../project/project.ts";
 import { withVariables } from "../project/yaml-file.ts";
-import { type KnownSource, SOURCES } from "../sources.ts";
+import { SOURCES } from "../sources.ts";
 import { askLine } from "../terminal/questions.ts";
 import { USUAL_TOKEN_NAME } from "./token.ts";
 
@@ -16,28 +17,27 @@ const accessSchema = section({ access_token: token(), api_url: address() });
 
 export const variableNamed = (name: string): string => `\${${name}}`;
 
-function defaultOf({ outline }: Project, { connector }: KnownSource, key: string): string | undefined {
-  const value = settingOf(outline.defaults?.[connector.name], key);
+function defaultOf({ outline }: Project, { name }: SourceConnector, key: string): string | undefined {
+  const value = settingOf(outline.defaults?.[name], key);
   return value ? String(value) : undefined;
 }
 
 /** The named variable, or else the token that the file's defaults have. */
-export function writtenToken(project: Project, source: KnownSource, tokenName: string | undefined): string {
+export function writtenToken(project: Project, source: SourceConnector, tokenName: string | undefined): string {
   if (tokenName) return variableNamed(tokenName);
   const lenders = project.variables[USUAL_TOKEN_NAME] ? [source] : [source, ...SOURCES];
   return lenders.map((one) => defaultOf(project, one, "access_token")).find(Boolean) ?? variableNamed(USUAL_TOKEN_NAME);
 }
 
 /** A file that points a source at a proxy or a simulator must not have its token sent to Yandex. */
-export function writtenAddress(project: Project, source: KnownSource, existing: Connection[]): string | undefined {
+export function writtenAddress(project: Project, source: SourceConnector, existing: Connection[]): string | undefined {
   const inUse = settingOf(existing.find((one) => one.source === source)?.settings, "api_url");
   return defaultOf(project, source, "api_url") ?? (inUse ? String(inUse) : undefined);
 }
 
-export function resolveAccess({ path, variables }: Project, source: KnownSource, written: WrittenAccess): Access {
-  const form = source.connector.spec().connectionSpecification.properties as { api_url: { default: string } };
+export function resolveAccess({ path, variables }: Project, source: SourceConnector, written: WrittenAccess): Access {
   const where = `${path}, "defaults"`;
-  const typed = withVariables({ api_url: form.api_url.default, ...written }, variables, where);
+  const typed = withVariables({ api_url: source.apiUrl, ...written }, variables, where);
   return parseSettings(accessSchema, typed, `${where},`);
 }
 

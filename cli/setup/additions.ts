@@ -1,16 +1,17 @@
 import { type Document, isMap, isSeq, type Pair, Scalar, type YAMLMap } from "yaml";
-import { ConfigError } from "#shared/protocol/errors";
-import { bare } from "#shared/protocol/settings";
+import { ConfigError } from "#shared/errors";
+import { bare } from "#shared/settings/values";
+import type { SourceConnector } from "#shared/source/connector";
 import type { Account } from "#shared/source/source";
 import { settingOf } from "../project/connections.ts";
 import type { Project } from "../project/project.ts";
 import { DEFAULT_WAREHOUSE } from "../project/warehouse.ts";
-import type { KnownSource } from "../sources.ts";
+
 import { printable } from "../terminal/text.ts";
 import type { WrittenAccess } from "./access.ts";
 
 export interface Found {
-  source: KnownSource;
+  source: SourceConnector;
   account: Account;
   access: WrittenAccess;
 }
@@ -57,7 +58,7 @@ export function withAdditions(
   const defaults = { ...project.outline.defaults };
   if (!project.outline.connections?.length && !project.outline.defaults) {
     const map = part("defaults", {}) as YAMLMap;
-    for (const [name, access] of new Map(additions.map((one) => [one.source.connector.name, one.access]))) {
+    for (const [name, access] of new Map(additions.map((one) => [one.source.name, one.access]))) {
       defaults[name] = access;
       map.add(document.createPair(name, written(access)));
     }
@@ -67,10 +68,10 @@ export function withAdditions(
   if (!isSeq(list)) throw new ConfigError(`${project.path}: "connections" is an alias. Write the list out.`);
   if (list.items.length === 0) list.flow = false;
   for (const { id, source, account, access } of additions) {
-    const inherited = defaults[source.connector.name];
+    const inherited = defaults[source.name];
     const differing = Object.entries(access).filter(([key, value]) => settingOf(inherited, key) !== value);
     const entry = written({
-      source: source.connector.name,
+      source: source.name,
       connection_id: String(id),
       ...Object.fromEntries(Object.entries(account.settings).map(([key, value]) => [key, String(value)])),
       ...(client && { client }),

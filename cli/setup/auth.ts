@@ -1,9 +1,9 @@
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
+import type { SourceConnector } from "#shared/source/connector";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { readVariables, saveVariable } from "../project/env-file.ts";
 import { configPathOf } from "../project/project.ts";
-import { DIRECT, type KnownSource } from "../sources.ts";
 import { askLine, canAsk } from "../terminal/questions.ts";
 import { Screen } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
@@ -17,19 +17,13 @@ interface AuthOptions extends TokenOptions {
 
 const CLIENT_ID = "YANDEX_CLIENT_ID";
 
-function explainApplication(screen: Screen, oauthUrl: string, sources: readonly KnownSource[]): void {
+function explainApplication(screen: Screen, oauthUrl: string, sources: readonly SourceConnector[]): void {
   screen.say("Yandex gives tokens to applications, so register your own, once:", "bold");
   screen.tell("item", `Open ${oauthUrl}/client/new and choose an application for API access.`);
   screen.tell("item", `If it asks for a Redirect URI, give ${redirectAddress(oauthUrl)}`);
   screen.tell("item", "Add these permissions (use --source to leave a service out):");
   for (const { title, scopes } of sources) screen.print(`    ${title.padEnd(11)}${scopes.join(", ")}`);
-  if (sources.includes(DIRECT)) {
-    screen.tell(
-      "item",
-      "For Direct, also apply for API access for this application, in Direct's API settings. " +
-        "Direct refuses its tokens until that is approved; the other services work at once.",
-    );
-  }
+  for (const step of sources.flatMap(({ accessSteps = [] }) => accessSteps)) screen.tell("item", step);
   screen.tell("item", "Copy the ClientID from the application's page.");
   screen.print();
 }

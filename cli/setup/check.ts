@@ -1,22 +1,22 @@
 import pLimit from "p-limit";
-import { clickhouseRomi } from "#destination/destination";
-import { messageOf } from "#shared/protocol/errors";
+import { clickhouseRomi } from "#destination/index";
+import { messageOf } from "#shared/errors";
 import { BusyError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
-import { Ledger } from "../ledger/ledger.ts";
-import type { Run } from "../ledger/records.ts";
 import { type Verdict, verdictOf } from "../listener.ts";
 import { chooseConnections, connectionsOf } from "../project/connections.ts";
 import { openProject, type ProjectOptions } from "../project/project.ts";
 import { warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
+import type { RunRecord } from "../store/records.ts";
+import { StateStore } from "../store/state-store.ts";
 import { mailSettingsOf, sendMail } from "../sync/mail.ts";
 import { Screen } from "../terminal/screen.ts";
 
 const CHECKS_AT_ONCE = 8;
 
-async function unblock(ledger: Ledger, keys: string[]): Promise<void> {
-  const blocked = [...(await ledger.read("run"))].filter(([key, run]) => run.blocked && keys.includes(key));
-  await ledger.save("run", ...blocked.map(([key, run]): [string, Run] => [key, { ...run, blocked: false }]));
+async function unblock(store: StateStore, keys: string[]): Promise<void> {
+  const blocked = [...(await store.read("run"))].filter(([key, run]) => run.blocked && keys.includes(key));
+  await store.save("run", ...blocked.map(([key, run]): [string, RunRecord] => [key, { ...run, blocked: false }]));
 }
 
 export async function check(host: Host, ids: string[], options: ProjectOptions): Promise<ExitCode> {
@@ -24,7 +24,7 @@ export async function check(host: Host, ids: string[], options: ProjectOptions):
   const project = await openProject(host, options);
   const connections = ids.length > 0 ? chooseConnections(project, ids) : connectionsOf(project);
   const [target, mail] = [warehouseSettingsOf(project), mailSettingsOf(project)];
-  const runtime = { clock: host.clock, commons: new Map() };
+  const runtime = { clock: host.clock, sharedValues: new Map() };
   let exitCode: ExitCode = EXIT.ok;
 
   function tell(title: string, { passed, message }: Verdict): void {
@@ -35,7 +35,7 @@ export async function check(host: Host, ids: string[], options: ProjectOptions):
   const inTurn = pLimit(CHECKS_AT_ONCE);
   const checks = connections.map((one) => ({
     ...one,
-    verdict: inTurn(verdictOf, one.source.connector, one.settings, runtime),
+    verdict: inTurn(verdictOf, one.source, one.settings, runtime),
   }));
   const passed: string[] = [];
   for (const { title, key, verdict } of checks) {
@@ -53,7 +53,7 @@ export async function check(host: Host, ids: string[], options: ProjectOptions):
   try {
     await withWarehouse(project, async (warehouse) => {
       tell("Warehouse", await verdictOf(clickhouseRomi, target, runtime));
-      await unblock(new Ledger(warehouse), passed);
+      await unblock(new StateStore(warehouse), passed);
     });
   } catch (error) {
     if (error instanceof BusyError && exitCode === EXIT.ok) throw error;

@@ -1,14 +1,14 @@
 import { writeFile } from "node:fs/promises";
 import { relative } from "node:path";
+import { ConfigError, messageOf } from "#shared/errors";
 import { redact } from "#shared/http/redaction";
-import { ConfigError, messageOf } from "#shared/protocol/errors";
+import type { SourceConnector } from "#shared/source/connector";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { listen } from "../listener.ts";
 import { connectionsOf, loadsSameAccount } from "../project/connections.ts";
 import { readVariables } from "../project/env-file.ts";
 import { type Project, readProject } from "../project/project.ts";
-import { DIRECT, type KnownSource } from "../sources.ts";
 import { askWhich, canAsk } from "../terminal/questions.ts";
 import { Screen } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
@@ -34,12 +34,12 @@ async function findAccounts(
   host: Host,
   screen: Screen,
   project: Project,
-  source: KnownSource,
+  source: SourceConnector,
   written: WrittenAccess,
 ): Promise<Found[]> {
   const access = resolveAccess(project, source, written);
   try {
-    const accounts = await source.connector.accounts(access, {
+    const accounts = await source.accounts(access, {
       output: listen(host.clock, () => {}),
       clock: host.clock,
     });
@@ -107,7 +107,7 @@ export async function init(host: Host, names: string[], options: InitOptions): P
   await writeFile(project.path, withAdditions(project, additions, options.client));
   for (const addition of additions) screen.tell("good", `${labelOf(addition)} is now connection ${addition.id}.`);
   screen.say(`Added ${counted(additions.length, "connection")} to ${file}. For history, set start_date there.`);
-  if (!options.client && additions.filter(({ source }) => source === DIRECT).length > 1) {
+  if (!options.client && new Set(additions.map(({ source }) => source)).size < additions.length) {
     screen.say('For a report by client, give the connections of each one the same "client" there.');
   }
   screen.say("Next: romi check, then romi sync");

@@ -2,9 +2,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { DAY, SECOND } from "#shared/days/clock";
+import { ConfigError } from "#shared/errors";
 import { parseAnswer, parseErrorBody } from "#shared/http/answers";
 import { request } from "#shared/http/client";
-import { ConfigError } from "#shared/protocol/errors";
 
 interface Application {
   clientId: string;

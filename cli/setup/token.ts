@@ -1,10 +1,11 @@
 import { relative } from "node:path";
-import { ConfigError } from "#shared/protocol/errors";
-import { nearest } from "#shared/protocol/settings";
+import { ConfigError } from "#shared/errors";
+import { nearest } from "#shared/settings/values";
+import type { SourceConnector } from "#shared/source/connector";
 import type { Host } from "../host.ts";
 import { envPathOf, saveVariable } from "../project/env-file.ts";
 import type { ProjectOptions } from "../project/project.ts";
-import { type KnownSource, SOURCES, sourceNamed } from "../sources.ts";
+import { SOURCES, sourceNamed } from "../sources.ts";
 import type { Screen } from "../terminal/screen.ts";
 
 export const USUAL_TOKEN_NAME = "YANDEX_TOKEN";
@@ -15,8 +16,8 @@ export interface TokenOptions extends ProjectOptions {
   source?: string[] | undefined;
 }
 
-export function chosenSources({ source = [] }: TokenOptions): readonly KnownSource[] {
-  const names = SOURCES.map(({ connector }) => connector.name);
+export function chosenSources({ source = [] }: TokenOptions): readonly SourceConnector[] {
+  const names = SOURCES.map(({ name }) => name);
   const chosen = source.map((typed) => {
     const known = sourceNamed(typed);
     if (known) return known;

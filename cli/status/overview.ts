@@ -1,11 +1,11 @@
-import { loadedTables } from "#destination/journal/table-days";
-import type { Warehouse } from "#destination/warehouse/warehouse";
+import type { Warehouse } from "#destination/index";
+import { loadedTables } from "#destination/index";
 import { addDays } from "#shared/days/calendar";
 import { countDays, type DaySet, intersect, subtract, upTo } from "#shared/days/ranges";
-import { holdersOf } from "../ledger/lease.ts";
-import { Ledger } from "../ledger/ledger.ts";
-import type { Run } from "../ledger/records.ts";
 import type { Connection } from "../project/connections.ts";
+import { holdersOf } from "../store/lease.ts";
+import type { RunRecord } from "../store/records.ts";
+import { StateStore } from "../store/state-store.ts";
 import { type DayStates, dayStates } from "./day-states.ts";
 import { surveyConnection, surveyTable, type TableSurvey } from "./survey.ts";
 
@@ -20,7 +20,7 @@ export interface TableStatus extends Omit<TableSurvey, "facts"> {
 export interface ConnectionStatus {
   connection: Connection;
   state: "running" | "paused" | "blocked" | "failed" | "interrupted" | "ok" | "not run";
-  run: Run | undefined;
+  run: RunRecord | undefined;
   tables: TableStatus[];
 }
 
@@ -38,7 +38,7 @@ function tableStatus({ facts, ...table }: TableSurvey, now: number): TableStatus
   return { ...table, days, reloading, stranded };
 }
 
-function stateOf({ config }: Connection, run: Run | undefined): ConnectionStatus["state"] {
+function stateOf({ config }: Connection, run: RunRecord | undefined): ConnectionStatus["state"] {
   if (config.paused) return "paused";
   if (!run || run.outcome === "paused") return "not run";
   if (run.blocked) return "blocked";
@@ -54,11 +54,11 @@ export async function readOverview(
   connections: Connection[],
   { now, embedded, withOthers }: { now: number; embedded: boolean; withOthers: boolean },
 ): Promise<Overview> {
-  const ledger = new Ledger(warehouse);
+  const store = new StateStore(warehouse);
   const [states, runs, holders] = await Promise.all([
-    ledger.read("state"),
-    ledger.read("run"),
-    holdersOf(ledger, embedded),
+    store.read("state"),
+    store.read("run"),
+    holdersOf(store, embedded),
   ]);
   const overview: Overview = { connections: [], others: [] };
   for (const connection of connections) {

@@ -80,7 +80,7 @@ function jsonOf({ connections, others }: Overview): object {
   return {
     connections: connections.map(({ connection, state, run, tables }) => ({
       connection_id: connection.id,
-      source: connection.source.connector.name,
+      source: connection.source.name,
       client: connection.client ?? null,
       state,
       last_run: isoTime(run?.at),

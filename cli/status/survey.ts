@@ -1,11 +1,9 @@
-import { readTableDays } from "#destination/journal/table-days";
-import { describeTable } from "#destination/tables/stored-table";
-import type { Warehouse } from "#destination/warehouse/warehouse";
+import type { Warehouse } from "#destination/index";
+import { describeTable, readTableDays } from "#destination/index";
 import { cursorSchema } from "#shared/days/cursor";
 import { setOf } from "#shared/days/ranges";
-import type { Run } from "../ledger/records.ts";
 import type { Connection } from "../project/connections.ts";
-import { SOURCES } from "../sources.ts";
+import type { RunRecord } from "../store/records.ts";
 import type { TableFacts } from "./day-states.ts";
 
 export interface TableSurvey {
@@ -22,13 +20,13 @@ export interface TableSurvey {
 interface Background {
   connection?: Connection | undefined;
   state?: unknown;
-  run?: Run | undefined;
+  run?: RunRecord | undefined;
 }
 
 export async function surveyTable(warehouse: Warehouse, name: string, background: Background): Promise<TableSurvey> {
   const { connection, state, run } = background;
-  const dayColumn = connection?.tables.find((table) => table.name === name)?.layout.day_column;
-  const source = connection?.source ?? SOURCES.find(({ tablePattern }) => tablePattern.test(name));
+  const table = connection?.tables.find((each) => each.name === name);
+  const dayColumn = table?.layout.day_column;
   const { exists, rows, days, expected, lastLoad } = await readTableDays(warehouse, name, dayColumn);
   const survey = { name, exists, rows, lastLoadAt: lastLoad?.at };
   if (!dayColumn && days.length === 0) return { ...survey, facts: undefined };
@@ -44,9 +42,9 @@ export async function surveyTable(warehouse: Warehouse, name: string, background
     cursor,
     expected: cursor?.expected ?? expected,
     startDate: connection?.config.start_date,
-    windowDays: source?.connector.windowDays ?? 1,
-    lagDays: source?.lagDays ?? 0,
-    isDiary: source?.diaryPattern?.test(name) ?? false,
+    windowDays: connection?.source.windowDays ?? 1,
+    lagDays: table?.lagDays ?? 0,
+    isDiary: table ? table.kind === "daily_snapshot" : !expected,
     expires: (await describeTable(warehouse, name))?.expires ?? false,
     paused: connection?.config.paused ?? false,
     lastRun: ours
@@ -60,7 +58,7 @@ export function surveyConnection(
   warehouse: Warehouse,
   connection: Connection,
   states: ReadonlyMap<string, unknown>,
-  run: Run | undefined,
+  run: RunRecord | undefined,
 ): Promise<TableSurvey[]> {
   return Promise.all(
     connection.tables.map(({ name }) => surveyTable(warehouse, name, { connection, state: states.get(name), run })),

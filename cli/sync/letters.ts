@@ -1,9 +1,9 @@
 import { type DaySet, describeDays, intersect } from "#shared/days/ranges";
-import type { Told } from "../ledger/records.ts";
+import type { Told } from "../store/records.ts";
 import { counted, printable } from "../terminal/text.ts";
 import type { Letter } from "./mail.ts";
 
-export interface Standing {
+export interface ConnectionHealth {
   key: string;
   title: string;
   told: Told;
@@ -15,7 +15,7 @@ export interface Standing {
 
 interface News {
   letter: Letter;
-  about: Standing[];
+  about: ConnectionHealth[];
   /** Which part of `told` the letter brings up to date. */
   tells: keyof Told;
 }
@@ -26,8 +26,8 @@ function isNew(days: DaySet, told: DaySet): boolean {
 }
 
 /** At most one letter of each kind, however many connections share the news. */
-export function newsOf(standings: Standing[]): News[] {
-  const kinds: { subject: string; tells: keyof Told; lines(one: Standing): string[] | false; end: string }[] = [
+export function newsOf(connections: ConnectionHealth[]): News[] {
+  const kinds: { subject: string; tells: keyof Told; lines(one: ConnectionHealth): string[] | false; end: string }[] = [
     {
       subject: "stopped",
       tells: "blocked",
@@ -50,7 +50,7 @@ export function newsOf(standings: Standing[]): News[] {
     },
   ];
   return kinds.flatMap(({ subject, tells, lines, end }) => {
-    const about = standings.filter(lines);
+    const about = connections.filter(lines);
     const [first, second] = about;
     if (!first) return [];
     const who = second ? counted(about.length, "connection") : first.title;

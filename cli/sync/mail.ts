@@ -1,9 +1,9 @@
 import { createTransport } from "nodemailer";
 import { z } from "zod";
 import { SECOND } from "#shared/days/clock";
+import { messageOf } from "#shared/errors";
 import { redact } from "#shared/http/redaction";
-import { messageOf } from "#shared/protocol/errors";
-import { choice, integer, list, parseSettings, section, text } from "#shared/protocol/settings";
+import { choice, integer, list, parseSettings, section, text } from "#shared/settings/values";
 import type { Project } from "../project/project.ts";
 import { withVariables } from "../project/yaml-file.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
-import { messageOf } from "#shared/protocol/errors";
+import { messageOf } from "#shared/errors";
 import type { Project } from "../project/project.ts";
 import { printable } from "../terminal/text.ts";
 import { type MailSettings, sendMail } from "./mail.ts";

@@ -9,7 +9,6 @@ interface Piece {
 }
 
 const FOR_PEOPLE = /^\{"type":"(LOG|TRACE)"/;
-const STATE = '{"type":"STATE"';
 
 /**
  * Carries a source's RECORD and STATE lines to the destination, one write at a time. A write returns only when the
@@ -31,7 +30,7 @@ export class Pipe {
           taken();
           return;
         }
-        this.#piece = { bytes: typeof chunk === "string" ? Buffer.from(withoutRepeats(chunk)) : chunk, taken };
+        this.#piece = { bytes: typeof chunk === "string" ? Buffer.from(chunk) : chunk, taken };
         if (this.#ended) this.end();
         else this.#wake();
       },
@@ -63,9 +62,4 @@ export class Pipe {
     this.#piece = undefined;
     this.#wake();
   }
-}
-
-/** Before a wait a source repeats its state dozens of times, to get it through Airbyte's buffer. There is none here. */
-function withoutRepeats(lines: string): string {
-  return lines.startsWith(STATE) ? [...new Set(lines.split("\n"))].join("\n") : lines;
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { readTableDays } from "#destination/journal/table-days";
-import type { Warehouse } from "#destination/warehouse/warehouse";
+import type { Warehouse } from "#destination/index";
+import { readTableDays } from "#destination/index";
 import { addDays, type Day, yesterday } from "#shared/days/calendar";
 import { type DayRange, describeDays, intersect, setOf, span, subtract, upTo } from "#shared/days/ranges";
 import type { Reload } from "#shared/days/reload";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import { CancelledError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { typedPeriod } from "../period.ts";
@@ -24,25 +24,25 @@ interface ReloadOptions extends SyncOptions {
 }
 
 function withReload(connection: Connection, reload: Reload): Connection {
-  const { title, source, config } = connection;
+  const { title, source, config, tables } = connection;
   if (config.paused) throw new ConfigError(`${title} is paused. Set "paused" to false before a reload.`);
-  if (reload.delete !== "nothing" && !source.connector.reloadDeletes) {
+  if (reload.delete !== "nothing" && !tables.some(({ reloadDeletes }) => reloadDeletes)) {
     throw new ConfigError(
       `A reload of ${title} never deletes, as Yandex can't serve its history again. Leave --delete out.`,
     );
   }
   const settings = overlay(connection.settings, { reload });
-  return { ...connection, settings, config: source.connector.prepare(settings, "The reload").config };
+  return { ...connection, settings, config: source.prepare(settings, "The reload").config };
 }
 
 /** What emptying each table would lose. */
 async function losses(warehouse: Warehouse, connection: Connection, period: DayRange, now: number): Promise<string[]> {
   const { source, tables, config } = connection;
-  const oldest = source.oldestDay?.(now);
-  const forgotten = oldest ? upTo(addDays(oldest, -1)) : [];
-  const refilled = span(config.start_date ?? addDays(yesterday(now), 1 - source.connector.windowDays), yesterday(now));
+  const refilled = span(config.start_date ?? addDays(yesterday(now), 1 - source.windowDays), yesterday(now));
   const texts: string[] = [];
-  for (const { name, layout } of tables) {
+  for (const { name, layout, oldestDay } of tables.filter(({ reloadDeletes }) => reloadDeletes)) {
+    const oldest = oldestDay?.(now);
+    const forgotten = oldest ? upTo(addDays(oldest, -1)) : [];
     const { rows, days } = await readTableDays(warehouse, name, layout.day_column);
     const present = setOf(days.filter((day) => day.rows > 0).map(({ day }) => day));
     const gone = intersect(present, forgotten);

@@ -1,29 +1,32 @@
 import { countDays, describeDays, union } from "#shared/days/ranges";
-import type { Run } from "../ledger/records.ts";
 import { verdictOf } from "../listener.ts";
 import type { Connection } from "../project/connections.ts";
 import { dayStates } from "../status/day-states.ts";
 import type { TableSurvey } from "../status/survey.ts";
+import type { RunRecord } from "../store/records.ts";
 import type { Mark } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
 import type { Idle } from "./slots.ts";
 import { type Session, type Transferred, transfer } from "./transfer.ts";
 
 interface Finished {
-  run: Run;
+  run: RunRecord;
   transferred: Transferred;
 }
 
 const NOTHING: Transferred = { days: [], rows: 0, errors: [], refused: false };
 
-async function load(connection: Connection, last: Run | undefined, session: Session, idle: Idle): Promise<Transferred> {
-  const { clock, commons, signal, progress } = session;
+async function load(
+  connection: Connection,
+  last: RunRecord | undefined,
+  session: Session,
+  idle: Idle,
+): Promise<Transferred> {
+  const { clock, sharedValues, signal, progress } = session;
   if (connection.config.paused || signal.aborted) return NOTHING;
   progress.step(connection, "started");
   if (last?.blocked) {
-    const { passed, message } = await idle(
-      verdictOf(connection.source.connector, connection.settings, { clock, commons }),
-    );
+    const { passed, message } = await idle(verdictOf(connection.source, connection.settings, { clock, sharedValues }));
     if (!passed) return { ...NOTHING, errors: [message], refused: true };
   }
   return signal.aborted ? NOTHING : transfer(connection, session, idle);
@@ -32,7 +35,7 @@ async function load(connection: Connection, last: Run | undefined, session: Sess
 /** Runs a connection. After an access error, it orders nothing until its check passes. */
 export async function runConnection(
   connection: Connection,
-  last: Run | undefined,
+  last: RunRecord | undefined,
   session: Session,
   idle: Idle,
 ): Promise<Finished> {

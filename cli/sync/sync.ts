@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
-import type { Warehouse } from "#destination/warehouse/warehouse";
-import { messageOf } from "#shared/protocol/errors";
+import type { Warehouse } from "#destination/index";
+import { messageOf } from "#shared/errors";
 import { BusyError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
-import { Lease } from "../ledger/lease.ts";
-import { Ledger } from "../ledger/ledger.ts";
 import { type Connection, chooseConnections } from "../project/connections.ts";
 import { openProject, type Project, type ProjectOptions } from "../project/project.ts";
 import { isEmbedded, warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
 import { surveyConnection } from "../status/survey.ts";
+import { Lease } from "../store/lease.ts";
+import { StateStore } from "../store/state-store.ts";
 import { Screen } from "../terminal/screen.ts";
 import { mailSettingsOf } from "./mail.ts";
 import { type Ended, notify } from "./notify.ts";
@@ -35,15 +35,15 @@ export async function runConnections(
   const mail = mailSettingsOf(project);
   const signal = host.catchInterrupt();
   setMaxListeners(0, signal);
-  const ledger = new Ledger(warehouse);
-  await ledger.create();
-  const lease = new Lease(ledger, isEmbedded(project));
+  const store = new StateStore(warehouse);
+  await store.create();
+  const lease = new Lease(store, isEmbedded(project));
   const progress = progressFor(host, brief);
   try {
     const holders = await lease.take(connections.map(({ key }) => key));
-    const [states, runs] = await Promise.all([ledger.read("state"), ledger.read("run")]);
+    const [states, runs] = await Promise.all([store.read("state"), store.read("run")]);
     const target = warehouseSettingsOf(project);
-    const session: Session = { clock: host.clock, signal, commons: new Map(), target, ledger, states, progress };
+    const session: Session = { clock: host.clock, signal, sharedValues: new Map(), target, store, states, progress };
     const slots = new Slots(parallel);
     const ended: Ended[] = [];
     let failed = false;
@@ -54,7 +54,7 @@ export async function runConnections(
       const { run } = finished;
       failed ||= run.outcome === "failed";
       try {
-        await ledger.save("run", [key, run]);
+        await store.save("run", [key, run]);
         const tables = signal.aborted ? [] : await surveyConnection(warehouse, connection, states, run);
         ended.push({ connection, run, tables });
         progress.finish(connection, ...summaryOf(finished, tables));
@@ -73,7 +73,7 @@ export async function runConnections(
       }),
     );
     if (signal.aborted) return EXIT.interrupted;
-    const mailed = mail ? [...(await tellRecovery(mail, project)), ...(await notify(mail, ledger, ended))] : [];
+    const mailed = mail ? [...(await tellRecovery(mail, project)), ...(await notify(mail, store, ended))] : [];
     for (const subject of mailed) progress.note("item", `Mailed "${subject}".`);
     if (failed) return EXIT.failed;
     return holders.size > 0 ? EXIT.busy : EXIT.ok;

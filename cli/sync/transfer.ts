@@ -1,14 +1,14 @@
-import type { WarehouseConfig } from "#destination/config";
-import { clickhouseRomi } from "#destination/destination";
+import type { WarehouseConfig } from "#destination/index";
+import { clickhouseRomi } from "#destination/index";
 import type { Clock } from "#shared/days/clock";
 import { type DaySet, setOf, union } from "#shared/days/ranges";
-import { messageOf } from "#shared/protocol/errors";
+import { messageOf } from "#shared/errors";
 import type { Message, State } from "#shared/protocol/messages";
 import { Output } from "#shared/protocol/output";
 import type { StreamState } from "#shared/tables/markers";
-import type { Ledger } from "../ledger/ledger.ts";
 import { listen } from "../listener.ts";
 import type { Connection } from "../project/connections.ts";
+import type { StateStore } from "../store/state-store.ts";
 import { Pipe } from "./pipe.ts";
 import type { Progress } from "./progress.ts";
 import type { Idle } from "./slots.ts";
@@ -17,9 +17,9 @@ import type { Idle } from "./slots.ts";
 export interface Session {
   clock: Clock;
   signal: AbortSignal;
-  commons: Map<string, unknown>;
+  sharedValues: Map<string, unknown>;
   target: WarehouseConfig;
-  ledger: Ledger;
+  store: StateStore;
   /** By table, as saved. */
   states: Map<string, unknown>;
   progress: Progress;
@@ -40,7 +40,7 @@ function stateLine(name: string, stream_state: unknown): string {
 
 /** Pipes a connection's source into the destination, and saves the states that come back. */
 export async function transfer(connection: Connection, session: Session, idle: Idle): Promise<Transferred> {
-  const { clock, signal, commons, target, ledger, states, progress } = session;
+  const { clock, signal, sharedValues, target, store, states, progress } = session;
   const result: Transferred = { days: [], rows: 0, errors: [], refused: false };
   let lostTables = 0;
 
@@ -63,7 +63,7 @@ export async function transfer(connection: Connection, session: Session, idle: I
     const { name } = stream.stream_descriptor;
     const { marker, ...cursor } = stream.stream_state as StreamState;
     if (JSON.stringify(cursor) !== JSON.stringify(states.get(name))) {
-      await ledger.save("state", [name, cursor]).catch((error: unknown) => {
+      await store.save("state", [name, cursor]).catch((error: unknown) => {
         result.errors.push(`The state of ${name} was not saved. ${messageOf(error)}`);
         throw error;
       });
@@ -83,14 +83,14 @@ export async function transfer(connection: Connection, session: Session, idle: I
     // The destination takes the days that a table lacks out of its echo, so a dropped table refills in this very run.
     const saved = connection.tables.filter(({ name }) => states.has(name));
     if (saved.length > 0) await output.write(saved.map(({ name }) => stateLine(name, states.get(name))).join(""));
-    await connection.source.connector.read({ config: connection.settings, state: states }, { output, clock, commons });
+    await connection.source.read({ config: connection.settings, state: states }, { output, clock, sharedValues });
   }
 
   signal.addEventListener("abort", end);
   // Nothing waits for a source that has lost its reader. It may be asleep for minutes, and ends at its next write.
   read().then(end, end);
   const echoes = listen(clock, (message) => (message.type === "STATE" ? keep(message.state) : hear(message, false)));
-  await clickhouseRomi.write({ config: target }, { output: echoes, clock, commons }, pipe.output(idle));
+  await clickhouseRomi.write({ config: target }, { output: echoes, clock, sharedValues }, pipe.output(idle));
   await echoes.write("").catch(() => {});
   signal.removeEventListener("abort", end);
   end();

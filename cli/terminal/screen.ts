@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { OutputClosedError } from "#shared/protocol/errors";
+import { OutputClosedError } from "#shared/errors";
 import type { Host, OutputStream } from "../host.ts";
 import { printable, wrap } from "./text.ts";
 
@@ -52,7 +52,7 @@ export class Screen {
   }
 
   /** The same for bulk: resolves once the reader has taken the text. */
-  pour(text: string): Promise<void> {
+  write(text: string): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#stream.write(text, (error) => (error ? reject(new OutputClosedError(error.message)) : resolve()));
     });

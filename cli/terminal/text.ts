@@ -1,5 +1,5 @@
 import { moscowClock } from "#shared/days/calendar";
-import { plural } from "#shared/protocol/plural";
+import { plural } from "#shared/text/plural";
 
 const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 

@@ -1,9 +1,9 @@
 // Splits the input into messages. Rows are only located, never parsed: that is left to ClickHouse.
 
 import { z } from "zod";
-import { jsonIn } from "#shared/protocol/json";
-import { LINE_FEED } from "#shared/protocol/lines";
 import type { Descriptor } from "#shared/protocol/messages";
+import { LINE_FEED } from "#shared/rows/lines";
+import { jsonIn } from "#shared/text/json";
 
 /** A run of RECORD lines of one stream. `bounds` has, for each row, where its opening and its closing brace are. */
 interface Records {

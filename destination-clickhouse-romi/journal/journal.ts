@@ -1,14 +1,14 @@
 import type { Day } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import { tableExists } from "../tables/stored-table.ts";
-import { engineIn, everywhere, literal, type Place, qualified } from "../warehouse/sql.ts";
+import { type Database, engineIn, everywhere, literal, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 
 export const JOURNAL = "_romi_loads";
 
 /**
  * Of a day: "replaced" by new rows, "kept" as it was, "empty" before and after, "cleared" of its rows, "begun" to be
- * published, or "failed" in that. Of the whole table: a "snapshot" took its place, or a reload "emptied" it.
+ * published, or "failed" in that. Of the whole table: a "snapshot" took its database, or a reload "emptied" it.
  */
 export type Outcome = "replaced" | "kept" | "empty" | "cleared" | "begun" | "failed" | "snapshot" | "emptied";
 
@@ -28,7 +28,7 @@ export interface Entry {
 }
 
 /** What the entries of one commit have in common. */
-interface Occasion {
+interface EntryContext {
   table: string;
   runId: number;
   now: number;
@@ -59,17 +59,17 @@ const COLUMNS = {
   reload_id: "String",
 };
 
-export function createJournal(place: Place): string {
+export function createJournal(database: Database): string {
   const columns = Object.entries(COLUMNS).map(([name, type]) => `\`${name}\` ${type}`);
   return (
-    `CREATE TABLE IF NOT EXISTS ${everywhere(place, JOURNAL)} (${columns.join(", ")}) ` +
-    `ENGINE = ${engineIn(place, "MergeTree")} ORDER BY (\`table\`, entry)`
+    `CREATE TABLE IF NOT EXISTS ${everywhere(database, JOURNAL)} (${columns.join(", ")}) ` +
+    `ENGINE = ${engineIn(database, "MergeTree")} ORDER BY (\`table\`, entry)`
   );
 }
 
 /** FROM and WHERE for a table's entries. */
-export function entriesOf(place: Place, table: string): string {
-  return `${qualified(place, JOURNAL)} WHERE \`table\` = ${literal(table)}`;
+export function entriesOf(database: Database, table: string): string {
+  return `${qualified(database, JOURNAL)} WHERE \`table\` = ${literal(table)}`;
 }
 
 /** Creates the journal if it is missing, and gives the number of a new run. */
@@ -81,19 +81,23 @@ export async function openJournal(warehouse: Warehouse): Promise<number> {
   return (row?.last ?? 0) + 1;
 }
 
-export async function writeEntries(warehouse: Warehouse, occasion: Occasion, entries: readonly Entry[]): Promise<void> {
+export async function writeEntries(
+  warehouse: Warehouse,
+  context: EntryContext,
+  entries: readonly Entry[],
+): Promise<void> {
   if (entries.length === 0) return;
-  const { table, expected } = occasion;
+  const { table, expected } = context;
   const [row] = await warehouse.query<{ last: string }>(
     `SELECT max(entry) AS last FROM ${entriesOf(warehouse, table)}`,
   );
   const common = {
     table,
-    run_id: occasion.runId,
-    loaded_at: Math.floor(occasion.now / 1000),
-    day_column: occasion.dayColumn,
-    path_column: occasion.pathColumn,
-    window_start: occasion.windowStart,
+    run_id: context.runId,
+    loaded_at: Math.floor(context.now / 1000),
+    day_column: context.dayColumn,
+    path_column: context.pathColumn,
+    window_start: context.windowStart,
     expected_from: expected?.[0],
     expected_to: expected?.[1],
   };

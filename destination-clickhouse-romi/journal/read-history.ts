@@ -2,7 +2,7 @@ import type { Day } from "#shared/days/calendar";
 import { pathId } from "#shared/days/cursor";
 import { type DayRange, type DaySet, union } from "#shared/days/ranges";
 import { describeTable, type StoredTable } from "../tables/stored-table.ts";
-import { identifier, literals, type Place, qualified } from "../warehouse/sql.ts";
+import { type Database, identifier, literals, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { type History, NO_DAYS, type Standing } from "./history.ts";
 import { entriesOf, UNFINISHED } from "./journal.ts";
@@ -11,8 +11,8 @@ import { entriesOf, UNFINISHED } from "./journal.ts";
 export const ENTRY_ORDER = "(entry, NOT settled)";
 
 /** FROM and WHERE for the entries that still say something about a table: those since it was last emptied. */
-export function currentEntries(place: Place, table: string): string {
-  const entries = entriesOf(place, table);
+export function currentEntries(database: Database, table: string): string {
+  const entries = entriesOf(database, table);
   return `${entries} AND entry > (SELECT max(entry) FROM ${entries} AND outcome = 'emptied')`;
 }
 

@@ -1,6 +1,6 @@
 // Direct rounds its own amounts to hundredths, so a table may keep them as Decimal(18, 2). ClickHouse would cut a finer
 // amount silently, so such a column is staged in our type, and takes the table's only once its values are seen to fit.
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { Column } from "#shared/tables/layout";
 import { retype, typeOf } from "../tables/ddl.ts";
 import { alter } from "../tables/prepare.ts";

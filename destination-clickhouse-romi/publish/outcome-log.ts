@@ -1,6 +1,6 @@
 import { describeDays, setOf } from "#shared/days/ranges";
 import type { Log } from "#shared/protocol/output";
-import { plural } from "#shared/protocol/plural";
+import { plural } from "#shared/text/plural";
 import type { DayPlan } from "./plan.ts";
 
 /** Says what became of the days of a commit. */

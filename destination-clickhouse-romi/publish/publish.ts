@@ -1,4 +1,4 @@
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import type { Commit } from "#shared/tables/markers";
 import { type History, unfinishedPathDays } from "../journal/history.ts";
 import type { Entry, Outcome } from "../journal/journal.ts";

@@ -1,5 +1,5 @@
-import { ConfigError } from "#shared/protocol/errors";
-import { MEBIBYTE } from "#shared/protocol/lines";
+import { ConfigError } from "#shared/errors";
+import { MEBIBYTE } from "#shared/rows/lines";
 import { diskFull } from "../warehouse/errors.ts";
 import { literal } from "../warehouse/sql.ts";
 import type { Pair } from "./swap.ts";

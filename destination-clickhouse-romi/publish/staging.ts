@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
-import { MEBIBYTE } from "#shared/protocol/lines";
+import { MEBIBYTE } from "#shared/rows/lines";
 import { alter } from "../tables/prepare.ts";
 import type { StoredTable } from "../tables/stored-table.ts";
-import { engineIn, everywhere, literal, type Place, qualified } from "../warehouse/sql.ts";
+import { type Database, engineIn, everywhere, literal, qualified } from "../warehouse/sql.ts";
 import { isAtLeast, type Warehouse } from "../warehouse/warehouse.ts";
 
 /** A hash stands for the table, whose own name may already be as long as a name can be. */
@@ -16,13 +16,13 @@ export function stagingName(table: string): string {
 }
 
 /** Parts move only between tables with the same columns, keys and storage. A copied engine would share its Keeper path. */
-export function createStagingTable(place: Place & { version: string }, name: string, table: StoredTable): string {
-  const engine = engineIn(place, "MergeTree");
+export function createStagingTable(database: Database & { version: string }, name: string, table: StoredTable): string {
+  const engine = engineIn(database, "MergeTree");
   // Merging each few new parts would add a third to the load's work. The clauses always end with settings.
-  const lateMerges = isAtLeast(place.version, "25.1") ? ", min_parts_to_merge_at_once = 64" : "";
+  const lateMerges = isAtLeast(database.version, "25.1") ? ", min_parts_to_merge_at_once = 64" : "";
   // A block becomes one file, not one for each column.
   const settings = `${lateMerges}, min_bytes_for_wide_part = ${64 * MEBIBYTE}`;
-  return `CREATE TABLE ${everywhere(place, name)} AS ${qualified(place, table.name)} ENGINE = ${engine}${table.clauses}${settings}`;
+  return `CREATE TABLE ${everywhere(database, name)} AS ${qualified(database, table.name)} ENGINE = ${engine}${table.clauses}${settings}`;
 }
 
 /** `changes` are ALTER commands that the table itself gets only at the commit. */

@@ -1,5 +1,5 @@
 import { type DaySet, has } from "#shared/days/ranges";
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import { alter, alterTable } from "../tables/prepare.ts";
 import { type StoredTable, storedColumns } from "../tables/stored-table.ts";
 import { stagingGone } from "../warehouse/errors.ts";

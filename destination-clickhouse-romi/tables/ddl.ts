@@ -1,8 +1,7 @@
 import { COLUMN_TYPES } from "#shared/tables/column-types";
 import type { Column, Layout } from "#shared/tables/layout";
 import { meaningIn, withMeaning } from "#shared/tables/meanings";
-import { CONVERTED_COST_PREFIX } from "#shared/tables/names";
-import { engineIn, everywhere, identifier, identifiers, literal, type Place } from "../warehouse/sql.ts";
+import { type Database, engineIn, everywhere, identifier, identifiers, literal } from "../warehouse/sql.ts";
 import type { StoredColumn, StoredTable } from "./stored-table.ts";
 import { foreignZone } from "./type-fit.ts";
 
@@ -35,23 +34,23 @@ function definition(column: Column): string {
   return `${identifier(column.name)} ${typeOf(column)}${comment}`;
 }
 
-export function createTable(place: Place, name: string, layout: Layout): string {
+export function createTable(database: Database, name: string, layout: Layout): string {
   const day = layout.day_column && identifier(layout.day_column);
   const index = day && layout.partition === "none" ? [`INDEX by_day ${day} TYPE minmax GRANULARITY 1`] : [];
   const partition = { day: ` PARTITION BY ${day}`, day_number: ` PARTITION BY toYYYYMMDD(${day})`, none: "" };
   const keys = identifiers(layout.sort_key);
   return (
-    `CREATE TABLE IF NOT EXISTS ${everywhere(place, name)} ` +
+    `CREATE TABLE IF NOT EXISTS ${everywhere(database, name)} ` +
     `(${[...allColumns(layout).map(definition), ...index].join(", ")}) ` +
-    `ENGINE = ${engineIn(place, "MergeTree")}${partition[layout.partition]} ` +
+    `ENGINE = ${engineIn(database, "MergeTree")}${partition[layout.partition]} ` +
     `ORDER BY ${layout.sort_key.length > 1 ? `(${keys})` : keys}`
   );
 }
 
-/** Required columns stand first, then chosen ones, converted costs, and `rc_*`. */
+/** Required columns stand first, then chosen ones, those with the layout's trailing prefix, and `rc_*`. */
 function rankOf(name: string, layout: Layout): number {
   if (name.startsWith("rc_")) return 3;
-  if (name.startsWith(CONVERTED_COST_PREFIX)) return 2;
+  if (layout.trailing_prefix && name.startsWith(layout.trailing_prefix)) return 2;
   return layout.columns.some((column) => column.name === name && column.required) ? 0 : 1;
 }
 
@@ -68,9 +67,9 @@ export function columnsToAdd(table: StoredTable, layout: Layout): string[] {
     const after = names.findLastIndex(
       (name) => rankOf(name, layout) <= rank && !closing.some((later) => later.name === name),
     );
-    const place = names[after] === undefined ? "FIRST" : `AFTER ${identifier(names[after])}`;
+    const placement = names[after] === undefined ? "FIRST" : `AFTER ${identifier(names[after])}`;
     names.splice(after + 1, 0, column.name);
-    return `ADD COLUMN IF NOT EXISTS ${definition(column)} ${place}`;
+    return `ADD COLUMN IF NOT EXISTS ${definition(column)} ${placement}`;
   });
 }
 

@@ -1,6 +1,6 @@
 import type { Column, Layout } from "#shared/tables/layout";
 import { meaningIn } from "#shared/tables/meanings";
-import { type Place, qualified } from "../warehouse/sql.ts";
+import { type Database, qualified } from "../warehouse/sql.ts";
 import { noteMeaning, retype, technicalColumns, typeOf } from "./ddl.ts";
 import type { StoredColumn, StoredTable } from "./stored-table.ts";
 import { changesClocks, foreignZone, holds, plainType } from "./type-fit.ts";
@@ -16,7 +16,7 @@ export interface Load {
 
 const EMPTY_IT = 'reload with "delete: table"';
 
-function engineObstacle({ replicated }: Place, { engine }: StoredTable): string | undefined {
+function engineObstacle({ replicated }: Database, { engine }: StoredTable): string | undefined {
   if (!/^(Replicated|Shared)?MergeTree$/.test(engine)) {
     const cause = engine.endsWith("MergeTree") ? "merges rows that we need apart" : "can't swap days";
     return `Its engine ${engine} ${cause}. Rename it and copy its rows into a MergeTree table of this name.`;
@@ -61,9 +61,9 @@ function columnObstacle(
 }
 
 /** Why these rows can't go into a table as it is, each reason with its cure. */
-export function obstacles(place: Place, table: StoredTable, load: Load): string[] {
-  const alter = `ALTER TABLE ${qualified(place, table.name)}`;
-  const ofEngine = engineObstacle(place, table);
+export function obstacles(database: Database, table: StoredTable, load: Load): string[] {
+  const alter = `ALTER TABLE ${qualified(database, table.name)}`;
+  const ofEngine = engineObstacle(database, table);
   if (ofEngine) return [ofEngine];
   // A run's number is never negative.
   const technical = technicalColumns(load.layout).map(

@@ -1,4 +1,4 @@
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
 import type { Column, Layout } from "#shared/tables/layout";
 import { meaningIn } from "#shared/tables/meanings";

@@ -1,4 +1,4 @@
-import { ConfigError, TransientError } from "#shared/protocol/errors";
+import { ConfigError, TransientError } from "#shared/errors";
 
 /** Another process holds the embedded engine's directory. */
 export class WarehouseBusyError extends TransientError {}

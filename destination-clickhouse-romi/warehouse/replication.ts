@@ -1,5 +1,5 @@
-import { ConfigError } from "#shared/protocol/errors";
-import { literal, type Place } from "./sql.ts";
+import { ConfigError } from "#shared/errors";
+import { type Database, literal } from "./sql.ts";
 
 /** A cluster that this server belongs to, as `system.clusters` has it. */
 export interface Cluster {
@@ -28,7 +28,12 @@ interface Server {
 }
 
 /** Decides how tables replicate, and to how many hosts. Refuses a server on which some hosts would lack our rows. */
-export function replicationOf({ database, databaseEngine, cluster, clusters }: Server): Place & { replicas: number } {
+export function replicationOf({
+  database,
+  databaseEngine,
+  cluster,
+  clusters,
+}: Server): Database & { replicas: number } {
   // ClickHouse Cloud keeps one copy of the data for all its hosts.
   if (databaseEngine === "Shared") return { database, replicated: false, replicas: 1 };
   const byItself = databaseEngine === "Replicated";

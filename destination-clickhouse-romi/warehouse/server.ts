@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { type ClickHouseClient, ClickHouseError, ClickHouseLogLevel, createClient } from "@clickhouse/client";
 import { MINUTE } from "#shared/days/clock";
-import { ConfigError, messageOf, TransientError } from "#shared/protocol/errors";
+import { ConfigError, messageOf, TransientError } from "#shared/errors";
 import type { WarehouseConfig } from "../config.ts";
 import { agentFor } from "./agent.ts";
 import type { Engine, Settings } from "./engine.ts";

@@ -23,14 +23,14 @@ export function literals(texts: readonly string[]): string {
 }
 
 /** A database, and how its tables reach all replicas. */
-export interface Place {
+export interface Database {
   database: string;
   /** Set where statements need ON CLUSTER, which a Replicated database does without. */
   cluster?: string | undefined;
   replicated: boolean;
 }
 
-export function qualified({ database }: Place, table: string): string {
+export function qualified({ database }: Database, table: string): string {
   return `${identifier(database)}.${identifier(table)}`;
 }
 
@@ -39,11 +39,11 @@ export function onCluster(cluster: string | undefined): string {
 }
 
 /** A table as CREATE and DROP name it. An ALTER or an INSERT replicates by itself. */
-export function everywhere(place: Place, table: string): string {
-  return qualified(place, table) + onCluster(place.cluster);
+export function everywhere(database: Database, table: string): string {
+  return qualified(database, table) + onCluster(database.cluster);
 }
 
-/** Such as "MergeTree" or "ReplacingMergeTree(version)", replicated where the place is. */
-export function engineIn({ replicated }: Place, engine: string): string {
+/** Such as "MergeTree" or "ReplacingMergeTree(version)", replicated where the database is. */
+export function engineIn({ replicated }: Database, engine: string): string {
   return replicated ? `Replicated${engine}` : engine;
 }

@@ -1,13 +1,13 @@
-import { ConfigError } from "#shared/protocol/errors";
-import { MEBIBYTE } from "#shared/protocol/lines";
+import { ConfigError } from "#shared/errors";
+import { MEBIBYTE } from "#shared/rows/lines";
 import { directoryOf, type WarehouseConfig } from "../config.ts";
 import { openEmbedded } from "./embedded.ts";
 import type { Engine, Settings } from "./engine.ts";
 import { CLUSTERS_QUERY, type Cluster, clusterName, replicationOf } from "./replication.ts";
-import { identifier, identifiers, literal, onCluster, type Place, qualified } from "./sql.ts";
+import { type Database, identifier, identifiers, literal, onCluster, qualified } from "./sql.ts";
 
 /** One database, on a server or in the embedded engine. A table's name needs no database in front. */
-export interface Warehouse extends Place {
+export interface Warehouse extends Database {
   version: string;
   /** 64-bit integers and decimals come as strings. */
   query<Row>(sql: string): Promise<Row[]>;
@@ -58,7 +58,7 @@ async function supportedVersion(engine: Engine, url: string): Promise<string> {
   throw new ConfigError(`ClickHouse ${version} is too old. Upgrade it to ${OLDEST_VERSION} or later.`);
 }
 
-async function enterDatabase(engine: Engine, config: WarehouseConfig): Promise<Place> {
+async function enterDatabase(engine: Engine, config: WarehouseConfig): Promise<Database> {
   const { database } = config;
   const [found] = await rowsOf<{ engine: string }>(
     engine,
@@ -69,11 +69,11 @@ async function enterDatabase(engine: Engine, config: WarehouseConfig): Promise<P
     : [];
   const clusters = await rowsOf<Cluster>(engine, CLUSTERS_QUERY);
   const databaseEngine = found?.engine ?? "Atomic";
-  const { replicas, ...place } = replicationOf({ database, databaseEngine, cluster: named?.cluster, clusters });
-  if (!found) await engine.answer(`CREATE DATABASE IF NOT EXISTS ${identifier(database)}${onCluster(place.cluster)}`);
+  const { replicas, ...entered } = replicationOf({ database, databaseEngine, cluster: named?.cluster, clusters });
+  if (!found) await engine.answer(`CREATE DATABASE IF NOT EXISTS ${identifier(database)}${onCluster(entered.cluster)}`);
   // Every write waits for all replicas, so a load balancer may send the next statement to any of them.
   await engine.use(database, replicas > 1 ? { ...SETTINGS, insert_quorum: replicas } : SETTINGS);
-  return place;
+  return entered;
 }
 
 async function openEngine(config: WarehouseConfig, silenceMs: number | undefined): Promise<Engine> {
@@ -89,16 +89,16 @@ export async function openWarehouse(config: WarehouseConfig, silenceMs?: number)
   const engine = await openEngine(config, silenceMs);
   try {
     const version = await supportedVersion(engine, config.url);
-    const place = await enterDatabase(engine, config);
+    const entered = await enterDatabase(engine, config);
     return {
-      ...place,
+      ...entered,
       version,
       query: (sql) => rowsOf(engine, sql),
       async run(sql, repair) {
         await engine.answer(sql, repair);
       },
       stream: engine.stream,
-      insert: (table, columns, rows) => engine.insert(`${qualified(place, table)} (${identifiers(columns)})`, rows),
+      insert: (table, columns, rows) => engine.insert(`${qualified(entered, table)} (${identifiers(columns)})`, rows),
       close: engine.close,
     };
   } catch (error) {

@@ -25,7 +25,7 @@ export function mockAirbyte(secret: string) {
 
   function refusal({ definitionId, configuration }: Item): Reply | undefined {
     const repository = String(store.definitions?.find(({ id }) => id === definitionId)?.dockerRepository);
-    const connector = SOURCES.find(({ connector }) => repository.endsWith(connector.name))?.connector ?? clickhouseRomi;
+    const connector = SOURCES.find(({ name }) => repository.endsWith(name)) ?? clickhouseRomi;
     const ajv = new Ajv({ strict: false, validateFormats: false });
     if (ajv.validate(connector.spec().connectionSpecification, configuration)) return undefined;
     return json(422, { detail: ajv.errorsText() });

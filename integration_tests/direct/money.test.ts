@@ -76,9 +76,9 @@ describe("exchange rates", () => {
 
   it("are shared by the connections of a process", async () => {
     const { sync, rates } = await shop();
-    const commons = new Map();
-    await sync({ convert_to: ["USD"] }, { commons });
-    await sync({ convert_to: ["EUR"], connection_id: 2 }, { commons });
+    const sharedValues = new Map();
+    await sync({ convert_to: ["USD"] }, { sharedValues });
+    await sync({ convert_to: ["EUR"], connection_id: 2 }, { sharedValues });
     expect(rates.requests.cbr).toBe(7);
   });
 
@@ -125,11 +125,11 @@ describe("exchange rates", () => {
   it("do not settle a day on the rate of an unfinished UTC day", async () => {
     const setting = await shop({ at: "2026-04-26T22:00:00Z" });
     const settings = { convert_to: ["USD"], lookback_days: 1, rates: { ...setting.config.rates, ...KEYS } };
-    const commons = new Map();
-    await setting.sync(settings, { commons });
+    const sharedValues = new Map();
+    await setting.sync(settings, { sharedValues });
     expect(setting.state.get(TABLE).settled).toEqual([[WEEK[0], WEEK[5]]]);
     setting.clock.advance(DAY);
-    await setting.sync(settings, { commons });
+    await setting.sync(settings, { sharedValues });
     await expectConverted(setting, "openexchangerates", "USD", `stats_day = '${WEEK[6]}'`);
   });
 });

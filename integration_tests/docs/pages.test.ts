@@ -72,7 +72,7 @@ describe("the sample configs", () => {
   function parserFor(place: string): (value: unknown) => unknown {
     const name = basename(place).replace(/\..*/, "");
     if (name === "architecture") return cursorSchema.strict().parse;
-    return sourceNamed(name)?.connector.prepare ?? parseWarehouseConfig;
+    return sourceNamed(name)?.prepare ?? parseWarehouseConfig;
   }
 
   it.each([...files(".json"), ...blocksIn("json")])("are taken by their connector: $place", ({ place, text }) => {

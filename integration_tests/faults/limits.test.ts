@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { MEBIBYTE } from "#shared/protocol/lines";
+import { MEBIBYTE } from "#shared/rows/lines";
 import { write } from "../destination/streams.ts";
 import { connection } from "../support/connection.ts";
 import { fileWith, run } from "../support/executables.ts";

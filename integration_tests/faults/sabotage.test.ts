@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { DAY } from "#shared/days/clock";
-import { lineBlocks } from "#shared/protocol/lines";
+import { lineBlocks } from "#shared/rows/lines";
 import { SHOP } from "#simulator/shop";
 import { sqlOf } from "../support/http-front.ts";
 import { openWorld } from "./model/history.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { identifier } from "#destination/warehouse/sql";
-import { lineBlocks } from "#shared/protocol/lines";
+import { lineBlocks } from "#shared/rows/lines";
 import { json } from "#simulator/http";
 import { connection } from "../support/connection.ts";
 import { testWarehouse } from "../support/warehouse.ts";

@@ -17,7 +17,7 @@ export interface Outcome {
   errors: string[];
 }
 
-export interface SyncOptions extends Pick<Runtime, "jobId" | "silenceMs" | "commons"> {
+export interface SyncOptions extends Pick<Runtime, "jobId" | "silenceMs" | "sharedValues"> {
   catalog?: SelectedStream[];
   /** Stands between source and destination, to cut or change what passes. */
   through?(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer>;

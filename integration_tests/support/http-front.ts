@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { openEmbedded } from "#destination/warehouse/embedded";
 import type { Engine } from "#destination/warehouse/engine";
-import { messageOf } from "#shared/protocol/errors";
+import { messageOf } from "#shared/errors";
 import { type Call, type LoopbackServer, type Reply, serve } from "#simulator/http";
 
 const NOT_SETTINGS = /^(query|query_id|database|default_format|wait_end_of_query|insert_deduplication_token)$/;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import { Output } from "#shared/protocol/output";
 import { json } from "#simulator/http";
 import { yandexWebmaster } from "#sources/yandex-webmaster/source";

@@ -1,6 +1,7 @@
 import { allColumns, typeOf } from "#destination/tables/ddl";
-import { parseSettings } from "#shared/protocol/settings";
-import type { Column, Layout, Table } from "#shared/tables/layout";
+import { parseSettings } from "#shared/settings/values";
+import type { Column, Layout } from "#shared/tables/layout";
+import type { Table } from "#shared/tables/table";
 import { settings as directSettings } from "#sources/yandex-direct/config";
 import { DEFAULT_FIELDS, FIELDS as DIRECT_FIELDS, GOAL_FIELDS } from "#sources/yandex-direct/fields";
 import { chosenColumns, tableOf as directTable } from "#sources/yandex-direct/tables";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { messageOf, TransientError } from "../protocol/errors.ts";
-import { jsonIn } from "../protocol/json.ts";
+import { messageOf, TransientError } from "../errors.ts";
+import { jsonIn } from "../text/json.ts";
 
 /** Reads a JSON answer by its schema. `parse` is for answers whose numbers must not be rounded. */
 export function parseAnswer<T>(

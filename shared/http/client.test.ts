@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import { serve } from "#simulator/http";
-import { TransientError } from "../protocol/errors.ts";
+import { TransientError } from "../errors.ts";
 import { request } from "./client.ts";
 
 const TEXT = "строка\n".repeat(1000);

@@ -2,8 +2,8 @@ import { type DuplexOptions, pipeline, type Readable } from "node:stream";
 import { createGunzip, type ZlibOptions } from "node:zlib";
 import type { AxiosResponse } from "axios";
 import { MINUTE, SECOND } from "../days/clock.ts";
-import { ConfigError, messageOf, TransientError } from "../protocol/errors.ts";
-import { MEBIBYTE } from "../protocol/lines.ts";
+import { ConfigError, messageOf, TransientError } from "../errors.ts";
+import { MEBIBYTE } from "../rows/lines.ts";
 import { proxyError, proxyFor } from "./proxy.ts";
 
 export interface HttpRequest {

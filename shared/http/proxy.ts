@@ -1,6 +1,7 @@
 import { BlockList, isIPv4 } from "node:net";
 import { unescape as percentDecoded } from "node:querystring";
-import { ConfigError, TransientError } from "../protocol/errors.ts";
+import { ConfigError, TransientError } from "../errors.ts";
+import { isPassing } from "./passing.ts";
 
 interface OutgoingProxy {
   protocol: string;
@@ -52,7 +53,7 @@ export function proxyFor(address: string, env: NodeJS.ProcessEnv = process.env):
 
 export function proxyError(service: string, status: number): Error {
   const refusal = `The proxy did not let the call to ${service} through (HTTP ${status}).`;
-  if (status >= 500) return new TransientError(refusal);
+  if (isPassing(status)) return new TransientError(refusal);
   const cure = status === 407 ? "Put its login and password into its address" : "Have that host allowed there";
   return new ConfigError(`${refusal} ${cure}, or list the host in NO_PROXY.`);
 }

@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { OutputClosedError } from "../protocol/errors.ts";
+import { OutputClosedError } from "../errors.ts";
 import { createLimiter } from "./rate-limit.ts";
 
 it("still waits and serves others when the output of the connection that made it has closed", async () => {

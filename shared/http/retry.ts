@@ -1,5 +1,5 @@
 import { type Clock, MINUTE, SECOND } from "../days/clock.ts";
-import { TransientError } from "../protocol/errors.ts";
+import { TransientError } from "../errors.ts";
 
 const PAUSES = [1, 2, 5, 12].map((seconds) => seconds * SECOND);
 const LONGEST_WAIT = 10 * MINUTE;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { ConfigError } from "./errors.ts";
-import { readJsonOrMessages } from "./files.ts";
+import { ConfigError } from "../errors.ts";
+import { readJsonOrMessages } from "../settings/files.ts";
 import { descriptorSchema } from "./messages.ts";
 
 export interface SelectedStream {

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { systemClock } from "../days/clock.ts";
+import { readJsonFile } from "../settings/files.ts";
 import { readCatalog, type SelectedStream } from "./catalog.ts";
-import { readJsonFile } from "./files.ts";
 import type { Spec } from "./messages.ts";
 import { Output } from "./output.ts";
 import type { Runtime } from "./runtime.ts";

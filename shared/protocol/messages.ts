@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { FailureType } from "./errors.ts";
+import type { FailureType } from "../errors.ts";
 
 export const descriptorSchema = z.looseObject({ name: z.string(), namespace: z.string().nullish() });
 export type Descriptor = z.infer<typeof descriptorSchema>;

@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import type { Clock } from "../days/clock.ts";
+import { failureType, messageOf, OutputClosedError } from "../errors.ts";
 import { redact } from "../http/redaction.ts";
-import { failureType, messageOf, OutputClosedError } from "./errors.ts";
 import type { Descriptor, Message, StreamStatus } from "./messages.ts";
 
 export interface Log {

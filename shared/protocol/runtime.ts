@@ -8,7 +8,7 @@ export interface Runtime {
   /** Airbyte's job, which stays the same over its attempts. */
   jobId?: string | undefined;
   /** Connections that get the same map share their rate limits and exchange rates. */
-  commons?: Map<string, unknown> | undefined;
+  sharedValues?: Map<string, unknown> | undefined;
   /** How long a server may stay silent, in real time. Default: two minutes. */
   silenceMs?: number | undefined;
 }

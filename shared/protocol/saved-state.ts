@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { ConfigError } from "./errors.ts";
-import { readJsonOrMessages } from "./files.ts";
+import { ConfigError } from "../errors.ts";
+import { readJsonOrMessages } from "../settings/files.ts";
 import { stateSchema } from "./messages.ts";
 import type { Log } from "./output.ts";
 

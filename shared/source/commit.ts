@@ -5,27 +5,28 @@ import { afterStoring, afterStoringPaths } from "../days/outcome.ts";
 import { type DaySet, has, setOf, subtract } from "../days/ranges.ts";
 import { advanceReload } from "../days/reload.ts";
 import type { Commit, WholeDay } from "../tables/markers.ts";
-import type { Stamp } from "./stamp.ts";
+import type { OrderContext } from "./order-context.ts";
 
 interface WholeBatch {
   rowsByDay: ReadonlyMap<Day, number>;
   paths: readonly string[] | undefined;
   /** When the days were ordered. */
-  stamp: Stamp;
+  orderContext: OrderContext;
   lastFinalDay: Day | undefined;
 }
 
-/** Decides how each whole day is published, and what the cursor is once they are. `now` is this run's stamp. */
+/** Decides how each whole day is published, and what the cursor is once they are. `now` is this run's orderContext. */
 export function commitOf(
   before: Cursor,
   rule: DayRule,
-  now: Stamp,
-  { rowsByDay, paths, stamp, lastFinalDay }: WholeBatch,
+  now: OrderContext,
+  { rowsByDay, paths, orderContext, lastFinalDay }: WholeBatch,
 ): { commit: Commit; cursor: Cursor; stored: DaySet } {
   const { reload, window_start: windowStart } = before;
   const settles = (day: Day): boolean =>
     paths !== undefined ||
-    (day <= (lastFinalDay ?? day) && (stamp.newest === undefined || day <= lastSettlingDay(rule, stamp.newest)));
+    (day <= (lastFinalDay ?? day) &&
+      (orderContext.newest === undefined || day <= lastSettlingDay(rule, orderContext.newest)));
   const modeOf = (day: Day): WholeDay["mode"] => {
     if (reload && has(reload.left, day)) return reload.clears ? "overwrite" : "replace";
     return windowStart && day < windowStart ? "fill" : "replace";
@@ -38,7 +39,7 @@ export function commitOf(
   const stored = setOf(rowsByDay.keys());
   const commit: Commit = { kind: "commit", days, paths: paths && [...paths] };
   // An order from before the reload began does not count for it.
-  const isOutdated = stamp.reload !== now.reload;
+  const isOutdated = orderContext.reload !== now.reload;
   if (paths) {
     const done = isOutdated ? subtract(stored, reload?.left ?? []) : stored;
     return { commit, stored, cursor: afterStoringPaths(before, done, paths) };

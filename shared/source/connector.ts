@@ -1,19 +1,16 @@
 import { type Connector, type Inputs, runCommandLine } from "../protocol/command-line.ts";
 import type { Runtime } from "../protocol/runtime.ts";
-import { parseSettings } from "../protocol/settings.ts";
-import { secretsOf, specOf } from "../protocol/spec.ts";
-import type { Table } from "../tables/layout.ts";
+import { secretsOf, specOf } from "../settings/form.ts";
+import { parseSettings } from "../settings/values.ts";
+import type { Table } from "../tables/table.ts";
 import { contextOf } from "./context.ts";
 import { discoveredStream } from "./discover.ts";
 import { read } from "./read.ts";
-import type { SourceConfig } from "./settings.ts";
+import type { SourceConfig, SourceFacts } from "./settings.ts";
 import type { Access, Account, Source } from "./source.ts";
 
 /** A source as its executable, `romi` and the tests call it: with a config as the user wrote it. */
-export interface SourceConnector extends Connector {
-  name: string;
-  reloadDeletes: boolean;
-  windowDays: number;
+export interface SourceConnector extends Connector, SourceFacts {
   /** Checks a config and gives its tables. `where` names it in the error. */
   prepare(config: unknown, where?: string): { config: SourceConfig; tables: Table[] };
   accounts(access: Access, runtime: Runtime): Promise<Account[]>;
@@ -21,7 +18,7 @@ export interface SourceConnector extends Connector {
   read(inputs: Inputs, runtime: Runtime): Promise<boolean>;
 }
 
-export function defineSource<Config extends SourceConfig>(source: Source<Config>): SourceConnector {
+export function defineSource<Config extends SourceConfig, Session>(source: Source<Config, Session>): SourceConnector {
   function configFor(typed: unknown, { output }: Runtime): Config {
     const config = parseSettings(source.settings, typed);
     output.hide(secretsOf(specOf(source.settings).connectionSpecification, config));
@@ -29,13 +26,11 @@ export function defineSource<Config extends SourceConfig>(source: Source<Config>
   }
 
   return {
-    name: source.name,
-    reloadDeletes: source.reloadDeletes,
-    windowDays: source.windowDays,
+    ...source.facts,
     spec: () => specOf(source.settings),
     prepare(typed, where) {
       const config = parseSettings(source.settings, typed, where);
-      return { config, tables: source.tables(config) };
+      return { config, tables: source.streams.flatMap(({ table }) => table(config) ?? []) };
     },
     accounts: (access, runtime) => source.accounts(access, contextOf(runtime)),
     check: async (typed, runtime) => source.check(configFor(typed, runtime), contextOf(runtime)),

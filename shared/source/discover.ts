@@ -1,6 +1,7 @@
 import type { DiscoveredStream, JsonSchema } from "../protocol/messages.ts";
 import { COLUMN_TYPES } from "../tables/column-types.ts";
-import type { Column, Table } from "../tables/layout.ts";
+import type { Column } from "../tables/layout.ts";
+import type { Table } from "../tables/table.ts";
 
 function jsonSchemaOf({ type, array, nullable }: Column): JsonSchema {
   const { wire } = COLUMN_TYPES[type];

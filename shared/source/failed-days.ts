@@ -1,7 +1,7 @@
 import type { Cursor } from "../days/cursor.ts";
 import { chronicDays, RUNS_A_DAY_MAY_FAIL } from "../days/outcome.ts";
 import { type DaySet, describeDays, intersect, subtract, union } from "../days/ranges.ts";
-import { messageOf, TransientError } from "../protocol/errors.ts";
+import { messageOf, TransientError } from "../errors.ts";
 
 export interface FailedDays {
   days: DaySet;

@@ -1,10 +1,9 @@
 import { Writable } from "node:stream";
 import { describe, expect, it } from "vitest";
 import { simulatedClock } from "#simulator/clock";
-import { yesterday } from "../days/calendar.ts";
 import { DAY, HOUR, MINUTE } from "../days/clock.ts";
 import { daysOf } from "../days/ranges.ts";
-import { ConfigError, PostponedError, TransientError } from "../protocol/errors.ts";
+import { ConfigError, PostponedError, TransientError } from "../errors.ts";
 import { Output } from "../protocol/output.ts";
 import { parseSavedState } from "../protocol/saved-state.ts";
 import { streamStateSchema } from "../tables/markers.ts";
@@ -13,6 +12,8 @@ import { sourceSettings } from "./settings.ts";
 
 const table = {
   name: "days",
+  kind: "days",
+  reloadDeletes: true,
   layout: {
     columns: [
       { name: "day", type: "Date", required: true },
@@ -42,15 +43,17 @@ function connection({ fetch = () => {}, oldest = undefined, advance = undefined 
       });
     }
   };
+  const facts = { name: "test", scopes: [], apiUrl: "http://127.0.0.1", lookbackDays: 3, windowDays: 7 };
   const source = defineSource({
-    name: "test",
-    settings: sourceSettings({ title: "", scopes: [], apiUrl: "http://127.0.0.1", lookbackDays: 3, windowDays: 7 }, {}),
-    windowDays: 7,
-    reloadDeletes: true,
-    tables: () => [table],
-    open: async () => [
-      { table, served: async () => ({ oldest, newest: yesterday(clock.now()) }), advance: advance ?? readDays },
+    facts,
+    settings: sourceSettings(facts, {}),
+    streams: [
+      {
+        table: () => ({ ...table, oldestDay: () => oldest }),
+        open: (_, table) => ({ table, advance: advance ?? readDays }),
+      },
     ],
+    connect: async () => {},
   });
 
   async function run(settings = {}, { jobId = undefined, catalog = undefined } = {}) {
@@ -243,19 +246,23 @@ describe("reload", () => {
 describe("orders in progress", () => {
   it("pushes the state through Airbyte's buffer before a wait, and ends well when the wait is over", async () => {
     const advance = async (work) => {
-      if (!work.cursor.memo) await work.remember({ order: 5 });
+      if (!work.cursor.memo) await work.saveState({ order: 5 });
       return MINUTE;
     };
     const { clock, run } = connection({ advance });
     const start = clock.now();
-    const { ok, text } = await run({ max_wait_minutes: 5 });
+    const { ok, text } = await run({ max_wait_minutes: 5 }, { jobId: "1" });
     expect([ok, clock.now() - start]).toEqual([true, 5 * MINUTE]);
     expect(text.length - text.indexOf('"order":5')).toBeGreaterThan(16 * 1024);
   });
 
   it("settles days by when they were ordered, not by when they arrive", async () => {
     const advance = async (work) => {
-      await work.store({ days: [["2026-03-08", "2026-03-12"]], stamp: { newest: "2026-03-12" }, read: async () => {} });
+      await work.store({
+        days: [["2026-03-08", "2026-03-12"]],
+        orderContext: { newest: "2026-03-12" },
+        read: async () => {},
+      });
       expect(work.due()).toEqual([["2026-03-11", "2026-03-14"]]);
     };
     const { ok, states } = await connection({ advance }).run();

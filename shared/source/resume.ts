@@ -1,14 +1,15 @@
 import type { Day } from "../days/calendar.ts";
 import { CURSOR_FORMAT, type Cursor, cursorSchema, newCursor } from "../days/cursor.ts";
+import { ConfigError } from "../errors.ts";
 import type { SelectedStream } from "../protocol/catalog.ts";
 import type { Inputs } from "../protocol/command-line.ts";
-import { ConfigError } from "../protocol/errors.ts";
 import type { Log } from "../protocol/output.ts";
-import type { Column, Table } from "../tables/layout.ts";
+import type { Column } from "../tables/layout.ts";
 import { selectedColumns } from "../tables/selection.ts";
+import type { Table } from "../tables/table.ts";
 
 export interface Resumed {
-  name: string;
+  table: Table;
   columns: Column[];
   cursor: Cursor;
 }
@@ -22,7 +23,8 @@ export function resume(tables: Table[], { catalog, state }: Inputs, yesterday: D
         'Refresh the connection\'s schema in Airbyte, or run "discover" again.',
     );
   }
-  return tables.flatMap(({ name, layout }) => {
+  return tables.flatMap((table) => {
+    const { name, layout } = table;
     const selected: Partial<SelectedStream> | undefined = catalog ? catalog.find((stream) => stream.name === name) : {};
     if (!selected) return [];
     const columns = selectedColumns(name, layout, selected.properties);
@@ -33,7 +35,7 @@ export function resume(tables: Table[], { catalog, state }: Inputs, yesterday: D
       );
     }
     const saved = selected.fullRefresh ? undefined : savedCursor(name, state?.get(name));
-    return [{ name, columns, cursor: { ...(saved ?? newCursor(yesterday)), day_column: layout.day_column } }];
+    return [{ table, columns, cursor: { ...(saved ?? newCursor(yesterday)), day_column: layout.day_column } }];
   });
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { daysBetween } from "../days/calendar.ts";
 import type { Reload } from "../days/reload.ts";
-import { address, choice, day, flag, integer, section, text, token } from "../protocol/settings.ts";
+import { address, choice, day, flag, integer, section, text, token } from "../settings/values.ts";
 
 const MAX_RELOAD_DAYS = 3660;
 const MAX_INT32 = 2 ** 31 - 1;
@@ -44,13 +44,24 @@ export interface SourceConfig {
   api_url: string;
 }
 
-interface SourceFacts {
-  /** The form's title. */
+/** What a source says about itself, for its settings form and for `romi`. */
+export interface SourceFacts {
+  /** Such as "yandex-direct". */
+  name: string;
+  /** Such as "Direct". */
   title: string;
+  /** Such as "Yandex Direct". */
+  formTitle: string;
+  /** The setting that says whose data a connection loads, such as "login". */
+  accountKey: string;
   /** The OAuth scopes that the token needs. */
   scopes: readonly string[];
+  /** What a user must do, besides getting a token, before the API accepts it. `romi auth` prints these. */
+  accessSteps?: readonly string[];
   apiUrl: string;
+  /** The default of `lookback_days`. */
   lookbackDays: number;
+  /** How many days the first run loads when there is no `start_date`. */
   windowDays: number;
 }
 
@@ -113,7 +124,7 @@ export function sourceSettings<Own extends z.ZodRawShape>(
       description: "Scheme and host of the API. Change it only for a mirror or a simulator.",
     }),
   }).meta({
-    title: facts.title,
+    title: facts.formTitle,
     groups: [
       { id: "account", title: "Account" },
       { id: "data", title: "What to load" },

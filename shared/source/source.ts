@@ -5,26 +5,33 @@ import type { Clock } from "../days/clock.ts";
 import type { Served } from "../days/due.ts";
 import type { DayRange, DaySet } from "../days/ranges.ts";
 import type { Log } from "../protocol/output.ts";
-import type { Column, Table } from "../tables/layout.ts";
-import type { SourceConfig } from "./settings.ts";
-import type { Stamp } from "./stamp.ts";
+import type { Column } from "../tables/layout.ts";
+import type { Table } from "../tables/table.ts";
+import type { OrderContext } from "./order-context.ts";
+import type { SourceConfig, SourceFacts } from "./settings.ts";
 
-export interface Source<Config extends SourceConfig> {
-  /** Such as "yandex-direct". */
-  name: string;
+/** `Session` is what the streams of one run share, such as the API client. */
+export interface Source<Config extends SourceConfig, Session> {
+  facts: SourceFacts;
   settings: z.ZodType<Config>;
-  /** How many days the first run loads when there is no `start_date`. */
-  windowDays: number;
-  /** False where Yandex can't serve history again, so that a reload never deletes. */
-  reloadDeletes: boolean;
-  /** From the config alone, so that `discover` and a paused run need no API. Time zones may be left out. */
-  tables(config: Config): Table[];
+  /** One for each table, in the order in which they are read. The first one's table is always loaded. */
+  streams: readonly StreamDefinition<Config, Session>[];
   /** All that a token can load, for `romi init`. */
   accounts(access: Access, context: Context): Promise<Account[]>;
   /** Answers with a line for the user, or throws. */
   check(config: Config, context: Context): Promise<string>;
-  /** One stream for each table, in the order in which they are read. Only those named in `selected` will run. */
-  open(config: Config, context: Context, selected: readonly string[]): Promise<Stream[]>;
+  /** Starts a run in which the `selected` tables are read. */
+  connect(config: Config, context: Context, selected: readonly Table[]): Promise<Session>;
+}
+
+/** A table and the code that reads it. */
+export interface StreamDefinition<Config, Session> {
+  /**
+   * From the config alone, so that `discover` and a paused run need no API. `undefined` if these settings don't load
+   * the table.
+   */
+  table(config: Config): Table | undefined;
+  open(session: Session, table: Table): Stream;
 }
 
 export type Access = Pick<SourceConfig, "access_token" | "api_url">;
@@ -49,10 +56,11 @@ export interface Context {
 }
 
 export interface Stream {
+  /** The declared table, completed with what only the API tells, such as the account's currency or time zone. */
   table: Table;
   /**
-   * The days that Yandex serves now, or `undefined` if none yet. Apart from a first run's window, no day before
-   * `firstWanted` is due, which may spare a search for the oldest. A stream of "how things are today" has no such method.
+   * The days that Yandex serves now, or `undefined` if none yet. Default: from the table's `oldestDay` to yesterday.
+   * Apart from a first run's window, no day before `firstWanted` is due, which may spare a search for the oldest.
    */
   served?(firstWanted: Day | undefined): Promise<Served | undefined>;
   /**
@@ -71,7 +79,7 @@ export interface Work {
   /** When `max_wait_minutes` is over, by the clock. */
   readonly deadline: number;
   /** Keep it with an order that may outlive this run. */
-  readonly stamp: Stamp;
+  readonly orderContext: OrderContext;
   /** The days that this run has yet to try. */
   due(): DaySet;
   /** The same for each of these paths, in a table with a path column. */
@@ -80,10 +88,10 @@ export interface Work {
   orders(days?: DaySet): DayRange[];
   /** Whether a stored day will be read again by a later run. */
   stillChanges(day: Day): boolean;
-  /** The source's own part of the state, or `undefined` if there is none of this shape. */
-  recall<Memo>(schema: z.ZodType<Memo>): Memo | undefined;
+  /** The source's own part of the state, or `undefined` if there is none. One of another shape is an error. */
+  loadState<Saved>(schema: z.ZodType<Saved>): Saved | undefined;
   /** Replaces that part and writes the state. */
-  remember(memo: unknown): Promise<void>;
+  saveState(sourceState: unknown): Promise<void>;
   /**
    * Writes a batch between its markers, and answers with the days that it committed. After a `TransientError` the batch
    * is read again from its start. Any other error fails its days and is not thrown, unless it is a `ConfigError` or a
@@ -101,8 +109,8 @@ export interface Batch {
   days: DaySet;
   /** The batch stands only for these paths of its days. */
   paths?: readonly string[];
-  /** `work.stamp` as it was when the days were ordered. Default: now. */
-  stamp?: Stamp;
+  /** `work.orderContext` as it was when the days were ordered. Default: now. */
+  orderContext?: OrderContext;
   /** Later days stay unsettled whatever the look-back says. */
   lastFinalDay?: Day | undefined;
   /** Resolves only once the download has proved complete. */

@@ -13,10 +13,12 @@ const HEARTBEAT_MS = 10 * MINUTE;
 export class StateWriter {
   readonly #output: Output;
   readonly #clock: Clock;
+  readonly #underAirbyte: boolean;
   readonly #recordsSinceState = new Map<string, number>();
   #last: { stream: string; cursor: Cursor; at: number; through: boolean } | undefined;
 
-  constructor(output: Output, clock: Clock) {
+  constructor(output: Output, clock: Clock, underAirbyte: boolean) {
+    this.#underAirbyte = underAirbyte;
     this.#output = output;
     this.#clock = clock;
   }
@@ -31,10 +33,10 @@ export class StateWriter {
     return this.#output.write(this.#line(stream, cursor, marker));
   }
 
-  /** Repeats the last state, without its marker, until all before it have left Airbyte's buffer. */
+  /** Repeats the last state, without its marker, until all before it have left Airbyte's buffer. A pipe has none. */
   async pushThrough(): Promise<void> {
     const last = this.#last;
-    if (!last || (last.through && this.#clock.now() - last.at < HEARTBEAT_MS)) return;
+    if (!this.#underAirbyte || !last || (last.through && this.#clock.now() - last.at < HEARTBEAT_MS)) return;
     this.#last = { ...last, at: this.#clock.now(), through: true };
     const first = this.#line(last.stream, last.cursor);
     const repeat = this.#line(last.stream, last.cursor);

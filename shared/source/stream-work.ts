@@ -6,21 +6,22 @@ import { type DayRule, dueDays, dueDaysOfPath, lastSettlingDay, ordersOf, planDa
 import { afterFailing, triedInJob } from "../days/outcome.ts";
 import { type DayRange, type DaySet, describeDays, intersect, setOf, subtract, union, upTo } from "../days/ranges.ts";
 import { advanceReload } from "../days/reload.ts";
+import { ConfigError, messageOf, OutputClosedError, PostponedError, TransientError } from "../errors.ts";
 import { retry } from "../http/retry.ts";
-import { ConfigError, messageOf, OutputClosedError, PostponedError, TransientError } from "../protocol/errors.ts";
 import { recordStart } from "../protocol/messages.ts";
 import type { Log } from "../protocol/output.ts";
-import { plural } from "../protocol/plural.ts";
-import type { Column, Table } from "../tables/layout.ts";
+import type { Column } from "../tables/layout.ts";
+import type { Table } from "../tables/table.ts";
+import { plural } from "../text/plural.ts";
 import { commitOf } from "./commit.ts";
 import type { FailedDays } from "./failed-days.ts";
 import { OpenBatch } from "./open-batch.ts";
+import type { OrderContext } from "./order-context.ts";
 import type { Batch, Row, Work } from "./source.ts";
-import type { Stamp } from "./stamp.ts";
 import type { StateWriter } from "./state-writer.ts";
 
 /** What the streams of one run have in common. */
-export interface Run {
+export interface ReadContext {
   rule: DayRule;
   clock: Clock;
   log: Log;
@@ -34,20 +35,20 @@ export class StreamWork implements Work {
   readonly columns: readonly Column[];
   readonly deadline: number;
   readonly failures: FailedDays[] = [];
-  stamp: Stamp;
+  orderContext: OrderContext;
   cursor: Cursor;
   readonly #table: Table;
-  readonly #run: Run;
+  readonly #run: ReadContext;
   /** Days that this run has stored, failed or left, and does not order again. */
   #tried: DaySet = [];
   #paths: readonly string[] = [];
 
-  constructor(table: Table, columns: readonly Column[], cursor: Cursor, run: Run) {
+  constructor(table: Table, columns: readonly Column[], cursor: Cursor, run: ReadContext) {
     this.columns = columns;
     this.deadline = run.deadline;
     this.cursor = cursor;
     // Earlier orders are collected also when `plan` never comes, and must not count for a reload that is newer.
-    this.stamp = { reload: cursor.applied_reloads?.at(-1) };
+    this.orderContext = { reload: cursor.applied_reloads?.at(-1) };
     this.#table = table;
     this.#run = run;
   }
@@ -56,7 +57,7 @@ export class StreamWork implements Work {
     const { rule, log, jobId } = this.#run;
     const warned = this.cursor.unserved ?? [];
     this.cursor = planDays(this.cursor, rule, served);
-    this.stamp = { ...this.stamp, newest: served.newest };
+    this.orderContext = { ...this.orderContext, newest: served.newest };
     const gone = subtract(this.cursor.unserved ?? [], warned);
     if (gone.length > 0)
       log.warn(`${this.#table.name}: Yandex does not serve ${describeDays(gone)}, so they are left out.`);
@@ -68,11 +69,11 @@ export class StreamWork implements Work {
 
   due(): DaySet {
     if (this.#table.layout.path_column) return union(...this.duePaths(this.#paths).values());
-    return this.stamp.newest ? subtract(dueDays(this.cursor, this.stamp.newest), this.#tried) : [];
+    return this.orderContext.newest ? subtract(dueDays(this.cursor, this.orderContext.newest), this.#tried) : [];
   }
 
   duePaths(paths: readonly string[]): Map<string, DaySet> {
-    const { newest } = this.stamp;
+    const { newest } = this.orderContext;
     this.#paths = paths;
     if (!newest) return new Map();
     const due = paths.map((path) => [path, dueDaysOfPath(this.cursor, newest, path)] as const);
@@ -83,26 +84,32 @@ export class StreamWork implements Work {
   }
 
   orders(days: DaySet = this.due()): DayRange[] {
-    return this.stamp.newest ? ordersOf(days, this.cursor, this.#run.rule, this.stamp.newest) : [];
+    return this.orderContext.newest ? ordersOf(days, this.cursor, this.#run.rule, this.orderContext.newest) : [];
   }
 
   stillChanges(day: Day): boolean {
-    return this.stamp.newest !== undefined && day > lastSettlingDay(this.#run.rule, this.stamp.newest);
+    return this.orderContext.newest !== undefined && day > lastSettlingDay(this.#run.rule, this.orderContext.newest);
   }
 
-  recall<Memo>(schema: z.ZodType<Memo>): Memo | undefined {
-    return schema.safeParse(this.cursor.memo).data;
+  loadState<Saved>(schema: z.ZodType<Saved>): Saved | undefined {
+    if (this.cursor.memo === undefined || this.cursor.memo === null) return undefined;
+    const saved = schema.safeParse(this.cursor.memo);
+    if (saved.success) return saved.data;
+    throw new ConfigError(
+      `The saved state of ${this.#table.name} has a "memo" that can't be read, and it may list orders that are paid ` +
+        'for. If a newer release wrote it, use that release. Otherwise remove "memo" or clear the state: the table keeps its rows.',
+    );
   }
 
-  async remember(memo: unknown): Promise<void> {
-    const { writer, jobId } = this.#run;
-    this.cursor = { ...this.cursor, memo };
+  async saveState(sourceState: unknown): Promise<void> {
+    const { writer } = this.#run;
+    this.cursor = { ...this.cursor, memo: sourceState };
     await writer.state(this.#table.name, this.cursor);
     // An order's id must not sit in Airbyte's buffer while the next call hangs or a long download runs.
-    if (jobId !== undefined) await writer.pushThrough();
+    await writer.pushThrough();
   }
 
-  async store({ days, paths, stamp = this.stamp, lastFinalDay, read }: Batch): Promise<DaySet> {
+  async store({ days, paths, orderContext = this.orderContext, lastFinalDay, read }: Batch): Promise<DaySet> {
     const batch = this.#open(days);
     try {
       await retry(this.#run.clock, async () => {
@@ -117,14 +124,14 @@ export class StreamWork implements Work {
 
     for (const [day, error] of batch.failures) this.fail(setOf([day]), error);
     const { rowsByDay } = batch;
-    const { commit, cursor, stored } = commitOf(this.cursor, this.#run.rule, this.stamp, {
+    const { commit, cursor, stored } = commitOf(this.cursor, this.#run.rule, this.orderContext, {
       rowsByDay,
       paths,
-      stamp,
+      orderContext,
       lastFinalDay,
     });
     // Days of an order from an earlier run may be due again at once. A batch of paths says nothing of the other paths.
-    const fresh = stamp.newest === this.stamp.newest && stamp.reload === this.stamp.reload;
+    const fresh = orderContext.newest === this.orderContext.newest && orderContext.reload === this.orderContext.reload;
     if (!paths) this.#tried = union(this.#tried, fresh ? days : subtract(days, stored));
     if (stored.length === 0) return [];
 

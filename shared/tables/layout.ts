@@ -40,6 +40,8 @@ export const layoutSchema = z
      * `rc_created_at Nullable(DateTime)`. "created": `rc_created_at DateTime`.
      */
     technical: z.enum(["import", "created", "none"]),
+    /** Columns whose names start with this are added after the chosen fields and before `rc_*`. */
+    trailing_prefix: columnNameSchema.optional(),
   })
   .refine(({ columns }) => new Set(columns.map(({ name }) => name)).size === columns.length, "repeats a column")
   .refine(
@@ -53,10 +55,3 @@ export const layoutSchema = z
 
 export type Column = z.infer<typeof columnSchema>;
 export type Layout = z.infer<typeof layoutSchema>;
-
-export interface Table {
-  name: string;
-  layout: Layout;
-  /** Columns that tell rows apart, where there are such. A deduplicating destination needs them. */
-  key?: string[];
-}

@@ -12,6 +12,3 @@ export function tableName(prefix: string, subject: string | number, connectionId
   const latin = Array.from(String(subject).normalize().toLowerCase(), (letter) => LATIN[letter] ?? letter).join("");
   return [prefix, latin.replace(/[^a-z0-9]+/g, "_"), connectionId, ...(set ? [set] : [])].join("_");
 }
-
-/** Direct's converted costs stand after the chosen fields and before `rc_*`. */
-export const CONVERTED_COST_PREFIX = "cost_converted_";

@@ -1,4 +1,4 @@
-import { ConfigError } from "../protocol/errors.ts";
+import { ConfigError } from "../errors.ts";
 import type { Column, Layout } from "./layout.ts";
 
 /** The columns that the user left selected in Airbyte. Without a list of properties, all are. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { Account } from "#shared/source/source";
 import type { DirectApi } from "./api.ts";
 import { directLogin } from "./login.ts";

@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import { MINUTE, SECOND } from "#shared/days/clock";
+import { PostponedError } from "#shared/errors";
 import { parseAnswer } from "#shared/http/answers";
 import { type HttpResponse, request } from "#shared/http/client";
 import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
-import { PostponedError } from "#shared/protocol/errors";
 import type { Access, Context } from "#shared/source/source";
 import { errorOf, NotYetError } from "./errors.ts";
 import type { ReportOrder } from "./order.ts";

@@ -1,5 +1,5 @@
 // Reads a report's rows in place, with cells as byte text. Direct quotes and escapes nothing.
-import { plainText, wellFormed } from "#shared/protocol/byte-text";
+import { plainText, wellFormed } from "#shared/rows/byte-text";
 import { FIELD_KINDS, type Field, type FieldKind } from "./fields.ts";
 
 export const NO_VALUE = "--";

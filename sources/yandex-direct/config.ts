@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { address, bare, choice, digits, flag, list, percent, section, text, token } from "#shared/protocol/settings";
-import { sourceSettings } from "#shared/source/settings";
+import { address, bare, choice, digits, flag, list, percent, section, text, token } from "#shared/settings/values";
+import { type SourceFacts, sourceSettings } from "#shared/source/settings";
 import { DEFAULT_FIELDS, EXCLUDED_BY, FIELDS, isOlderTwin, OLDER_TWINS } from "./fields.ts";
 import { directLogin } from "./login.ts";
 
@@ -92,78 +92,84 @@ const campaignTags = list(
   }
 });
 
-export const settings = sourceSettings(
-  {
-    title: "Yandex Direct",
-    scopes: SCOPES,
-    apiUrl: "https://api.direct.yandex.com",
-    lookbackDays: WINDOW_DAYS,
-    windowDays: WINDOW_DAYS,
-  },
-  {
-    login: login.meta({
-      group: "account",
-      title: "Advertiser's login",
-      description: "The Direct account to load. With an agency's token, the client's login.",
-      examples: ["acme-shop"],
-    }),
-    fields: fields.default(DEFAULT_FIELDS).meta({
+export const FACTS: SourceFacts = {
+  name: "yandex-direct",
+  title: "Direct",
+  accountKey: "login",
+  accessSteps: [
+    "For Direct, also apply for API access for this application, in Direct's API settings. " +
+      "Direct refuses its tokens until that is approved; the other services work at once.",
+  ],
+  formTitle: "Yandex Direct",
+  scopes: SCOPES,
+  apiUrl: "https://api.direct.yandex.com",
+  lookbackDays: WINDOW_DAYS,
+  windowDays: WINDOW_DAYS,
+};
+
+export const settings = sourceSettings(FACTS, {
+  login: login.meta({
+    group: "account",
+    title: "Advertiser's login",
+    description: "The Direct account to load. With an agency's token, the client's login.",
+    examples: ["acme-shop"],
+  }),
+  fields: fields.default(DEFAULT_FIELDS).meta({
+    group: "data",
+    always_show: true,
+    title: "Report fields",
+    description: "Date, Cost, Clicks, Impressions and the UTM tags are always loaded. Each segment multiplies rows.",
+  }),
+  goals: list(digits(), 10)
+    .optional()
+    .meta({
       group: "data",
-      always_show: true,
-      title: "Report fields",
-      description: "Date, Cost, Clicks, Impressions and the UTM tags are always loaded. Each segment multiplies rows.",
+      title: "Metrica goals",
+      description:
+        "Up to 10 goal numbers. Conversions, ConversionRate, CostPerConversion, GoalsRoi and Revenue then get a " +
+        "column for each goal and attribution model. If none of them is chosen, Conversions is loaded.",
     }),
-    goals: list(digits(), 10)
-      .optional()
-      .meta({
-        group: "data",
-        title: "Metrica goals",
-        description:
-          "Up to 10 goal numbers. Conversions, ConversionRate, CostPerConversion, GoalsRoi and Revenue then get a " +
-          "column for each goal and attribution model. If none of them is chosen, Conversions is loaded.",
-      }),
-    attribution_models: list(
-      choice(["LC", "FCCD", "LSCCD", "AUTO"], (typed) => RETIRED_MODELS[typed.toUpperCase()]),
-      8,
-    )
-      .optional()
-      .meta({
-        group: "data",
-        title: "Attribution models",
-        description:
-          "For the goals. LC: last click, used if none is chosen. FCCD: first click, cross-device. " +
-          "LSCCD: last significant click, cross-device. AUTO: automatic.",
-      }),
-    vat: vat
-      .prefault({})
-      .meta({ group: "data", always_show: true, title: "VAT", description: "Whether cost includes VAT." }),
-    convert_to: list(currency, 10).optional().meta({
+  attribution_models: list(
+    choice(["LC", "FCCD", "LSCCD", "AUTO"], (typed) => RETIRED_MODELS[typed.toUpperCase()]),
+    8,
+  )
+    .optional()
+    .meta({
       group: "data",
-      title: "Convert cost to",
-      description: "Currency codes such as USD. Each adds a column with the cost at the rate of the row's date.",
+      title: "Attribution models",
+      description:
+        "For the goals. LC: last click, used if none is chosen. FCCD: first click, cross-device. " +
+        "LSCCD: last significant click, cross-device. AUTO: automatic.",
     }),
-    utm: section(tags).optional().meta({
-      group: "data",
-      title: "UTM tags for all campaigns",
-      description: "These replace the tags of the links.",
-    }),
-    campaign_utm: campaignTags.optional().meta({
-      group: "data",
-      title: "UTM tags for single campaigns",
-      description: "These win over the tags for all campaigns, tag by tag.",
-    }),
-    rates: rates.prefault({}).meta({
-      group: "advanced",
-      title: "Exchange rates",
-      description: "With no key, rates come from the Bank of Russia.",
-    }),
-    use_operator_units: flag().default(false).meta({
-      group: "advanced",
-      title: "Spend the agency's points",
-      description: "Looking up ads costs API points. An agency can spend its own instead of the client's.",
-    }),
-  },
-).refine((config) => !config.attribution_models?.length || config.goals?.length, {
+  vat: vat
+    .prefault({})
+    .meta({ group: "data", always_show: true, title: "VAT", description: "Whether cost includes VAT." }),
+  convert_to: list(currency, 10).optional().meta({
+    group: "data",
+    title: "Convert cost to",
+    description: "Currency codes such as USD. Each adds a column with the cost at the rate of the row's date.",
+  }),
+  utm: section(tags).optional().meta({
+    group: "data",
+    title: "UTM tags for all campaigns",
+    description: "These replace the tags of the links.",
+  }),
+  campaign_utm: campaignTags.optional().meta({
+    group: "data",
+    title: "UTM tags for single campaigns",
+    description: "These win over the tags for all campaigns, tag by tag.",
+  }),
+  rates: rates.prefault({}).meta({
+    group: "advanced",
+    title: "Exchange rates",
+    description: "With no key, rates come from the Bank of Russia.",
+  }),
+  use_operator_units: flag().default(false).meta({
+    group: "advanced",
+    title: "Spend the agency's points",
+    description: "Looking up ads costs API points. An agency can spend its own instead of the client's.",
+  }),
+}).refine((config) => !config.attribution_models?.length || config.goals?.length, {
   path: ["attribution_models"],
   error: 'work only with goals. Add "goals", or remove the models.',
 });

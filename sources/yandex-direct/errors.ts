@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { MINUTE, SECOND } from "#shared/days/clock";
+import { ConfigError, TransientError } from "#shared/errors";
 import { parseErrorBody } from "#shared/http/answers";
 import type { HttpResponse } from "#shared/http/client";
-import { ConfigError, TransientError } from "#shared/protocol/errors";
 
 const errorSchema = z.object({
   error: z.object({

@@ -1,4 +1,4 @@
-import { ScratchFile } from "#shared/source/scratch-file";
+import { ScratchFile } from "#shared/rows/scratch-file";
 
 const FIRST_SLOTS = 1024;
 const LENGTH_BITS = 26n;

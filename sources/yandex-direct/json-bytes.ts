@@ -1,4 +1,4 @@
-import { GrowingBytes } from "#shared/protocol/growing-bytes";
+import { GrowingBytes } from "#shared/rows/growing-bytes";
 import { DECIMALS } from "./money.ts";
 
 /** For the control characters, `"` (34) and `\` (92). */

@@ -44,7 +44,7 @@ export class Loader {
     this.#objects = new AccountObjects(this.#api);
     const selected = new Set(work.columns.map(({ name }) => name));
     this.#chosen = chosenColumns(config).filter(({ name }) => selected.has(name));
-    const memo = work.recall(memoSchema);
+    const memo = work.loadState(memoSchema);
     this.#macroFields = memo?.macro_fields ?? [];
     const targets = (config.convert_to ?? []).filter((currency) => selected.has(convertedColumn(currency)));
     this.#rates = new DailyRates({ from: advertiser.currency, to: targets }, config.rates, context, memo?.rates);
@@ -71,7 +71,7 @@ export class Loader {
 
   #remember(): Promise<void> {
     const rates = this.#rates.kept((day) => this.#work.stillChanges(day));
-    return this.#work.remember({ macro_fields: this.#macroFields, rates } satisfies z.input<typeof memoSchema>);
+    return this.#work.saveState({ macro_fields: this.#macroFields, rates } satisfies z.input<typeof memoSchema>);
   }
 
   async #read(range: DayRange, sink: RowSink): Promise<void> {

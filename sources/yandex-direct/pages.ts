@@ -1,4 +1,4 @@
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import type { ReportFile } from "./report-file.ts";
 
 /** The most rows that Direct puts in one report. */

@@ -1,6 +1,6 @@
-import { TransientError } from "#shared/protocol/errors";
-import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
-import { ScratchFile } from "#shared/source/scratch-file";
+import { TransientError } from "#shared/errors";
+import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/rows/lines";
+import { ScratchFile } from "#shared/rows/scratch-file";
 import { type Block, blockOf } from "./cells.ts";
 
 /** A million rows with every field and 200 goal columns stay below this. */

@@ -1,18 +1,18 @@
-import { type Day, today, yesterday } from "#shared/days/calendar";
 import { MINUTE } from "#shared/days/clock";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import { defineSource } from "#shared/source/connector";
+import type { Context } from "#shared/source/source";
 import { accountsOf, currencyOf } from "./account.ts";
 import { DirectApi } from "./api.ts";
-import { type Config, settings, WINDOW_DAYS } from "./config.ts";
+import { type Config, FACTS, settings } from "./config.ts";
 import { type Advertiser, Loader } from "./loader.ts";
 import { tableOf } from "./tables.ts";
 import { vatFactors } from "./vat.ts";
 
-/** Direct keeps the three years before the current month. */
-export function oldestDay(now: number): Day {
-  const [year, month] = today(now).split("-");
-  return `${Number(year) - 3}-${month}-01`;
+interface Session {
+  config: Config;
+  context: Context;
+  advertiser: Advertiser;
 }
 
 async function advertiserOf(config: Config, api: DirectApi): Promise<Advertiser> {
@@ -23,12 +23,21 @@ async function advertiserOf(config: Config, api: DirectApi): Promise<Advertiser>
   return { currency, vatOn: vatFactors(config.vat, currency) };
 }
 
-export const yandexDirect = defineSource<Config>({
-  name: "yandex-direct",
+export const yandexDirect = defineSource<Config, Session>({
+  facts: FACTS,
   settings,
-  windowDays: WINDOW_DAYS,
-  reloadDeletes: true,
-  tables: (config) => [tableOf(config)],
+  streams: [
+    {
+      table: tableOf,
+      open: ({ config, context, advertiser }) => ({
+        table: tableOf(config, advertiser.currency),
+        async advance(work) {
+          await new Loader(config, context, work, advertiser).loadDueDays();
+          return undefined;
+        },
+      }),
+    },
+  ],
   accounts: (access, context) => accountsOf(new DirectApi(access, context)),
 
   async check(config, context) {
@@ -36,19 +45,8 @@ export const yandexDirect = defineSource<Config>({
     return `The token can read the Direct account ${config.login}, which pays in ${currency}.`;
   },
 
-  async open(config, context) {
-    const { clock } = context;
-    const deadline = clock.now() + config.max_wait_minutes * MINUTE;
-    const advertiser = await advertiserOf(config, new DirectApi(config, context, deadline));
-    return [
-      {
-        table: tableOf(config, advertiser.currency),
-        served: async () => ({ oldest: oldestDay(clock.now()), newest: yesterday(clock.now()) }),
-        async advance(work) {
-          await new Loader(config, context, work, advertiser).loadDueDays();
-          return undefined;
-        },
-      },
-    ];
+  async connect(config, context) {
+    const deadline = context.clock.now() + config.max_wait_minutes * MINUTE;
+    return { config, context, advertiser: await advertiserOf(config, new DirectApi(config, context, deadline)) };
   },
 });

@@ -1,6 +1,8 @@
+import { type Day, today } from "#shared/days/calendar";
 import type { ColumnTypeName } from "#shared/tables/column-types";
-import type { Column, Table } from "#shared/tables/layout";
-import { CONVERTED_COST_PREFIX, tableName } from "#shared/tables/names";
+import type { Column } from "#shared/tables/layout";
+import { tableName } from "#shared/tables/names";
+import type { Table } from "#shared/tables/table";
 import type { Config } from "./config.ts";
 import { FIELD_KINDS, type Field, type FieldKind, GOAL_FIELDS, REQUIRED_FIELDS } from "./fields.ts";
 import { TAGS } from "./utm.ts";
@@ -42,6 +44,14 @@ export function chosenColumns(config: Config): ChosenColumn[] {
   );
 }
 
+const CONVERTED_COST_PREFIX = "cost_converted_";
+
+/** Direct keeps the three years before the current month. */
+function oldestDay(now: number): Day {
+  const [year, month] = today(now).split("-");
+  return `${Number(year) - 3}-${month}-01`;
+}
+
 export function convertedColumn(currency: string): string {
   return CONVERTED_COST_PREFIX + currency.toLowerCase();
 }
@@ -76,7 +86,18 @@ export function tableOf(config: Config, currency?: string): Table {
     ),
   ];
   return {
+    id: "cost",
     name: tableName("yd", config.login, config.connection_id),
-    layout: { columns, sort_key: ["stats_day"], day_column: "stats_day", partition: "day_number", technical: "import" },
+    kind: "days",
+    oldestDay,
+    reloadDeletes: true,
+    layout: {
+      columns,
+      sort_key: ["stats_day"],
+      day_column: "stats_day",
+      partition: "day_number",
+      technical: "import",
+      trailing_prefix: CONVERTED_COST_PREFIX,
+    },
   };
 }

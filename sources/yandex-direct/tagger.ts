@@ -1,4 +1,4 @@
-import { byteText, detached, plainText } from "#shared/protocol/byte-text";
+import { byteText, detached, plainText } from "#shared/rows/byte-text";
 import { type Block, placeOf, Row, runPattern } from "./cells.ts";
 import type { Config } from "./config.ts";
 import type { Field } from "./fields.ts";

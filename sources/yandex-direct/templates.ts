@@ -1,4 +1,4 @@
-import { byteText } from "#shared/protocol/byte-text";
+import { byteText } from "#shared/rows/byte-text";
 import type { Row } from "./cells.ts";
 import { type Field, OLDER_TWINS } from "./fields.ts";
 import type { JsonBytes } from "./json-bytes.ts";

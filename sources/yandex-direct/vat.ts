@@ -1,5 +1,5 @@
 import type { Day } from "#shared/days/calendar";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { Config } from "./config.ts";
 import { ONE, over, type Ratio } from "./money.ts";
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { SECOND } from "#shared/days/clock";
+import { ConfigError } from "#shared/errors";
 import { parseAnswer } from "#shared/http/answers";
 import { type HttpRequest, type HttpResponse, request } from "#shared/http/client";
 import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
-import { ConfigError } from "#shared/protocol/errors";
 import type { Access, Context } from "#shared/source/source";
 import { errorOf, RefusalError } from "./errors.ts";
 import type { LogPlan } from "./log-set.ts";

@@ -1,5 +1,5 @@
 import { addDays, type Day, daysBetween } from "#shared/days/calendar";
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
 import type { Batch, RowSink } from "#shared/source/source";
 import type { LogRequest, LogsApi } from "./api.ts";
@@ -64,7 +64,7 @@ export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choi
 
   return {
     days: [days],
-    stamp,
+    orderContext: stamp,
     // A day's last visits go on after midnight.
     lastFinalDay: pages && addDays(pages.days[1], -1),
     async read(sink) {

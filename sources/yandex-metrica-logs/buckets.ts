@@ -1,6 +1,6 @@
-import { SLACK } from "#shared/protocol/growing-bytes";
-import { MEBIBYTE } from "#shared/protocol/lines";
-import { ScratchFile } from "#shared/source/scratch-file";
+import { SLACK } from "#shared/rows/growing-bytes";
+import { MEBIBYTE } from "#shared/rows/lines";
+import { ScratchFile } from "#shared/rows/scratch-file";
 import { HEAD, hashOf } from "./entries.ts";
 import { viewOf } from "./json-bytes.ts";
 

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { bare, choice, flag, integer, list, nearest, text } from "#shared/protocol/settings";
-import { sourceSettings } from "#shared/source/settings";
+import { bare, choice, flag, integer, list, nearest, text } from "#shared/settings/values";
+import { type SourceFacts, sourceSettings } from "#shared/source/settings";
 import { ATTRIBUTIONS, FIELDS, findField, isWithdrawn, type LogSource, servedModel, writtenModel } from "./fields.ts";
 
 export const SCOPES = ["metrika:read"];
@@ -53,52 +53,54 @@ function columnsOf(source: LogSource, names: string[]): string[] {
   return [...new Set(names.flatMap((typed) => columnOf(source, typed) ?? []))];
 }
 
-export const settings = sourceSettings(
-  {
-    title: "Yandex Metrica Logs",
-    scopes: SCOPES,
-    apiUrl: "https://api-metrika.yandex.net",
-    lookbackDays: CHANGING_DAYS,
-    windowDays: WINDOW_DAYS,
-  },
-  {
-    counter_id: integer(1, 2 ** 32 - 1).meta({
-      group: "account",
-      title: "Counter number",
-      description: "The number beside the counter's name in Metrica. Each counter needs its own connection.",
-      examples: [44147844],
-    }),
-    fields: fieldList("visits", [PAGE_URLS]).meta({
+export const FACTS: SourceFacts = {
+  name: "yandex-metrica-logs",
+  title: "Metrica",
+  accountKey: "counter_id",
+  formTitle: "Yandex Metrica Logs",
+  scopes: SCOPES,
+  apiUrl: "https://api-metrika.yandex.net",
+  lookbackDays: CHANGING_DAYS,
+  windowDays: WINDOW_DAYS,
+};
+
+export const settings = sourceSettings(FACTS, {
+  counter_id: integer(1, 2 ** 32 - 1).meta({
+    group: "account",
+    title: "Counter number",
+    description: "The number beside the counter's name in Metrica. Each counter needs its own connection.",
+    examples: [44147844],
+  }),
+  fields: fieldList("visits", [PAGE_URLS]).meta({
+    group: "data",
+    always_show: true,
+    title: "Visit fields",
+    description:
+      `Loaded on top of ${REQUIRED.visits.join(", ")}. ${PAGE_URLS} lists the pages of each visit from 2025-10-10 ` +
+      "on, and takes a second log. IsRobotPro needs Metrica Pro.",
+  }),
+  attribution: choice(ATTRIBUTIONS)
+    .default("CROSS_DEVICE_LAST_SIGNIFICANT")
+    .meta({
       group: "data",
       always_show: true,
-      title: "Visit fields",
+      title: "Attribution model",
       description:
-        `Loaded on top of ${REQUIRED.visits.join(", ")}. ${PAGE_URLS} lists the pages of each visit from 2025-10-10 ` +
-        "on, and takes a second log. IsRobotPro needs Metrica Pro.",
+        "Decides which source, UTM tags and Direct campaign a visit gets. A table holds one model. " +
+        "Yandex now offers the first four.",
     }),
-    attribution: choice(ATTRIBUTIONS)
-      .default("CROSS_DEVICE_LAST_SIGNIFICANT")
-      .meta({
-        group: "data",
-        always_show: true,
-        title: "Attribution model",
-        description:
-          "Decides which source, UTM tags and Direct campaign a visit gets. A table holds one model. " +
-          "Yandex now offers the first four.",
-      }),
-    include_hits: flag().default(false).meta({
-      group: "data",
-      always_show: true,
-      title: "Load hits too",
-      description: "Fills a second table with a row for each page view and event.",
-    }),
-    hit_fields: fieldList("hits").meta({
-      group: "data",
-      title: "Hit fields",
-      description: `With hits on, loaded on top of ${REQUIRED.hits.join(", ")}.`,
-    }),
-  },
-).transform((config, context) => {
+  include_hits: flag().default(false).meta({
+    group: "data",
+    always_show: true,
+    title: "Load hits too",
+    description: "Fills a second table with a row for each page view and event.",
+  }),
+  hit_fields: fieldList("hits").meta({
+    group: "data",
+    title: "Hit fields",
+    description: `With hits on, loaded on top of ${REQUIRED.hits.join(", ")}.`,
+  }),
+}).transform((config, context) => {
   for (const typed of config.fields) {
     const model = writtenModel(typed);
     if (!model || servedModel(model) === servedModel(config.attribution)) continue;

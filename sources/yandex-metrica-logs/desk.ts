@@ -1,5 +1,5 @@
+import { ConfigError, messageOf, PostponedError } from "#shared/errors";
 import { retry } from "#shared/http/retry";
-import { ConfigError, messageOf, PostponedError } from "#shared/protocol/errors";
 import type { Context } from "#shared/source/source";
 import type { LogRequest, LogsApi } from "./api.ts";
 import { RefusalError } from "./errors.ts";

@@ -1,7 +1,7 @@
-import { wellFormed } from "#shared/protocol/byte-text";
-import { TransientError } from "#shared/protocol/errors";
-import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/protocol/lines";
+import { TransientError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
+import { wellFormed } from "#shared/rows/byte-text";
+import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/rows/lines";
 import type { LogRequest, LogsApi } from "./api.ts";
 
 /** Takes the lines below a part's header, in blocks of whole lines of valid UTF-8. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { ConfigError, PostponedError, TransientError } from "#shared/errors";
 import { parseErrorBody } from "#shared/http/answers";
-import { ConfigError, PostponedError, TransientError } from "#shared/protocol/errors";
 import { SCOPES } from "./config.ts";
 
 const errorSchema = z.object({

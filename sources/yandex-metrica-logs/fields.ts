@@ -1,4 +1,4 @@
-import { bare } from "#shared/protocol/settings";
+import { bare } from "#shared/settings/values";
 import type { ColumnTypeName } from "#shared/tables/column-types";
 import { HIT_FIELDS } from "./hit-fields.ts";
 import { VISIT_FIELDS } from "./visit-fields.ts";

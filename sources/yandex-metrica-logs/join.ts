@@ -1,5 +1,5 @@
 import { daysBetween } from "#shared/days/calendar";
-import { LINE_FEED } from "#shared/protocol/lines";
+import { LINE_FEED } from "#shared/rows/lines";
 import type { Column } from "#shared/tables/layout";
 import { Buckets } from "./buckets.ts";
 import { CLOSE, COMMA } from "./cells.ts";

@@ -1,4 +1,4 @@
-import { GrowingBytes, SLACK } from "#shared/protocol/growing-bytes";
+import { GrowingBytes, SLACK } from "#shared/rows/growing-bytes";
 
 /** Text that is written for each row, cut into 8-byte words. ASCII never spells a NaN, so floats carry it intact. */
 export interface Literal {

@@ -1,8 +1,8 @@
 // The one reader of Metrica's file format. For speed, cells are copied straight into JSON and never decoded.
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf, describeDays } from "#shared/days/ranges";
-import { TransientError } from "#shared/protocol/errors";
-import { LINE_FEED } from "#shared/protocol/lines";
+import { TransientError } from "#shared/errors";
+import { LINE_FEED } from "#shared/rows/lines";
 import { COLUMN_TYPES } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
 import { type CellType, COMMA, cellType, copyCell } from "./cells.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { parseSettings } from "#shared/protocol/settings";
+import { parseSettings } from "#shared/settings/values";
 import { settings } from "./config.ts";
 import { ATTRIBUTIONS, FIELDS, findField } from "./fields.ts";
 import { logSet } from "./log-set.ts";

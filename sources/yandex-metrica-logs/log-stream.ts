@@ -1,9 +1,9 @@
 import type { Day } from "#shared/days/calendar";
 import type { Served } from "#shared/days/due";
 import { type DayRange, type DaySet, daysOf, describeDays, subtract, union } from "#shared/days/ranges";
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import type { Context, Stream, Work } from "#shared/source/source";
-import type { Table } from "#shared/tables/layout";
+import type { Table } from "#shared/tables/table";
 import type { LogRequest } from "./api.ts";
 import { batchOf } from "./batch.ts";
 import { type Desk, isAlive } from "./desk.ts";
@@ -88,7 +88,7 @@ export class LogStream implements Stream {
   }
 
   #start(work: Work): void {
-    const { orders, waits } = work.recall(memoSchema) ?? this.#memo;
+    const { orders, waits } = work.loadState(memoSchema) ?? this.#memo;
     const columns = this.#choice.columns.filter(({ name }) => work.columns.some((column) => column.name === name));
     this.#choice = { ...this.#choice, columns };
     this.#memo = { orders, waits: waitsWithin(waits, work.due()) };
@@ -158,7 +158,7 @@ export class LogStream implements Stream {
       const order: Order = {
         ...placed,
         digest: digestOf(this.#logsOf(placed.days)),
-        stamp: { ...work.stamp, newest: this.#setup.newest },
+        stamp: { ...work.orderContext, newest: this.#setup.newest },
         at: this.#now(),
         lost: Math.max(...daysOf([placed.days]).map((day) => this.#lost.get(day) ?? 0)),
       };
@@ -191,7 +191,7 @@ export class LogStream implements Stream {
 
   #keep(work: Work, change: Partial<Memo>): Promise<void> {
     this.#memo = { ...this.#memo, ...change };
-    return work.remember(this.#memo);
+    return work.saveState(this.#memo);
   }
 
   #unordered(work: Work): DaySet {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { daySchema } from "#shared/days/calendar";
 import { HOUR, MINUTE, SECOND } from "#shared/days/clock";
 import { type DaySet, dayRangeSchema, daySetSchema, intersect, subtract, union } from "#shared/days/ranges";
-import { stampSchema } from "#shared/source/stamp";
+import { orderContextSchema } from "#shared/source/order-context";
 import type { LogPlan } from "./log-set.ts";
 
 export const LONGEST_WAIT_HOURS = 70;
@@ -15,7 +15,7 @@ const orderSchema = z.object({
   ids: z.array(z.number()),
   /** `digestOf` the set. */
   digest: z.string(),
-  stamp: stampSchema.extend({ newest: daySchema }),
+  stamp: orderContextSchema.extend({ newest: daySchema }),
   at: z.number(),
   /** Counts the orders for these days that came to nothing before it. */
   lost: z.number(),

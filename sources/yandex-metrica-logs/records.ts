@@ -1,7 +1,7 @@
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf } from "#shared/days/ranges";
-import { LINE_FEED, MEBIBYTE } from "#shared/protocol/lines";
 import { RECORD_END } from "#shared/protocol/messages";
+import { LINE_FEED, MEBIBYTE } from "#shared/rows/lines";
 import type { RowSink } from "#shared/source/source";
 import type { BlockReader } from "./download.ts";
 import { JsonBytes, type Literal, literal, viewOf } from "./json-bytes.ts";

@@ -1,8 +1,8 @@
 import { type Day, earlier, MOSCOW, yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
-import type { Context } from "#shared/source/source";
+import type { Context, StreamDefinition } from "#shared/source/source";
 import { LogsApi, listCounters } from "./api.ts";
-import { type Config, settings, WINDOW_DAYS } from "./config.ts";
+import { type Config, FACTS, settings } from "./config.ts";
 import { Desk } from "./desk.ts";
 import { type LogSource, servedModel } from "./fields.ts";
 import { type Choice, logSet } from "./log-set.ts";
@@ -41,12 +41,26 @@ function choiceOf(config: Config, stream: LogSource, zone?: string): Choice {
   };
 }
 
-export const yandexMetricaLogs = defineSource<Config>({
-  name: "yandex-metrica-logs",
+interface Session extends Connected {
+  config: Config;
+  context: Context;
+  desk: Desk;
+}
+
+function logStream(source: LogSource): StreamDefinition<Config, Session> {
+  return {
+    table: (config) => (sourcesOf(config).includes(source) ? tableOf(config, source) : undefined),
+    open({ config, context, desk, zone, newest }) {
+      const [table, choice] = [tableOf(config, source, zone), choiceOf(config, source, zone)];
+      return new LogStream({ table, choice, counterId: config.counter_id, newest, desk, context });
+    },
+  };
+}
+
+export const yandexMetricaLogs = defineSource<Config, Session>({
+  facts: FACTS,
   settings,
-  windowDays: WINDOW_DAYS,
-  reloadDeletes: true,
-  tables: (config) => sourcesOf(config).map((source) => tableOf(config, source)),
+  streams: [logStream("visits"), logStream("hits")],
 
   async accounts(access, context) {
     const counters = (await listCounters(access, context)).filter(({ status }) => status !== "Deleted");
@@ -68,13 +82,9 @@ export const yandexMetricaLogs = defineSource<Config>({
     return `The token can order the logs of counter ${config.counter_id}${name ? ` (${name})` : ""}.${space}`;
   },
 
-  async open(config, context, selected) {
-    const { api, zone, newest } = await connect(config, context);
-    const running = sourcesOf(config).filter((stream) => selected.includes(tableOf(config, stream).name));
-    const desk = new Desk(api, config.connection_id, running, context);
-    return running.map((stream) => {
-      const [table, choice] = [tableOf(config, stream, zone), choiceOf(config, stream, zone)];
-      return new LogStream({ table, choice, counterId: config.counter_id, newest, desk, context });
-    });
+  async connect(config, context, selected) {
+    const connected = await connect(config, context);
+    const running = sourcesOf(config).filter((source) => selected.some(({ id }) => id === source));
+    return { ...connected, config, context, desk: new Desk(connected.api, config.connection_id, running, context) };
   },
 });

@@ -1,5 +1,6 @@
-import type { Column, Table } from "#shared/tables/layout";
+import type { Column } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
+import type { Table } from "#shared/tables/table";
 import { type Config, PAGE_URLS, REQUIRED } from "./config.ts";
 import { FIELDS, type Field, fieldOf, type LogSource, PLACEHOLDER, servedModel } from "./fields.ts";
 
@@ -39,6 +40,9 @@ export function tableOf(config: Config, source: LogSource, counterZone?: string)
     { name: COUNTER, type: "UInt32", required: true },
   ];
   return {
+    id: source,
+    kind: "days",
+    reloadDeletes: true,
     name: tableName(source === "visits" ? "ym_sessions" : "ym_hits", config.counter_id, config.connection_id),
     layout: {
       columns,

@@ -1,5 +1,5 @@
 // Text in Metrica's files has backslash escapes, and CSV quoting around those if it holds a double quote.
-import { LINE_FEED } from "#shared/protocol/lines";
+import { LINE_FEED } from "#shared/rows/lines";
 import { JsonBytes } from "./json-bytes.ts";
 
 export const TAB = 0x09;

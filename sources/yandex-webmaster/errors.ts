@@ -1,8 +1,8 @@
 import type { Day } from "#shared/days/calendar";
 import { SECOND } from "#shared/days/clock";
+import { ConfigError, PostponedError, TransientError } from "#shared/errors";
 import { parseErrorBody } from "#shared/http/answers";
 import type { HttpResponse } from "#shared/http/client";
-import { ConfigError, PostponedError, TransientError } from "#shared/protocol/errors";
 import { errorSchema } from "./answers.ts";
 import { SCOPES } from "./config.ts";
 import { unverifiedSite } from "./site.ts";

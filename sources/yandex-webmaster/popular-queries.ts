@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import { addDays, type Day, yesterday } from "#shared/days/calendar";
 import { type DayRange, daysOf, describeDays, setOf } from "#shared/days/ranges";
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import type { Context, Row, RowSink, Stream } from "#shared/source/source";
-import type { Table } from "#shared/tables/layout";
+import type { Table } from "#shared/tables/table";
 import type { Query } from "./answers.ts";
 import { CALLS_AT_ONCE, type Ordering, type SiteApi } from "./api.ts";
 import { RefusalError } from "./errors.ts";

@@ -3,7 +3,7 @@ import type { Served } from "#shared/days/due";
 import { PATHS_REMEMBERED } from "#shared/days/outcome";
 import { type DaySet, describeDays, intersect, setOf, subtract } from "#shared/days/ranges";
 import type { Context, Stream, Work } from "#shared/source/source";
-import type { Table } from "#shared/tables/layout";
+import type { Table } from "#shared/tables/table";
 import type { SiteApi } from "./api.ts";
 import { Collector } from "./exports/collector.ts";
 import { Ledger } from "./exports/ledger.ts";

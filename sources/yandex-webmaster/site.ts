@@ -1,5 +1,5 @@
 import { domainToUnicode } from "node:url";
-import { ConfigError } from "#shared/protocol/errors";
+import { ConfigError } from "#shared/errors";
 import type { Site } from "./answers.ts";
 
 interface Host {

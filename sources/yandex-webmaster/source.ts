@@ -1,7 +1,8 @@
 import { yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
-import { listSites, openSite } from "./api.ts";
-import { type Config, settings, WINDOW_DAYS } from "./config.ts";
+import type { Context } from "#shared/source/source";
+import { listSites, openSite, type SiteApi } from "./api.ts";
+import { type Config, FACTS, settings } from "./config.ts";
 import { NoDataError } from "./errors.ts";
 import { popularQueries } from "./popular-queries.ts";
 import { SerpQueries } from "./serp-queries.ts";
@@ -11,12 +12,35 @@ import { tablesOf } from "./tables.ts";
 import { totalHistory } from "./total-history.ts";
 import { Totals } from "./totals.ts";
 
-export const yandexWebmaster = defineSource<Config>({
-  name: "yandex-webmaster",
+interface Session {
+  config: Config;
+  context: Context;
+  api: SiteApi;
+  totals: Totals;
+}
+
+export const yandexWebmaster = defineSource<Config, Session>({
+  facts: FACTS,
   settings,
-  windowDays: WINDOW_DAYS,
-  reloadDeletes: false,
-  tables: (config) => Object.values(tablesOf(config)),
+  streams: [
+    {
+      table: (config) => tablesOf(config).popular,
+      open: ({ api, totals, context }, table) => popularQueries(table, api, totals, context),
+    },
+    {
+      table: (config) => tablesOf(config).history,
+      open: ({ api, totals, context }, table) => totalHistory(table, api, totals, context.log),
+    },
+    {
+      table: (config) => tablesOf(config).summary,
+      open: ({ api, context }, table) => summary(table, api, context.clock),
+    },
+    { table: (config) => tablesOf(config).important, open: ({ api }, table) => importantUrls(table, api) },
+    {
+      table: (config) => tablesOf(config).serp,
+      open: ({ api, context, config }, table) => new SerpQueries(table, api, context, config.use_paid_quota),
+    },
+  ],
 
   async accounts(access, context) {
     const { sites } = await listSites(access, context);
@@ -40,16 +64,8 @@ export const yandexWebmaster = defineSource<Config>({
     }
   },
 
-  async open(config, context) {
+  async connect(config, context) {
     const api = await openSite(config, context);
-    const tables = tablesOf(config);
-    const totals = new Totals(api, yesterday(context.clock.now()));
-    return [
-      popularQueries(tables.popular, api, totals, context),
-      totalHistory(tables.history, api, totals, context.log),
-      summary(tables.summary, api, context.clock),
-      importantUrls(tables.important, api),
-      new SerpQueries(tables.serp, api, context, config.use_paid_quota),
-    ];
+    return { config, context, api, totals: new Totals(api, yesterday(context.clock.now())) };
   },
 });

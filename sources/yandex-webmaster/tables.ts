@@ -1,12 +1,16 @@
 import { MOSCOW } from "#shared/days/calendar";
-import type { Column, Layout, Table } from "#shared/tables/layout";
+import type { Column, Layout } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
+import type { Table, TableKind } from "#shared/tables/table";
 import type { Config } from "./config.ts";
 import { parseHost } from "./site.ts";
 
 const required = (name: string, type: Column["type"]): Column => ({ name, type, required: true });
 const nullable = (name: string, type: Column["type"]): Column => ({ name, type, nullable: true });
 const time = (name: string): Column => ({ ...nullable(name, "DateTime"), zone: MOSCOW });
+
+/** Webmaster usually publishes a day two or three days late. */
+const LAG_DAYS = 3;
 
 const FIGURES: Column[] = [
   { name: "total_shows", type: "Count" },
@@ -80,21 +84,23 @@ const SERP_QUERIES: Layout = {
   path_column: "path",
 };
 
-/** In the order in which they are read. */
 export function tablesOf({
   host,
   connection_id,
 }: Config): Record<"popular" | "history" | "summary" | "important" | "serp", Table> {
-  const table = (set: string, layout: Layout, key: string[]): Table => ({
+  const table = (set: string, kind: TableKind, layout: Layout, key: string[]): Table => ({
+    id: set,
+    kind,
+    lagDays: LAG_DAYS,
     name: tableName("ywm", parseHost(host)?.name ?? host, connection_id, set),
     layout,
     key,
   });
   return {
-    popular: table("popular_queries", POPULAR_QUERIES, ["date", "query_id"]),
-    history: table("total_history", TOTAL_HISTORY, ["date"]),
-    summary: table("summary", SUMMARY, ["date"]),
-    important: table("important_urls", IMPORTANT_URLS, ["url"]),
-    serp: table("serp_queries", SERP_QUERIES, ["date", "host", "path", "query", "region_id"]),
+    popular: table("popular_queries", "days", POPULAR_QUERIES, ["date", "query_id"]),
+    history: table("total_history", "days", TOTAL_HISTORY, ["date"]),
+    summary: table("summary", "daily_snapshot", SUMMARY, ["date"]),
+    important: table("important_urls", "snapshot", IMPORTANT_URLS, ["url"]),
+    serp: table("serp_queries", "pages", SERP_QUERIES, ["date", "host", "path", "query", "region_id"]),
   };
 }

@@ -2,7 +2,7 @@ import { addDays, type Day, earlier, later } from "#shared/days/calendar";
 import { daysOf } from "#shared/days/ranges";
 import type { Log } from "#shared/protocol/output";
 import type { Row, RowSink, Stream } from "#shared/source/source";
-import type { Table } from "#shared/tables/layout";
+import type { Table } from "#shared/tables/table";
 import type { SiteApi } from "./api.ts";
 import { WINDOW_DAYS } from "./config.ts";
 import { MissingScopeError, NoDataError, RefusalError } from "./errors.ts";

@@ -84,7 +84,12 @@ export class World {
 
   reload(from: string, to: string, deletes: string): void {
     this.subject.config.reload = { from, to, delete: deletes, label: `number ${this.#reloads.length}` };
-    this.#reloads.push({ from, to, delete: this.subject.source.reloadDeletes ? deletes : "nothing", run: this.#runs });
+    this.#reloads.push({
+      from,
+      to,
+      delete: this.subject.source.prepare(this.subject.config).tables[0].reloadDeletes ? deletes : "nothing",
+      run: this.#runs,
+    });
     this.story.push(`reload ${from} to ${to}, delete ${deletes}`);
   }
 

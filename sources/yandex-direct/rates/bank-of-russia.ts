@@ -1,6 +1,6 @@
 import { XMLParser } from "fast-xml-parser";
 import { z } from "zod";
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import { ONE, over, ratioOf } from "../money.ts";
 import { failureOf, type Provider, rateTable } from "./provider.ts";
 

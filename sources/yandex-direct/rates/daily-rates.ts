@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { addDays, type Day, daySchema, utcDay } from "#shared/days/calendar";
-import { messageOf, OutputClosedError, TransientError } from "#shared/protocol/errors";
+import { messageOf, OutputClosedError, TransientError } from "#shared/errors";
 import type { Context } from "#shared/source/source";
 import type { Config } from "../config.ts";
 import { ONE, over, type Ratio } from "../money.ts";

@@ -1,6 +1,6 @@
 import type { Day } from "#shared/days/calendar";
+import { TransientError } from "#shared/errors";
 import type { HttpRequest, HttpResponse } from "#shared/http/client";
-import { TransientError } from "#shared/protocol/errors";
 import type { Ratio } from "../money.ts";
 
 export interface Conversion {

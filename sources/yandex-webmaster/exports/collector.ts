@@ -1,6 +1,6 @@
 import { DAY, MINUTE, SECOND } from "#shared/days/clock";
 import { daysOf, describeDays, subtract } from "#shared/days/ranges";
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import type { TaskStatus } from "../answers.ts";
 import { RefusalError } from "../errors.ts";
 import { download } from "./download.ts";
@@ -85,7 +85,7 @@ export class Collector {
     const stored = await work.store({
       days: task.days,
       paths: task.paths,
-      stamp: { ...work.stamp, reload: task.reload },
+      orderContext: { ...work.orderContext, reload: task.reload },
       async read(sink) {
         alive = await download(link, silenceMs, (chunks) => writeExport(chunks, task, work.columns, sink));
         if (!alive) for (const day of daysOf(task.days)) sink.leaveDay(day);

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, it } from "vitest";
-import { TransientError } from "#shared/protocol/errors";
+import { TransientError } from "#shared/errors";
 import { serve } from "#simulator/http";
 import { download } from "./download.ts";
 

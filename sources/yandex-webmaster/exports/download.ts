@@ -1,8 +1,8 @@
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { messageOf, TransientError } from "#shared/errors";
 import { type HttpResponse, request, UNPACKING } from "#shared/http/client";
-import { messageOf, TransientError } from "#shared/protocol/errors";
-import { MEBIBYTE } from "#shared/protocol/lines";
+import { MEBIBYTE } from "#shared/rows/lines";
 import { isPassing } from "../errors.ts";
 
 const SERVICE = "Webmaster's file storage";

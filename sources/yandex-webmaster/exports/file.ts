@@ -3,9 +3,9 @@
 
 import type { Day } from "#shared/days/calendar";
 import { daysOf } from "#shared/days/ranges";
-import { byteText, plainText, wellFormed } from "#shared/protocol/byte-text";
-import { lineBlocks, MAX_LINE_BYTES } from "#shared/protocol/lines";
 import { RECORD_END } from "#shared/protocol/messages";
+import { byteText, plainText, wellFormed } from "#shared/rows/byte-text";
+import { lineBlocks, MAX_LINE_BYTES } from "#shared/rows/lines";
 import type { RowSink } from "#shared/source/source";
 import type { Column } from "#shared/tables/layout";
 import { pathFinder } from "./paths.ts";

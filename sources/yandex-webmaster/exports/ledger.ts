@@ -51,7 +51,7 @@ export class Ledger {
 
   constructor(work: Work, now: number) {
     this.#work = work;
-    const memo = work.recall(memoSchema);
+    const memo = work.loadState(memoSchema);
     if (!memo) return;
     const paths: string[] = JSON.parse(inflateSync(Buffer.from(memo.paths, "base64")).toString());
     this.#tasks = memo.tasks.map((task) => ({ ...task, paths: task.paths.flatMap((index) => paths[index] ?? []) }));
@@ -69,7 +69,7 @@ export class Ledger {
 
   /** Days not to pay for now. A new reload frees them. */
   held(now: number): DaySet {
-    const { reload } = this.#work.stamp;
+    const { reload } = this.#work.orderContext;
     return union(...this.#holds.filter((hold) => now < endOf(hold) && hold.reload === reload).map(({ days }) => days));
   }
 
@@ -86,15 +86,15 @@ export class Ledger {
       // Two tasks that were under way together are one try.
       const before = this.#holds.filter(({ days, since }) => since <= orderedAt && intersect(days, unreadable).length);
       const strikes = Math.max(0, ...before.map((hold) => hold.strikes)) + 1;
-      this.#holds.push({ days: unreadable, strikes, since: now, reload: this.#work.stamp.reload });
+      this.#holds.push({ days: unreadable, strikes, since: now, reload: this.#work.orderContext.reload });
     }
     return this.#save();
   }
 
   #save(): Promise<void> {
-    if (this.#tasks.length + this.#holds.length === 0) return this.#work.remember(undefined);
+    if (this.#tasks.length + this.#holds.length === 0) return this.#work.saveState(undefined);
     const paths = [...new Set(this.#tasks.flatMap((task) => task.paths))];
-    return this.#work.remember({
+    return this.#work.saveState({
       paths: deflateSync(JSON.stringify(paths)).toString("base64"),
       tasks: this.#tasks.map((task) => ({ ...task, paths: task.paths.map((path) => paths.indexOf(path)) })),
       holds: this.#holds,

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { SECOND } from "#shared/days/clock";
 import { type DaySet, daysOf, describeDays, intersect, setOf, subtract, union } from "#shared/days/ranges";
+import { TransientError } from "#shared/errors";
 import { retry } from "#shared/http/retry";
-import { TransientError } from "#shared/protocol/errors";
-import { plural } from "#shared/protocol/plural";
 import type { Context, Work } from "#shared/source/source";
+import { plural } from "#shared/text/plural";
 import type { Limit, Receipt } from "../answers.ts";
 import type { SiteApi } from "../api.ts";
 import { RefusalError } from "../errors.ts";
@@ -90,7 +90,7 @@ export class OrderRound {
     } catch (error) {
       return this.#heed(error, order, paid);
     }
-    await ledger.keep({ ...order, id: receipt.task_id, orderedAt: clock.now(), reload: work.stamp.reload });
+    await ledger.keep({ ...order, id: receipt.task_id, orderedAt: clock.now(), reload: work.orderContext.reload });
     if (!paid) this.#left.free = receipt.free_quota_remaining ?? undefined;
     const pages = plural(order.paths.length, "page");
     log.info(`${name}: ordered ${pages} for ${describeDays(order.days)} on ${paid ? "paid" : "free"} units.`);

@@ -2,7 +2,7 @@
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { type Day, typedDay } from "../days/calendar.ts";
-import { ConfigError } from "./errors.ts";
+import { ConfigError } from "../errors.ts";
 
 export const bare = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 

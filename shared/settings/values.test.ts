@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
 import { sourceSettings } from "../source/settings.ts";
-import { choice, digits, list, parseSettings } from "./settings.ts";
-import { secretsOf, specOf } from "./spec.ts";
+import { secretsOf, specOf } from "./form.ts";
+import { choice, digits, list, parseSettings } from "./values.ts";
 
 const settings = sourceSettings(
-  { title: "Test", scopes: ["read"], apiUrl: "http://127.0.0.1", lookbackDays: 3, windowDays: 7 },
+  { formTitle: "Test", scopes: ["read"], apiUrl: "http://127.0.0.1", lookbackDays: 3, windowDays: 7 },
   { fields: list(choice(["CampaignId", "AdId"]), 5).default(["AdId"]), goals: list(digits(), 5).optional() },
 );
 const parse = (more) => parseSettings(settings, { access_token: "token", connection_id: 1, ...more });

@@ -1,7 +1,7 @@
 import { close, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf } from "../protocol/errors.ts";
+import { messageOf } from "../errors.ts";
 
 /** Bytes kept on disk instead of in memory. The file has no name, so the system frees it however the process ends. */
 export class ScratchFile {

@@ -21,5 +21,5 @@ export const RECORDS = {
 
 export type Kind = keyof typeof RECORDS;
 export type RecordOf<K extends Kind> = z.infer<(typeof RECORDS)[K]>;
-export type Run = RecordOf<"run">;
+export type RunRecord = RecordOf<"run">;
 export type Told = RecordOf<"told">;

@@ -3,8 +3,8 @@ import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
 import { SECOND } from "#shared/days/clock";
-import type { Ledger } from "./ledger.ts";
 import type { RecordOf } from "./records.ts";
+import type { StateStore } from "./state-store.ts";
 
 type Holder = RecordOf<"lease">;
 
@@ -27,23 +27,23 @@ function isAlive(holder: Holder, embedded: boolean): boolean {
 }
 
 /** Who runs each connection now, by its key. */
-export async function holdersOf(ledger: Ledger, embedded: boolean, except?: string): Promise<Map<string, Holder>> {
-  const leases = [...(await ledger.read("lease", LIFE_SECONDS))];
+export async function holdersOf(store: StateStore, embedded: boolean, except?: string): Promise<Map<string, Holder>> {
+  const leases = [...(await store.read("lease", LIFE_SECONDS))];
   const live = leases.filter(([id, holder]) => id !== except && isAlive(holder, embedded));
   return new Map(live.flatMap(([, holder]) => holder.keys.map((key) => [key, holder])));
 }
 
 /** One run's hold on its connections: a record that it renews for as long as it lives. */
 export class Lease {
-  readonly #ledger: Ledger;
+  readonly #store: StateStore;
   readonly #embedded: boolean;
   readonly #id = randomUUID();
   readonly #inTurn = pLimit(1);
   #keys: string[] = [];
   #heartbeat: NodeJS.Timeout | undefined;
 
-  constructor(ledger: Ledger, embedded: boolean) {
-    this.#ledger = ledger;
+  constructor(store: StateStore, embedded: boolean) {
+    this.#store = store;
     this.#embedded = embedded;
   }
 
@@ -53,9 +53,9 @@ export class Lease {
    */
   async take(keys: string[]): Promise<Map<string, Holder>> {
     for (let claim = 1; ; claim++) {
-      const before = await holdersOf(this.#ledger, this.#embedded, this.#id);
+      const before = await holdersOf(this.#store, this.#embedded, this.#id);
       await this.#hold(keys.filter((key) => !before.has(key)));
-      const rivals = await holdersOf(this.#ledger, this.#embedded, this.#id);
+      const rivals = await holdersOf(this.#store, this.#embedded, this.#id);
       const uncontested = this.#keys.filter((key) => !rivals.has(key));
       const contested = uncontested.length < this.#keys.length;
       if (!contested || claim === CLAIMS) {
@@ -80,6 +80,6 @@ export class Lease {
 
   #hold(keys: string[]): Promise<void> {
     this.#keys = keys;
-    return this.#inTurn(() => this.#ledger.save("lease", [this.#id, { ...ME, keys }]));
+    return this.#inTurn(() => this.#store.save("lease", [this.#id, { ...ME, keys }]));
   }
 }

@@ -1,4 +1,4 @@
-import { MEBIBYTE } from "#shared/protocol/lines";
+import { MEBIBYTE } from "#shared/rows/lines";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 
 /** Each insert has a fixed cost and makes a part for each day, while two blocks are held in memory. */
@@ -6,7 +6,7 @@ const BLOCK_BYTES = 24 * MEBIBYTE;
 const FIRST_BYTES = 256 * 1024;
 
 /** Gathers rows into blocks for a staging table. One block is inserted while the next one fills. */
-export class Batch {
+export class StagingWriter {
   readonly #insert: (rows: Uint8Array) => Promise<void>;
   /** Takes the place of each row's closing brace. */
   readonly #rowEnd: Buffer;

@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
-import { ConfigError, messageOf } from "./errors.ts";
-import { jsonIn } from "./json.ts";
-import { MEBIBYTE } from "./lines.ts";
+import { ConfigError, messageOf } from "../errors.ts";
+import { MEBIBYTE } from "../rows/lines.ts";
+import { jsonIn } from "../text/json.ts";
 
 const MAX_FILE_BYTES = 256 * MEBIBYTE;
 

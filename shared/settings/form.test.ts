@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { section, text } from "./settings.ts";
-import { specOf } from "./spec.ts";
+import { specOf } from "./form.ts";
+import { section, text } from "./values.ts";
 
 describe("Airbyte's form", () => {
   it("shows the default and the examples of a value that is tidied first", () => {

@@ -1,12 +1,11 @@
-import { tableExists } from "#destination/tables/stored-table";
-import { engineIn, everywhere, literal, qualified } from "#destination/warehouse/sql";
-import type { Warehouse } from "#destination/warehouse/warehouse";
+import type { Warehouse } from "#destination/index";
+import { engineIn, everywhere, literal, qualified, tableExists } from "#destination/index";
 import { type Kind, RECORDS, type RecordOf } from "./records.ts";
 
 const TABLE = "_romi_state";
 
 /** romi's own records. They live beside the tables, so that a run needs nothing from the machine of the last one. */
-export class Ledger {
+export class StateStore {
   readonly #warehouse: Warehouse;
 
   constructor(warehouse: Warehouse) {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JsonSchema, Spec } from "./messages.ts";
+import type { JsonSchema, Spec } from "../protocol/messages.ts";
 
 /** Turns a config schema into Airbyte's form. Fields stand in the schema's order; `.meta()` gives the rest. */
 export function specOf(settings: z.ZodType): Spec {
