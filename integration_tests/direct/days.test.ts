@@ -4,7 +4,7 @@ import { daysOf } from "#shared/days/ranges";
 import { Output } from "#shared/protocol/output";
 import { json } from "#simulator/http";
 import { SHOP } from "#simulator/shop";
-import { FIELDS } from "#sources/yandex-direct/fields";
+import { FIELDS } from "#sources/yandex-direct/report/fields";
 import { yandexDirect } from "#sources/yandex-direct/source";
 import { outcomeOf, recorder } from "../support/connection.ts";
 import { shop, TABLE, WEEK } from "./setting.ts";

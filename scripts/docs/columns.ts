@@ -3,7 +3,7 @@ import { parseSettings } from "#shared/settings/values";
 import type { Column, Layout } from "#shared/tables/layout";
 import type { Table } from "#shared/tables/table";
 import { settings as directSettings } from "#sources/yandex-direct/config";
-import { DEFAULT_FIELDS, FIELDS as DIRECT_FIELDS, GOAL_FIELDS } from "#sources/yandex-direct/fields";
+import { DEFAULT_FIELDS, FIELDS as DIRECT_FIELDS, GOAL_FIELDS } from "#sources/yandex-direct/report/fields";
 import { chosenColumns, tableOf as directTable } from "#sources/yandex-direct/tables";
 import { settings as metricaSettings, PAGE_URLS } from "#sources/yandex-metrica-logs/config";
 import { FIELDS, findField, type LogSource } from "#sources/yandex-metrica-logs/fields";

@@ -7,7 +7,7 @@ import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
 import type { Access, Context } from "#shared/source/source";
 import { errorOf, NotYetError } from "./errors.ts";
-import type { ReportOrder } from "./order.ts";
+import type { ReportOrder } from "./report/order.ts";
 
 interface Caller extends Access {
   login?: string;

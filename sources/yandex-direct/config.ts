@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { address, bare, choice, digits, flag, list, percent, section, text, token } from "#shared/settings/values";
 import { type SourceFacts, sourceSettings } from "#shared/source/settings";
-import { DEFAULT_FIELDS, EXCLUDED_BY, FIELDS, isOlderTwin, OLDER_TWINS } from "./fields.ts";
 import { directLogin } from "./login.ts";
+import { DEFAULT_FIELDS, EXCLUDED_BY, FIELDS, isOlderTwin, OLDER_TWINS } from "./report/fields.ts";
 
 export const SCOPES = ["direct:api"];
 export const WINDOW_DAYS = 7;

@@ -5,13 +5,13 @@ import { simulatedClock } from "#simulator/clock";
 import { serve } from "#simulator/http";
 import { currencyOf } from "./account.ts";
 import { DirectApi } from "./api.ts";
-import { EXCLUDED_BY, FIELDS, GOAL_FIELDS, isSortKey } from "./fields.ts";
-import { microsOf, over, scaled } from "./money.ts";
-import { AccountObjects } from "./objects.ts";
+import { microsOf, over, scaled } from "./money/money.ts";
 import { bankOfRussia } from "./rates/bank-of-russia.ts";
 import { openExchangeRates } from "./rates/open-exchange-rates.ts";
 import { KeyRefusedError } from "./rates/provider.ts";
-import { saveReport } from "./report-file.ts";
+import { EXCLUDED_BY, FIELDS, GOAL_FIELDS, isSortKey } from "./report/fields.ts";
+import { saveReport } from "./report/report-file.ts";
+import { AccountObjects } from "./tags/objects.ts";
 
 const folder = process.env.ROMI_REFERENCE_DIR;
 const file = (path) => readFileSync(join(folder, path));

@@ -5,9 +5,9 @@ import type { Context } from "#shared/source/source";
 import { accountsOf, currencyOf } from "./account.ts";
 import { DirectApi } from "./api.ts";
 import { type Config, FACTS, settings } from "./config.ts";
-import { type Advertiser, Loader } from "./loader.ts";
+import { vatFactors } from "./money/vat.ts";
+import { type Advertiser, Loader } from "./report/loader.ts";
 import { tableOf } from "./tables.ts";
-import { vatFactors } from "./vat.ts";
 
 interface Session {
   config: Config;

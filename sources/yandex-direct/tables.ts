@@ -4,8 +4,8 @@ import type { Column } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
 import type { Table } from "#shared/tables/table";
 import type { Config } from "./config.ts";
-import { FIELD_KINDS, type Field, type FieldKind, GOAL_FIELDS, REQUIRED_FIELDS } from "./fields.ts";
-import { TAGS } from "./utm.ts";
+import { FIELD_KINDS, type Field, type FieldKind, GOAL_FIELDS, REQUIRED_FIELDS } from "./report/fields.ts";
+import { TAGS } from "./tags/utm.ts";
 
 /** A column for a field that the user chose. */
 export interface ChosenColumn {

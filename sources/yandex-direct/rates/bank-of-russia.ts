@@ -1,7 +1,7 @@
 import { XMLParser } from "fast-xml-parser";
 import { z } from "zod";
 import { TransientError } from "#shared/errors";
-import { ONE, over, ratioOf } from "../money.ts";
+import { ONE, over, ratioOf } from "../money/money.ts";
 import { failureOf, type Provider, rateTable } from "./provider.ts";
 
 const NAME = "the Bank of Russia";

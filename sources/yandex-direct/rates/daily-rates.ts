@@ -3,7 +3,7 @@ import { addDays, type Day, daySchema, utcDay } from "#shared/days/calendar";
 import { messageOf, OutputClosedError, TransientError } from "#shared/errors";
 import type { Context } from "#shared/source/source";
 import type { Config } from "../config.ts";
-import { ONE, over, type Ratio } from "../money.ts";
+import { ONE, over, type Ratio } from "../money/money.ts";
 import { bankOfRussia } from "./bank-of-russia.ts";
 import { Desk } from "./desk.ts";
 import { oanda } from "./oanda.ts";

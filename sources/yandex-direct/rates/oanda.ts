@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseAnswer, parseErrorBody } from "#shared/http/answers";
-import { ONE, ratioOf } from "../money.ts";
+import { ONE, ratioOf } from "../money/money.ts";
 import { failureOf, KeyRefusedError, type Provider, rateTable } from "./provider.ts";
 
 const NAME = "OANDA";

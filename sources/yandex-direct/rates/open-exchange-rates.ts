@@ -1,7 +1,7 @@
 import { parse } from "lossless-json";
 import { z } from "zod";
 import { parseAnswer, parseErrorBody } from "#shared/http/answers";
-import { ratioOf } from "../money.ts";
+import { ratioOf } from "../money/money.ts";
 import { failureOf, KeyRefusedError, type Provider, rateTable } from "./provider.ts";
 
 const NAME = "Open Exchange Rates";

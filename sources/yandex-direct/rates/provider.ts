@@ -1,7 +1,7 @@
 import type { Day } from "#shared/days/calendar";
 import { TransientError } from "#shared/errors";
 import type { HttpRequest, HttpResponse } from "#shared/http/client";
-import type { Ratio } from "../money.ts";
+import type { Ratio } from "../money/money.ts";
 
 export interface Conversion {
   from: string;

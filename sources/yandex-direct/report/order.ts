@@ -1,8 +1,8 @@
 import type { DayRange } from "#shared/days/ranges";
-import type { Config } from "./config.ts";
+import type { Config } from "../config.ts";
+import { attributionModels } from "../tables.ts";
 import { FIELDS, type Field, GOAL_FIELDS, isOlderTwin, isSortKey, OLDER_TWINS, REQUIRED_FIELDS } from "./fields.ts";
 import { PAGE_ROWS } from "./pages.ts";
-import { attributionModels } from "./tables.ts";
 
 /** What every row's tags are found by. They come first, so that finding them reads little of a line. */
 export const ORIGIN_FIELDS: Field[] = ["Date", "CampaignId", "AdGroupId", "AdId"];

@@ -1,5 +1,5 @@
 import { GrowingBytes } from "#shared/rows/growing-bytes";
-import { DECIMALS } from "./money.ts";
+import { DECIMALS } from "../money/money.ts";
 
 /** For the control characters, `"` (34) and `\` (92). */
 const ESCAPES = Array.from({ length: 93 }, (_, byte) =>

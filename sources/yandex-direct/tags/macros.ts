@@ -1,5 +1,5 @@
-import { NO_VALUE } from "./cells.ts";
-import type { Field } from "./fields.ts";
+import { NO_VALUE } from "../report/cells.ts";
+import type { Field } from "../report/fields.ts";
 
 /** How a report answers a macro. */
 export interface MacroRule {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { JsonBytes } from "./json-bytes.ts";
+import { JsonBytes } from "../report/json-bytes.ts";
 import { microsOf, ONE, ratioOf, scaled } from "./money.ts";
 import { vatFactors } from "./vat.ts";
 

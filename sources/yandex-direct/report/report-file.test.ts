@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { RECORD_END, recordStart } from "#shared/protocol/messages";
-import { ONE } from "./money.ts";
+import { ONE } from "../money/money.ts";
+import { Tagger } from "../tags/tagger.ts";
 import { pagesOf } from "./pages.ts";
 import { RecordWriter } from "./records.ts";
 import { Blocks, saveReport } from "./report-file.ts";
-import { Tagger } from "./tagger.ts";
 
 const fileOf = (headings, rows) =>
   Buffer.from(`${[headings, ...rows].map((cells) => `${cells.join("\t")}\n`).join("")}Total rows: ${rows.length}\n`);

@@ -1,7 +1,7 @@
 import { byteText } from "#shared/rows/byte-text";
-import type { Row } from "./cells.ts";
-import { type Field, OLDER_TWINS } from "./fields.ts";
-import type { JsonBytes } from "./json-bytes.ts";
+import type { Row } from "../report/cells.ts";
+import { type Field, OLDER_TWINS } from "../report/fields.ts";
+import type { JsonBytes } from "../report/json-bytes.ts";
 import { MACRO_RULES, type MacroRule } from "./macros.ts";
 import { type Macro, TAGS, type Tags } from "./utm.ts";
 

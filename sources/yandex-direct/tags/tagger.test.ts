@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { blockOf, Row } from "./cells.ts";
-import { JsonBytes } from "./json-bytes.ts";
+import { blockOf, Row } from "../report/cells.ts";
+import { JsonBytes } from "../report/json-bytes.ts";
 import { Tagger } from "./tagger.ts";
 import { writeTags } from "./templates.ts";
 

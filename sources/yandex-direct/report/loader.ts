@@ -2,19 +2,19 @@ import { z } from "zod";
 import type { Day } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import type { Context, RowSink, Work } from "#shared/source/source";
-import { DirectApi } from "./api.ts";
+import { DirectApi } from "../api.ts";
+import type { Config } from "../config.ts";
+import type { Ratio } from "../money/money.ts";
+import { DailyRates, keptRatesSchema } from "../rates/daily-rates.ts";
+import { type ChosenColumn, chosenColumns, convertedColumn } from "../tables.ts";
+import { AccountObjects } from "../tags/objects.ts";
+import { Tagger } from "../tags/tagger.ts";
 import { placeOf } from "./cells.ts";
-import type { Config } from "./config.ts";
 import { FIELDS, type Field, isSortKey } from "./fields.ts";
-import type { Ratio } from "./money.ts";
-import { AccountObjects } from "./objects.ts";
 import { reportFields, reportOrder } from "./order.ts";
 import { pagesOf } from "./pages.ts";
-import { DailyRates, keptRatesSchema } from "./rates/daily-rates.ts";
 import { RecordWriter } from "./records.ts";
 import { Blocks, type ReportFile, saveReport } from "./report-file.ts";
-import { type ChosenColumn, chosenColumns, convertedColumn } from "./tables.ts";
-import { Tagger } from "./tagger.ts";
 
 export interface Advertiser {
   currency: string;

@@ -1,6 +1,6 @@
 import type { Day } from "#shared/days/calendar";
 import { ConfigError } from "#shared/errors";
-import type { Config } from "./config.ts";
+import type { Config } from "../config.ts";
 import { ONE, over, type Ratio } from "./money.ts";
 
 /** In percent, over the three years that Direct serves. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { DirectApi } from "./api.ts";
-import { NO_VALUE } from "./cells.ts";
-import { InvalidRequestError } from "./errors.ts";
+import type { DirectApi } from "../api.ts";
+import { InvalidRequestError } from "../errors.ts";
+import { NO_VALUE } from "../report/cells.ts";
 import { IdStore } from "./id-store.ts";
 
 type Service = "campaigns" | "adgroups" | "ads" | "keywords";

@@ -2,14 +2,14 @@ import type { Day } from "#shared/days/calendar";
 import { type DayRange, describeDays, has } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
 import type { RowSink } from "#shared/source/source";
+import { microsOf, type Ratio, scaled, times } from "../money/money.ts";
+import { type ChosenColumn, convertedColumn } from "../tables.ts";
+import type { Tagger } from "../tags/tagger.ts";
+import { type Template, writeTags } from "../tags/templates.ts";
 import { type Block, NO_VALUE, placeOf, Row } from "./cells.ts";
 import { FIELD_KINDS } from "./fields.ts";
 import { JsonBytes } from "./json-bytes.ts";
-import { microsOf, type Ratio, scaled, times } from "./money.ts";
 import type { Blocks } from "./report-file.ts";
-import { type ChosenColumn, convertedColumn } from "./tables.ts";
-import type { Tagger } from "./tagger.ts";
-import { type Template, writeTags } from "./templates.ts";
 
 /** What a day's amounts are multiplied by. */
 interface Factors {

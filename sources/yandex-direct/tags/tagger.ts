@@ -1,9 +1,9 @@
 import { byteText, detached, plainText } from "#shared/rows/byte-text";
-import { type Block, placeOf, Row, runPattern } from "./cells.ts";
-import type { Config } from "./config.ts";
-import type { Field } from "./fields.ts";
+import type { Config } from "../config.ts";
+import { type Block, placeOf, Row, runPattern } from "../report/cells.ts";
+import type { Field } from "../report/fields.ts";
+import { ORIGIN_FIELDS } from "../report/order.ts";
 import type { AccountObjects } from "./objects.ts";
-import { ORIGIN_FIELDS } from "./order.ts";
 import { type Template, Templates } from "./templates.ts";
 import { blockTags, linkTags, type Tags, typedTags } from "./utm.ts";
 
