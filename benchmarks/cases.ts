@@ -2,7 +2,7 @@ import { daysBetween } from "#shared/days/calendar";
 import type { SimulatedYandex } from "#simulator/index";
 import { shopCounter } from "#simulator/metrica/index";
 import { SHOP } from "#simulator/shop";
-import { FIELDS } from "#sources/yandex-metrica-logs/fields";
+import { FIELDS } from "#sources/yandex-metrica-logs/fields/fields";
 import { romi, WAREHOUSE } from "./commands.ts";
 import { shell } from "./measure.ts";
 import { type Connection, firstOfLast, NEWEST_DAY, type Stand } from "./stand.ts";

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { settings } from "#sources/yandex-metrica-logs/config";
-import { fieldOf } from "#sources/yandex-metrica-logs/fields";
+import { fieldOf } from "#sources/yandex-metrica-logs/fields/fields";
 import { COUNTER, tableOf } from "#sources/yandex-metrica-logs/tables";
 import { version } from "../package.json";
 import { meter, quoted, type Role } from "./measure.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { DAY } from "#shared/days/clock";
-import { FIELDS } from "#sources/yandex-metrica-logs/fields";
+import { FIELDS } from "#sources/yandex-metrica-logs/fields/fields";
 import { scratchDirectory } from "../support/executables.ts";
 import { connectedCounter, VISITS, WEEK, YESTERDAY } from "./counter.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { shopCounter } from "#simulator/metrica/index";
-import { FIELDS, findField } from "#sources/yandex-metrica-logs/fields";
+import { FIELDS, findField } from "#sources/yandex-metrica-logs/fields/fields";
 import { connectedCounter, HITS, VISITS, WEEK, YESTERDAY } from "./counter.ts";
 
 const TABLES = { visits: VISITS, hits: HITS };

@@ -6,7 +6,7 @@ import { settings as directSettings } from "#sources/yandex-direct/config";
 import { DEFAULT_FIELDS, FIELDS as DIRECT_FIELDS, GOAL_FIELDS } from "#sources/yandex-direct/report/fields";
 import { chosenColumns, tableOf as directTable } from "#sources/yandex-direct/tables";
 import { settings as metricaSettings, PAGE_URLS } from "#sources/yandex-metrica-logs/config";
-import { FIELDS, findField, type LogSource } from "#sources/yandex-metrica-logs/fields";
+import { FIELDS, findField, type LogSource } from "#sources/yandex-metrica-logs/fields/fields";
 import { tableOf as metricaTable } from "#sources/yandex-metrica-logs/tables";
 import { yandexWebmaster } from "#sources/yandex-webmaster/source";
 import { code, table } from "./markdown.ts";

@@ -7,7 +7,7 @@ import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
 import type { Access, Context } from "#shared/source/source";
 import { errorOf, RefusalError } from "./errors.ts";
-import type { LogPlan } from "./log-set.ts";
+import type { LogPlan } from "./orders/log-set.ts";
 
 const SERVICE = "Metrica";
 const COUNTERS_PER_PAGE = 1000;

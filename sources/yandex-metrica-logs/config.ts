@@ -1,7 +1,15 @@
 import type { z } from "zod";
 import { bare, choice, flag, integer, list, nearest, text } from "#shared/settings/values";
 import { type SourceFacts, sourceSettings } from "#shared/source/settings";
-import { ATTRIBUTIONS, FIELDS, findField, isWithdrawn, type LogSource, servedModel, writtenModel } from "./fields.ts";
+import {
+  ATTRIBUTIONS,
+  FIELDS,
+  findField,
+  isWithdrawn,
+  type LogSource,
+  servedModel,
+  writtenModel,
+} from "./fields/fields.ts";
 
 export const SCOPES = ["metrika:read"];
 export const WINDOW_DAYS = 7;

@@ -3,10 +3,10 @@ import { defineSource } from "#shared/source/connector";
 import type { Context, StreamDefinition } from "#shared/source/source";
 import { LogsApi, listCounters } from "./api.ts";
 import { type Config, FACTS, settings } from "./config.ts";
-import { Desk } from "./desk.ts";
-import { type LogSource, servedModel } from "./fields.ts";
-import { type Choice, logSet } from "./log-set.ts";
-import { LogStream } from "./log-stream.ts";
+import { type LogSource, servedModel } from "./fields/fields.ts";
+import { Desk } from "./orders/log-queue.ts";
+import { type Choice, logSet } from "./orders/log-set.ts";
+import { LogStream } from "./orders/log-stream.ts";
 import { sourcesOf, tableOf } from "./tables.ts";
 
 interface Connected {

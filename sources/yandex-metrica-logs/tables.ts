@@ -2,7 +2,7 @@ import type { Column } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
 import type { Table } from "#shared/tables/table";
 import { type Config, PAGE_URLS, REQUIRED } from "./config.ts";
-import { FIELDS, type Field, fieldOf, type LogSource, PLACEHOLDER, servedModel } from "./fields.ts";
+import { FIELDS, type Field, fieldOf, type LogSource, PLACEHOLDER, servedModel } from "./fields/fields.ts";
 
 /**
  * UTC+3 all year and in all years, which Moscow was not. Times of an unknown zone get it too: without clock changes,

@@ -1,8 +1,8 @@
 import { SLACK } from "#shared/rows/growing-bytes";
 import { MEBIBYTE } from "#shared/rows/lines";
 import { ScratchFile } from "#shared/rows/scratch-file";
+import { viewOf } from "../file/json-bytes.ts";
 import { HEAD, hashOf } from "./entries.ts";
-import { viewOf } from "./json-bytes.ts";
 
 const SMALLEST_BUCKET = 2 * MEBIBYTE;
 const PAGE_BYTES = 32 * 1024;

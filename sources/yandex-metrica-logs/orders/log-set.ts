@@ -1,10 +1,10 @@
 import { addDays, type Day, earlier, later } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import type { Column } from "#shared/tables/layout";
-import { PAGE_URLS } from "./config.ts";
-import { type Attribution, fieldOf, type LogSource, PLACEHOLDER } from "./fields.ts";
+import { PAGE_URLS } from "../config.ts";
+import { type Attribution, fieldOf, type LogSource, PLACEHOLDER } from "../fields/fields.ts";
+import { COUNTER } from "../tables.ts";
 import { type Owner, signature } from "./signature.ts";
-import { COUNTER } from "./tables.ts";
 
 /** What a stream wants of each day. */
 export interface Choice {

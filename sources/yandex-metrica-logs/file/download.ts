@@ -2,7 +2,7 @@ import { TransientError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
 import { wellFormed } from "#shared/rows/byte-text";
 import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/rows/lines";
-import type { LogRequest, LogsApi } from "./api.ts";
+import type { LogRequest, LogsApi } from "../api.ts";
 
 /** Takes the lines below a part's header, in blocks of whole lines of valid UTF-8. */
 export type BlockReader = (block: Buffer) => Promise<void> | void;

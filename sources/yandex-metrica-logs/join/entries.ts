@@ -1,5 +1,5 @@
 // In a join, what is needed of a line is kept as it came, behind a head by which it is matched and sorted.
-import { BAD, numberIn, ZERO } from "./scalar-cells.ts";
+import { BAD, numberIn, ZERO } from "../file/scalar-cells.ts";
 
 /** The offsets in a head. An id is kept as two numbers: its last nine digits, and those before them. */
 export const HEAD = {

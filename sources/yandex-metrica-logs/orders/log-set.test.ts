@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { parseSettings } from "#shared/settings/values";
-import { settings } from "./config.ts";
-import { ATTRIBUTIONS, FIELDS, findField } from "./fields.ts";
+import { settings } from "../config.ts";
+import { ATTRIBUTIONS, FIELDS, findField } from "../fields/fields.ts";
+import { tableOf } from "../tables.ts";
 import { logSet } from "./log-set.ts";
 import { isSignedBy, signature } from "./signature.ts";
-import { tableOf } from "./tables.ts";
 
 const configOf = (more) => parseSettings(settings, { access_token: "t", connection_id: 7, counter_id: 5, ...more });
 const all = (source) => FIELDS[source].map(({ column }) => column);

@@ -1,6 +1,6 @@
 // Metrica's list of logs shows no owner. So each log of ours opens with the date and ten fields in an order that
 // stands for its connection and stream. A log left by an older release is known by it too, so none of this may change.
-import { findField, type LogSource } from "./fields.ts";
+import { findField, type LogSource } from "../fields/fields.ts";
 
 /** Whose log it is. `stream` differs from the log's source for the hits behind `PageURLs`. */
 export interface Owner {

@@ -1,17 +1,17 @@
 import { daysBetween } from "#shared/days/calendar";
 import { LINE_FEED } from "#shared/rows/lines";
 import type { Column } from "#shared/tables/layout";
+import { PAGE_URLS } from "../config.ts";
+import { CLOSE, COMMA } from "../file/cells.ts";
+import type { BlockReader } from "../file/download.ts";
+import { literal, viewOf } from "../file/json-bytes.ts";
+import { type LogPart, RowReader } from "../file/log-file.ts";
+import type { Records } from "../file/records.ts";
+import { BAD } from "../file/scalar-cells.ts";
+import { FIRST_PAGES_DAY, type LogPlan } from "../orders/log-set.ts";
 import { Buckets } from "./buckets.ts";
-import { CLOSE, COMMA } from "./cells.ts";
-import { PAGE_URLS } from "./config.ts";
-import type { BlockReader } from "./download.ts";
 import { groupsOf, HEAD } from "./entries.ts";
-import { literal, viewOf } from "./json-bytes.ts";
 import { KeyReader, NO_PAGE } from "./keys.ts";
-import { type LogPart, RowReader } from "./log-file.ts";
-import { FIRST_PAGES_DAY, type LogPlan } from "./log-set.ts";
-import type { Records } from "./records.ts";
-import { BAD } from "./scalar-cells.ts";
 
 const PAGES_OPENING = literal(`"${PAGE_URLS}":[`);
 const URL: Column = { name: "URL", type: "String" };

@@ -3,11 +3,11 @@ import { type DayRange, daysOf } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
 import { LINE_FEED, MEBIBYTE } from "#shared/rows/lines";
 import type { RowSink } from "#shared/source/source";
+import { COUNTER } from "../tables.ts";
 import type { BlockReader } from "./download.ts";
 import { JsonBytes, type Literal, literal, viewOf } from "./json-bytes.ts";
 import type { RowReader } from "./log-file.ts";
 import { BAD } from "./scalar-cells.ts";
-import { COUNTER } from "./tables.ts";
 
 /** A join's piece fits a pipe's buffer, so that the reader has it while the next is made. */
 const BYTES_PER_WRITE = 60_000;

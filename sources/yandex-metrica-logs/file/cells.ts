@@ -2,10 +2,10 @@
 import type { DayRange } from "#shared/days/ranges";
 import { COLUMN_TYPES, type ColumnTypeName } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
+import { UTC_PLUS_3 } from "../tables.ts";
 import { JsonBytes, literal } from "./json-bytes.ts";
 import { BAD, copyDate, copyDateTime, copyFloat, copyInteger, type IntegerRange } from "./scalar-cells.ts";
 import { skippedTimes, type TimeGap } from "./skipped-times.ts";
-import { UTC_PLUS_3 } from "./tables.ts";
 import {
   BACKSLASH,
   cellEnd,

@@ -4,11 +4,12 @@ import { type DayRange, type DaySet, daysOf, describeDays, subtract, union } fro
 import { TransientError } from "#shared/errors";
 import type { Context, Stream, Work } from "#shared/source/source";
 import type { Table } from "#shared/tables/table";
-import type { LogRequest } from "./api.ts";
-import { batchOf } from "./batch.ts";
-import { type Desk, isAlive } from "./desk.ts";
-import type { LogSource } from "./fields.ts";
+import type { LogRequest } from "../api.ts";
+import type { LogSource } from "../fields/fields.ts";
+import { place } from "./create-logs.ts";
+import { type Desk, isAlive } from "./log-queue.ts";
 import { type Choice, type LogPlan, logSet } from "./log-set.ts";
+import { batchOf } from "./read-order.ts";
 import {
   digestOf,
   isOverdue,
@@ -21,8 +22,7 @@ import {
   waitingDays,
   waitsWithin,
   withWaiting,
-} from "./memo.ts";
-import { place } from "./place.ts";
+} from "./state.ts";
 
 /** A small log may be ready at once. */
 const FIRST_PAUSE_MS = 50;

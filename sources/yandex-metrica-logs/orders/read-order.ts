@@ -2,14 +2,14 @@ import { addDays, type Day, daysBetween } from "#shared/days/calendar";
 import { TransientError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
 import type { Batch, RowSink } from "#shared/source/source";
-import type { LogRequest, LogsApi } from "./api.ts";
-import { CHANGING_DAYS } from "./config.ts";
-import { Downloader } from "./download.ts";
-import { Join } from "./join.ts";
-import { RowReader } from "./log-file.ts";
+import type { LogRequest, LogsApi } from "../api.ts";
+import { CHANGING_DAYS } from "../config.ts";
+import { Downloader } from "../file/download.ts";
+import { RowReader } from "../file/log-file.ts";
+import { Records, recordLines } from "../file/records.ts";
+import { Join } from "../join/join.ts";
 import { type Choice, type LogPlan, wantsPages } from "./log-set.ts";
-import type { Order } from "./memo.ts";
-import { Records, recordLines } from "./records.ts";
+import type { Order } from "./state.ts";
 
 interface ReadyLog extends LogPlan {
   request: LogRequest;

@@ -1,10 +1,10 @@
 import type { Column } from "#shared/tables/layout";
+import { JsonBytes } from "../file/json-bytes.ts";
+import { type LogPart, RowReader } from "../file/log-file.ts";
+import { BAD, dateAt, isDigit, numberIn, timeAt, timeEnd } from "../file/scalar-cells.ts";
+import { cellEnd } from "../file/text-cells.ts";
+import { ID_COLUMN } from "../tables.ts";
 import { HEAD, hasId, setId } from "./entries.ts";
-import { JsonBytes } from "./json-bytes.ts";
-import { type LogPart, RowReader } from "./log-file.ts";
-import { BAD, dateAt, isDigit, numberIn, timeAt, timeEnd } from "./scalar-cells.ts";
-import { ID_COLUMN } from "./tables.ts";
-import { cellEnd } from "./text-cells.ts";
 
 /** For a hit that is no page of any visit. */
 export const NO_PAGE = -2;

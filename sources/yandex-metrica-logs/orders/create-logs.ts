@@ -1,7 +1,7 @@
 import { addDays } from "#shared/days/calendar";
 import { countDays, type DayRange } from "#shared/days/ranges";
-import type { Evaluation } from "./api.ts";
-import type { Desk } from "./desk.ts";
+import type { Evaluation } from "../api.ts";
+import type { Desk } from "./log-queue.ts";
 import type { LogPlan } from "./log-set.ts";
 
 interface Placed {

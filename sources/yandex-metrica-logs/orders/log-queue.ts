@@ -1,9 +1,9 @@
 import { ConfigError, messageOf, PostponedError } from "#shared/errors";
 import { retry } from "#shared/http/retry";
 import type { Context } from "#shared/source/source";
-import type { LogRequest, LogsApi } from "./api.ts";
-import { RefusalError } from "./errors.ts";
-import { findField, type LogSource } from "./fields.ts";
+import type { LogRequest, LogsApi } from "../api.ts";
+import { RefusalError } from "../errors.ts";
+import { findField, type LogSource } from "../fields/fields.ts";
 import type { LogPlan } from "./log-set.ts";
 import { isSignedBy } from "./signature.ts";
 

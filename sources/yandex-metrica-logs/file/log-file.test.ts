@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { COLUMN_TYPES } from "#shared/tables/column-types";
-import { batchOf } from "./batch.ts";
-import { settings } from "./config.ts";
-import { fieldOf } from "./fields.ts";
-import { tableOf } from "./tables.ts";
+import { settings } from "../config.ts";
+import { fieldOf } from "../fields/fields.ts";
+import { batchOf } from "../orders/read-order.ts";
+import { tableOf } from "../tables.ts";
 
 const DAY = "2026-03-29";
 const config = settings.parse({ access_token: "t", connection_id: 1, counter_id: 5 });
