@@ -1,13 +1,13 @@
 import type { Day } from "../days/calendar.ts";
 import { type DaySet, daysOf, describeDays } from "../days/ranges.ts";
 import { RECORD_END } from "../protocol/messages.ts";
-import type { Column } from "../tables/layout.ts";
-import type { Row, RowSink } from "./source.ts";
+import type { Row, RowSink } from "../rows/sink.ts";
+import type { Column, Layout } from "../tables/layout.ts";
 
 interface BatchWire {
   recordStart: string;
   columns: readonly Column[];
-  dayColumn: string | undefined;
+  layout: Layout;
   begin(): Promise<void>;
   records(lines: Uint8Array | string, count: number): Promise<void>;
 }
@@ -16,6 +16,8 @@ const CHARACTERS_PER_WRITE = 256 * 1024;
 
 /** The rows between a begin and its commit, counted by day. */
 export class OpenBatch implements RowSink {
+  readonly layout: Layout;
+  readonly columns: readonly Column[];
   readonly recordStart: string;
   /** The days that are whole so far. */
   readonly rowsByDay = new Map<Day, number>();
@@ -27,6 +29,8 @@ export class OpenBatch implements RowSink {
   #writing: Promise<void> = Promise.resolve();
 
   constructor(days: DaySet, wire: BatchWire) {
+    this.layout = wire.layout;
+    this.columns = wire.columns;
     this.recordStart = wire.recordStart;
     this.#days = days;
     this.#wire = wire;
@@ -40,14 +44,16 @@ export class OpenBatch implements RowSink {
     await this.#wire.begin();
   }
 
+  accepts(day: Day): boolean {
+    if (this.rowsByDay.has(day) || !this.layout.day_column) return true;
+    if (this.#dropped.has(day)) return false;
+    throw new Error(`Yandex sent rows of ${day.slice(0, 50)} when asked for ${describeDays(this.#days)}.`);
+  }
+
   async lines(lines: Uint8Array | string, rowsByDay: ReadonlyMap<Day, number>): Promise<void> {
     let count = 0;
     for (const [day, rows] of rowsByDay) {
-      const before = this.rowsByDay.get(day);
-      if (before !== undefined) this.rowsByDay.set(day, before + rows);
-      else if (this.#wire.dayColumn && !this.#dropped.has(day)) {
-        throw new Error(`Yandex sent rows of ${day} when asked for ${describeDays(this.#days)}.`);
-      }
+      if (this.accepts(day) && this.layout.day_column) this.rowsByDay.set(day, (this.rowsByDay.get(day) ?? 0) + rows);
       count += rows;
     }
     this.total += count;
@@ -68,7 +74,7 @@ export class OpenBatch implements RowSink {
     let lines = "";
     let rowsByDay = new Map<Day, number>();
     for (const row of rows) {
-      const day = String(row[this.#wire.dayColumn ?? ""]);
+      const day = String(row[this.layout.day_column ?? ""]);
       rowsByDay.set(day, (rowsByDay.get(day) ?? 0) + 1);
       lines += this.recordStart + JSON.stringify(row, keys) + RECORD_END;
       if (lines.length < CHARACTERS_PER_WRITE) continue;

@@ -5,6 +5,7 @@ import type { Clock } from "../days/clock.ts";
 import type { Served } from "../days/due.ts";
 import type { DayRange, DaySet } from "../days/ranges.ts";
 import type { Log } from "../protocol/output.ts";
+import type { Row, RowSink } from "../rows/sink.ts";
 import type { Column } from "../tables/layout.ts";
 import type { Table } from "../tables/table.ts";
 import type { OrderContext } from "./order-context.ts";
@@ -115,25 +116,4 @@ export interface Batch {
   lastFinalDay?: Day | undefined;
   /** Resolves only once the download has proved complete. */
   read(sink: RowSink): Promise<void>;
-}
-
-/** Keys are column names, and values are as `COLUMN_TYPES` says they travel. */
-export type Row = Record<string, unknown>;
-
-export interface RowSink {
-  /** A RECORD line is this, the row as a JSON object of `work.columns`, and `RECORD_END`. */
-  readonly recordStart: string;
-  /**
-   * The fast way: ready RECORD lines, and how many of them each day has. They are written while the next ones are made,
-   * so the bytes are free again only once the next call has resolved.
-   */
-  lines(lines: Uint8Array | string, rowsByDay: ReadonlyMap<Day, number>): Promise<void>;
-  /** The plain way. */
-  rows(rows: Iterable<Row>): Promise<void>;
-  /** Keeps a day out of the commit and reports it. The other days go on. */
-  failDay(day: Day, error: unknown): void;
-  /** Keeps a day out of the commit with no failure, as Yandex has not published it. */
-  leaveDay(day: Day): void;
-  /** Discards all that was written to this batch. */
-  restart(): Promise<void>;
 }

@@ -10,6 +10,7 @@ import { ConfigError, messageOf, OutputClosedError, PostponedError, TransientErr
 import { retry } from "../http/retry.ts";
 import { recordStart } from "../protocol/messages.ts";
 import type { Log } from "../protocol/output.ts";
+import type { Row } from "../rows/sink.ts";
 import type { Column } from "../tables/layout.ts";
 import type { Table } from "../tables/table.ts";
 import { plural } from "../text/plural.ts";
@@ -17,7 +18,7 @@ import { commitOf } from "./commit.ts";
 import type { FailedDays } from "./failed-days.ts";
 import { OpenBatch } from "./open-batch.ts";
 import type { OrderContext } from "./order-context.ts";
-import type { Batch, Row, Work } from "./source.ts";
+import type { Batch, Work } from "./source.ts";
 import type { StateWriter } from "./state-writer.ts";
 
 /** What the streams of one run have in common. */
@@ -166,7 +167,7 @@ export class StreamWork implements Work {
     return new OpenBatch(days, {
       recordStart: recordStart(name, clock.now()),
       columns: this.columns,
-      dayColumn: layout.day_column,
+      layout,
       begin: () => {
         const { reload } = this.cursor;
         return writer.state(name, this.cursor, {

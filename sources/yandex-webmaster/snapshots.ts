@@ -2,7 +2,8 @@
 import { today } from "#shared/days/calendar";
 import type { Clock } from "#shared/days/clock";
 import { setOf } from "#shared/days/ranges";
-import type { Row, Stream } from "#shared/source/source";
+import type { Row } from "#shared/rows/sink";
+import type { Stream } from "#shared/source/source";
 import type { Table } from "#shared/tables/table";
 import type { ImportantPage } from "./answers.ts";
 import type { SiteApi } from "./api.ts";

@@ -1,7 +1,8 @@
 import { addDays, type Day, earlier, later } from "#shared/days/calendar";
 import { daysOf } from "#shared/days/ranges";
 import type { Log } from "#shared/protocol/output";
-import type { Row, RowSink, Stream } from "#shared/source/source";
+import type { Row, RowSink } from "#shared/rows/sink";
+import type { Stream } from "#shared/source/source";
 import type { Table } from "#shared/tables/table";
 import type { SiteApi } from "./api.ts";
 import { WINDOW_DAYS } from "./config.ts";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Day } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
-import type { Context, RowSink, Work } from "#shared/source/source";
+import type { RowSink } from "#shared/rows/sink";
+import type { Context, Work } from "#shared/source/source";
 import { DirectApi } from "../api.ts";
 import type { Config } from "../config.ts";
 import type { Ratio } from "../money/money.ts";

@@ -1,7 +1,7 @@
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, describeDays, has } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
-import type { RowSink } from "#shared/source/source";
+import type { RowSink } from "#shared/rows/sink";
 import { microsOf, type Ratio, scaled, times } from "../money/money.ts";
 import { type ChosenColumn, convertedColumn } from "../tables.ts";
 import type { Tagger } from "../tags/tagger.ts";

@@ -2,7 +2,7 @@ import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
 import { LINE_FEED, MEBIBYTE } from "#shared/rows/lines";
-import type { RowSink } from "#shared/source/source";
+import type { RowSink } from "#shared/rows/sink";
 import { COUNTER } from "../tables.ts";
 import type { BlockReader } from "./download.ts";
 import { JsonBytes, type Literal, literal, viewOf } from "./json-bytes.ts";

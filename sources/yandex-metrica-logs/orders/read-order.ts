@@ -1,7 +1,8 @@
 import { addDays, type Day, daysBetween } from "#shared/days/calendar";
 import { TransientError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
-import type { Batch, RowSink } from "#shared/source/source";
+import type { RowSink } from "#shared/rows/sink";
+import type { Batch } from "#shared/source/source";
 import type { LogRequest, LogsApi } from "../api.ts";
 import { CHANGING_DAYS } from "../config.ts";
 import { Downloader } from "../file/download.ts";

@@ -6,7 +6,7 @@ import { daysOf } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
 import { byteText, plainText, wellFormed } from "#shared/rows/byte-text";
 import { lineBlocks, MAX_LINE_BYTES } from "#shared/rows/lines";
-import type { RowSink } from "#shared/source/source";
+import type { RowSink } from "#shared/rows/sink";
 import type { Column } from "#shared/tables/layout";
 import { pathFinder } from "./paths.ts";
 import type { Order } from "./plan.ts";
