@@ -2,12 +2,21 @@ import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { SECOND } from "#shared/days/clock";
 import { type Api, type Call, json, type Reply } from "../http.ts";
-import { authorize, describeCounter, listCounters, openCounter } from "./counter-calls.ts";
+import {
+  authorize,
+  describeCounter,
+  listAccounts,
+  listCounters,
+  listGoals,
+  openCounter,
+  type User,
+} from "./counter-calls.ts";
 import type { LogCalls } from "./log-calls.ts";
 import type { LogQueue } from "./log-queue.ts";
 import type { RateLimits } from "./rate-limits.ts";
-import { readOrder } from "./read-order.ts";
+import { readOrder, required } from "./read-order.ts";
 import { invalid, Refusal } from "./refusal.ts";
+import { report, type TotalsOf } from "./report-call.ts";
 import type { MetricaSettings } from "./settings.ts";
 
 interface Service {
@@ -16,9 +25,11 @@ interface Service {
   queue: LogQueue;
   calls: LogCalls;
   limits: RateLimits;
+  totalsOf: TotalsOf;
 }
 
 const ROOT = "/management/v1/";
+const REPORTS = "/stat/v1/data";
 
 /**
  * A call waits this long, in real time, for big logs to be written, and then sees them as still in progress.
@@ -30,18 +41,23 @@ function expectMethod({ method }: Call, expected: string): void {
   if (method !== expected) throw invalid(`Request method '${method}' not supported`);
 }
 
-function route({ now, settings, queue, calls }: Service, call: Call, token: string, gzip: boolean): Reply {
+function route({ now, settings, queue, calls, totalsOf }: Service, call: Call, user: User, gzip: boolean): Reply {
   const path = call.url.pathname.slice(ROOT.length);
   const query = call.url.searchParams;
   expectMethod(
     call,
     /\/(clean|cancel)$/.test(path) || (/\/logrequests$/.test(path) && call.method === "POST") ? "POST" : "GET",
   );
-  if (path === "counters") return listCounters(query, token, settings, now());
+  if (call.url.pathname === REPORTS) {
+    return report(query, openCounter(Number(required(query, "ids")), user, settings), settings, totalsOf, now());
+  }
+  if (path === "accounts") return listAccounts(user, settings);
+  if (path === "counters") return listCounters(query, user, settings, now());
 
   const [, counterId, rest] = /^counter\/(\d+)(.*)$/.exec(path) ?? [];
-  const counter = openCounter(Number(counterId), token, settings);
+  const counter = openCounter(Number(counterId), user, settings);
   if (rest === "") return json(200, { counter: describeCounter(counter, settings, now()) });
+  if (rest === "/goals") return listGoals(query, counter, settings);
   if (rest === "/logrequests/evaluate") return calls.evaluate(readOrder(query, counter, now()));
   if (rest === "/logrequests") {
     return call.method === "POST" ? calls.create(readOrder(query, counter, now())) : calls.list(counter.id);
@@ -58,18 +74,19 @@ function route({ now, settings, queue, calls }: Service, call: Call, token: stri
 export function metricaApi(service: Service): Api {
   const { settings, queue, limits } = service;
   return async (call) => {
-    if (!call.url.pathname.startsWith(ROOT)) return undefined;
+    const isReport = call.url.pathname === REPORTS;
+    if (!isReport && !call.url.pathname.startsWith(ROOT)) return undefined;
     const gzip = settings.gzip && /\bgzip\b/.test(call.headers["accept-encoding"] ?? "");
     let done: (() => void) | undefined;
     let reply: Reply;
     try {
-      const { token, login } = authorize(call.headers.authorization, settings);
-      done = limits.admit(login);
+      const user = authorize(call, settings);
+      done = limits.admit(user.login, isReport ? "reports" : "management");
       const writing = queue.advance();
       if (writing && call.method === "GET" && /\/logrequest(s|\/\d+)$/.test(call.url.pathname)) {
         await Promise.race([writing, setTimeout(WRITING_WAIT, undefined, { ref: false })]);
       }
-      reply = route(service, call, token, gzip);
+      reply = route(service, call, user, gzip);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       reply = error.reply;

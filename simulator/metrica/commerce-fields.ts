@@ -31,8 +31,8 @@ export function bought({ purchases, start, duration }: Visit): ProductEvent[] {
   }));
 }
 
-export function browsed({ trait, pageViews, start, duration }: Visit): ProductEvent[] {
-  if (pageViews < 3) return [];
+export function browsed({ day, trait, pageViews, start, duration }: Visit): ProductEvent[] {
+  if (pageViews < 3 || !day.ecommerce) return [];
   const end = start + duration;
   // The second time falls on a whole minute where it can, as such times are spelled without seconds.
   return [end, Math.max(start, end - (end % 60))].map((time, place) => ({

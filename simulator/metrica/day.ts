@@ -1,6 +1,7 @@
 import { SECOND } from "#shared/days/clock";
 import { seeded } from "../random.ts";
-import { CAMPAIGNS, campaignClicks, type ShopCampaign } from "../shop.ts";
+import { campaignClicks, type ShopCampaign } from "../shop.ts";
+import { type Goal, type LateReach, withSteps } from "./goals.ts";
 import { WORDINGS, type Wording } from "./scenery.ts";
 import type { Counter, LogSource, MetricaSettings } from "./settings.ts";
 import { DAY_SECONDS, midnightOf, zoneOffset } from "./time.ts";
@@ -12,6 +13,9 @@ export type GivenRow = Record<string, string> | string;
 export interface DayChanges {
   revision: number;
   addedVisits: number;
+  lateReaches: LateReach[];
+  /** The indexes of visits that got a purchase afterwards, once for each. */
+  latePurchases: number[];
   given: Partial<Record<LogSource, GivenRow[]>>;
 }
 
@@ -26,10 +30,14 @@ export interface Day extends DayChanges {
   visits: number;
   /** Visits below `end`, and not of an earlier campaign, are its. Undefined when the volume is set by hand. */
   ads: { campaign: ShopCampaign; end: number }[] | undefined;
+  campaigns: readonly ShopCampaign[];
+  /** Those whose reaches have appeared by now, steps included. */
+  goals: Goal[];
+  ecommerce: boolean;
   wording: Wording;
 }
 
-export const UNCHANGED: DayChanges = { revision: 0, addedVisits: 0, given: {} };
+export const UNCHANGED: DayChanges = { revision: 0, addedVisits: 0, lateReaches: [], latePurchases: [], given: {} };
 
 const VISITS_PER_CLICK = 0.9;
 
@@ -39,12 +47,13 @@ export function planDay(
   counter: Counter,
   date: string,
   changes: DayChanges,
+  ageInDays: number,
 ): Day {
   const random = seeded(seed, "visits", counter.id, date);
   const key = random.int(0, 2 ** 30);
   const midnight = midnightOf(date);
   let paid = 0;
-  const ads = CAMPAIGNS.map((campaign) => {
+  const ads = counter.campaigns.map((campaign) => {
     paid += Math.round(VISITS_PER_CLICK * campaignClicks(seed, campaign, date));
     return { campaign, end: paid };
   });
@@ -59,6 +68,9 @@ export function planDay(
     offset: zoneOffset(counter.timeZone, (midnight + DAY_SECONDS / 2) * SECOND),
     visits: changes.given.visits?.length ?? Math.max(0, usual + changes.addedVisits),
     ads: chosen === undefined ? ads : undefined,
+    campaigns: counter.campaigns,
+    goals: withSteps(counter.goals).filter(({ afterDays }) => !afterDays || afterDays <= ageInDays),
+    ecommerce: counter.ecommerce,
     wording: WORDINGS[text],
   };
 }

@@ -9,9 +9,10 @@ import {
   revenue,
 } from "./commerce-fields.ts";
 import { arrays, except, type Field, only, parallel, scalars, through } from "./field.ts";
+import { GOAL_IDS } from "./goals.ts";
 import { type Hit, hitId } from "./hit.ts";
 import { dayText, timeText } from "./time.ts";
-import { GOAL_IDS, hasCall } from "./visit-fields.ts";
+import { hasCall } from "./visit-fields.ts";
 import { ORIGIN_FIELDS, paramFields, VISIT_PARAMS, VISITOR_FIELDS } from "./visitor-fields.ts";
 
 /** What Yandex writes for a hit with no known visit is not documented, so both likely forms occur. */

@@ -1,20 +1,24 @@
+import { SECOND } from "#shared/days/clock";
 import { daysFrom } from "../calendar.ts";
 import type { Api } from "../http.ts";
 import { metricaApi } from "./api.ts";
 import { type Day, type DayChanges, type GivenRow, planDay, UNCHANGED } from "./day.ts";
 import { DEFAULT_ATTRIBUTION } from "./field-names.ts";
+import { GOAL_IDS } from "./goals.ts";
 import { pageUrls } from "./hit.ts";
 import { logCalls } from "./log-calls.ts";
 import { memoryPart } from "./log-files.ts";
 import { givenCells } from "./log-lines.ts";
 import { isUncleaned, type Log, type LogStatus, logQueue } from "./log-queue.ts";
 import { rateLimits } from "./rate-limits.ts";
+import { type DayTotals, dayTotals } from "./report-totals.ts";
 import type { LoggedDay } from "./rows.ts";
 import { type Counter, defaultSettings, type LogSource, type MetricaSettings, type Order } from "./settings.ts";
-import { DAY_SECONDS, dayText, midnightOf } from "./time.ts";
+import { DAY_SECONDS, dayText, MOSCOW_OFFSET, midnightOf } from "./time.ts";
 import { type TrueRow, type TruthOptions, trueRows } from "./truth.ts";
 
 export { CURRENT_FIELDS } from "./field-names.ts";
+export { GOAL_IDS, type Goal } from "./goals.ts";
 export { type MetricaSettings, shopCounter } from "./settings.ts";
 
 export interface MetricaOptions extends Partial<MetricaSettings> {
@@ -32,6 +36,21 @@ interface MetricaStats {
   refusedForSpace: number;
 }
 
+interface Conversion {
+  /** An offline conversion and a CRM order are goal reaches. A purchase comes through the Measurement Protocol. */
+  kind: "offline" | "crm" | "purchase";
+  /** The visit's index in its day. Default: 0. */
+  visit?: number;
+  /** Default: the shop's goal for this kind. */
+  goalId?: number;
+  /** In roubles. Default: 5,000. A purchase has the price of its product. */
+  price?: number;
+  counterId?: number;
+}
+
+/** How many days old a visit may be for each kind to change it. */
+const CHANGE_WINDOWS = { offline: 21, crm: 111, purchase: 1 };
+
 /** Where a counter id is optional, it defaults to the first counter. */
 export interface MetricaSimulator {
   api: Api;
@@ -41,6 +60,13 @@ export interface MetricaSimulator {
   hits(day: string, options?: TruthOptions): Iterable<TrueRow>;
   /** Changes the duration of every fifth visit and adds visits (1 by default; a negative number removes some). */
   revise(day: string, options?: { addVisits?: number; counterId?: number }): void;
+  /**
+   * Adds a conversion to a visit, or gives the one that it has of that goal a new price. Answers false, and changes
+   * nothing, if the visit does not exist or is too old for this kind.
+   */
+  addConversion(day: string, conversion: Conversion): boolean;
+  /** What a sound report says of the day now, with `reportGap`. */
+  totals(day: string, counterId?: number): DayTotals;
   /** Serves these rows, in this order, in place of the day's own. `undefined` brings those back. */
   serveRows(source: LogSource, day: string, rows: GivenRow[] | undefined, counterId?: number): void;
   /** Adds another service's log, by default a ready one of 1 MB. Returns its id. */
@@ -66,11 +92,22 @@ export function simulateMetrica({ now, seed = 1, ...chosen }: MetricaOptions): M
     return counter;
   }
 
-  function loggedDay(date: string, counterId: number | undefined): LoggedDay {
+  function ageOf(day: string): number {
+    return (midnightOf(dayText(now() / SECOND + MOSCOW_OFFSET)) - midnightOf(day)) / DAY_SECONDS;
+  }
+
+  function plan(day: string, counterId: number | undefined): Day {
     const counter = counterOf(counterId);
-    const plan = (day: string): Day =>
-      planDay(seed, settings, counter, day, changes.get(counter.id + day) ?? UNCHANGED);
-    return { day: plan(date), dayBefore: plan(dayText(midnightOf(date) - DAY_SECONDS)) };
+    return planDay(seed, settings, counter, day, changes.get(counter.id + day) ?? UNCHANGED, ageOf(day));
+  }
+
+  function loggedDay(date: string, counterId: number | undefined): LoggedDay {
+    return { day: plan(date, counterId), dayBefore: plan(dayText(midnightOf(date) - DAY_SECONDS), counterId) };
+  }
+
+  function totalsOf(day: string, counterId?: number, until?: number): DayTotals {
+    const { reportGap } = settings;
+    return dayTotals(plan(day, counterId), typeof reportGap === "function" ? reportGap(day) : reportGap, until);
   }
 
   const queue = logQueue(now, settings, ({ date1, date2, counterId }) =>
@@ -93,7 +130,7 @@ export function simulateMetrica({ now, seed = 1, ...chosen }: MetricaOptions): M
   }
 
   return {
-    api: metricaApi({ now, settings, queue, calls, limits }),
+    api: metricaApi({ now, settings, queue, calls, limits, totalsOf }),
     settings,
     *visits(day, options = {}) {
       for (const [row, visit] of trueRows("visits", loggedDay(day, options.counterId), options)) {
@@ -106,6 +143,17 @@ export function simulateMetrica({ now, seed = 1, ...chosen }: MetricaOptions): M
     revise(day, { addVisits = 1, counterId } = {}) {
       change(day, counterId, (old) => ({ revision: old.revision + 1, addedVisits: old.addedVisits + addVisits }));
     },
+    addConversion(day, { kind, visit = 0, price = 5000, counterId, ...chosen }) {
+      if (ageOf(day) > CHANGE_WINDOWS[kind] || visit >= plan(day, counterId).visits) return false;
+      const { goalId = kind === "crm" ? GOAL_IDS.crmPaid : GOAL_IDS.offline } = chosen;
+      change(day, counterId, ({ lateReaches, latePurchases }) => {
+        if (kind === "purchase") return { latePurchases: [...latePurchases, visit] };
+        const others = lateReaches.filter((reach) => reach.visit !== visit || reach.goalId !== goalId);
+        return { lateReaches: [...others, { visit, goalId, price }] };
+      });
+      return true;
+    },
+    totals: (day, counterId) => totalsOf(day, counterId),
     serveRows(source, day, rows, counterId) {
       // A mistyped field name fails here, in the test, and not later inside a call.
       for (const row of rows ?? []) givenCells(source, row);

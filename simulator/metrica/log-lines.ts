@@ -32,8 +32,10 @@ function* dayLines<Source extends LogSource>(
   const fields = order.fields.map((name) => knownField(source, name, order.attribution));
   const writers = fields.map((field) => cellWriter(field, settings.arrayQuotes));
   const givenRows = logged.day.given[source];
+  const rowLimit = settings.rowLimit?.(logged.day.date, source);
   let row = 0;
   for (const made of ROWS[source](logged, shuffle)) {
+    if (row === rowLimit) return;
     let cells: string[] | null = writers.map((write) => write(made));
     const given = givenRows?.[row];
     if (typeof given === "string") cells = given.split("\t");

@@ -37,8 +37,8 @@ export const isUncleaned = (log: Log): boolean => isInProgress(log) || log.statu
 
 /** Undefined when the content depends on a test's hook. */
 function cacheKey({ order, days, settings }: LogContent): string | undefined {
-  if (!settings.cache || settings.corrupt || days.some(({ day }) => Object.keys(day.given).length > 0))
-    return undefined;
+  if (!settings.cache || settings.corrupt || settings.rowLimit) return undefined;
+  if (days.some(({ day }) => Object.keys(day.given).length > 0)) return undefined;
   const { counterId, source, fields, attribution } = order;
   const { text, partBytes, header, arrayQuotes, gzip } = settings;
   const plans = days.flatMap(({ day, dayBefore }) => [day, dayBefore]).map((day) => ({ ...day, wording: text }));

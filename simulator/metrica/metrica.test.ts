@@ -139,6 +139,44 @@ describe("the simulated Logs API", () => {
   });
 });
 
+describe("the simulated Reporting API", () => {
+  const METRICS = "visits sumGoalReachesAny ecommercePurchases ecommerceRUBConvertedRevenue goal20004revenue";
+  async function reporting(settings) {
+    const started = await start(settings);
+    const usual = { ids: SHOP.counterId, date1: DAY, date2: DAY, dimensions: "ym:s:date", accuracy: "full" };
+    const metrics = METRICS.split(" ").map((name) => `ym:s:${name}`);
+    const ask = (changes) =>
+      started.call(`/../../../../stat/v1/data?${new URLSearchParams({ ...usual, metrics, ...changes })}`);
+    return { ...started, ask };
+  }
+
+  it("adds up what the log holds, with late conversions and a gap in visits", async () => {
+    const { clock, metrica, ask } = await reporting({ visitsPerDay: 300 });
+    metrica.addConversion(DAY, { kind: "crm", visit: 3, price: 100 });
+    metrica.addConversion(DAY, { kind: "crm", visit: 3, price: 70 });
+    const visits = [...metrica.visits(DAY, { fields: ["ym:s:goalsID", "ym:s:purchaseRevenue"] })];
+    const [goals, revenues] = ["goalsID", "purchaseRevenue"].map((name) => visits.flatMap((v) => v[`ym:s:${name}`]));
+    expect(goals.filter((id) => id === 20004)).toHaveLength(1);
+    const revenue = expect.closeTo(revenues.reduce((sum, each) => sum + each));
+    expect((await ask()).data[0].metrics).toEqual([303, goals.length, revenues.length, revenue, 70]);
+
+    clock.advance(20 * 24 * 3600_000);
+    expect(["offline", "crm"].map((kind) => metrica.addConversion(DAY, { kind }))).toEqual([false, true]);
+  });
+
+  it("cuts, samples, lags and refuses as Yandex does", async () => {
+    const { metrica, ask } = await reporting({ visitsPerDay: 5, rateLimits: true, reportsPerFiveMinutes: 5 });
+    const { data, total_rows } = await ask({ date1: "2025-09-01" });
+    expect([data.length, total_rows]).toEqual([100, 132]);
+    expect((await ask({ accuracy: "medium" })).sampled).toBe(true);
+    expect((await ask({ metrics: "ym:s:goal5reaches" })).message).toMatch("ym:s:goal5reaches");
+    Object.assign(metrica.settings, { reportLagSeconds: 6 * 24 * 3600, reportMaxDays: 1 });
+    expect((await ask()).data).toEqual([]);
+    expect((await ask({ date1: "2026-01-09" })).errors[0].error_type).toBe("too_much_rows");
+    expect((await ask()).code).toBe(429);
+  });
+});
+
 const reference = process.env.ROMI_REFERENCE_DIR;
 
 describe.skipIf(!reference)("the simulator's fields", () => {

@@ -50,8 +50,8 @@ export function adOrigin(random: Random, campaign: ShopCampaign, term: string): 
     referer: onSearch ? "https://yandex.ru/" : "https://dzen.ru/",
     orderRate: campaign.orderRate,
     utm: { source: "yandex", medium: "cpc", campaign: campaign.tag, content: banner, term },
-    // Real group ids have passed 2^32.
-    ad: { campaign, group: `55${campaign.id.slice(2)}${group}`, banner, onSearch },
+    // The groups are those of Direct's simulator. The Campaign Wizard has none.
+    ad: { campaign, group: campaign.kind === "wizard" ? "0" : `5${campaign.id}${group % 2}`, banner, onSearch },
   };
 }
 

@@ -5,13 +5,13 @@ import { dayText, midnightOf, todayIn } from "./time.ts";
 
 const MAX_FIELDS_LENGTH = 3000;
 
-function required(query: URLSearchParams, name: string): string {
+export function required(query: URLSearchParams, name: string): string {
   const value = query.get(name);
   if (!value) throw new Refusal(400, "missing_parameter", `Required parameter '${name}' is not present`);
   return value;
 }
 
-function date(query: URLSearchParams, name: string): string {
+export function readDate(query: URLSearchParams, name: string): string {
   const text = required(query, name);
   const midnight = midnightOf(text);
   if (Number.isNaN(midnight) || dayText(midnight) !== text)
@@ -21,8 +21,8 @@ function date(query: URLSearchParams, name: string): string {
 
 /** Where Yandex's rule is unknown (whose "today", when the length is counted), every likely one is applied. */
 export function readOrder(query: URLSearchParams, counter: Counter, now: number): Order {
-  const date1 = date(query, "date1");
-  const date2 = date(query, "date2");
+  const date1 = readDate(query, "date1");
+  const date2 = readDate(query, "date2");
   const source = required(query, "source");
   const fields = required(query, "fields").split(",");
   const attribution = (query.get("attribution") ?? DEFAULT_ATTRIBUTION).toUpperCase();

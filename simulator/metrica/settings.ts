@@ -1,5 +1,6 @@
 import { DAY, SECOND } from "#shared/days/clock";
-import { SHOP } from "../shop.ts";
+import { CAMPAIGNS, SHOP, type ShopCampaign } from "../shop.ts";
+import { type Goal, SHOP_GOALS } from "./goals.ts";
 
 export type LogSource = "visits" | "hits";
 
@@ -15,6 +16,11 @@ export interface Counter {
   permission: string;
   status: "Active" | "Deleted";
   pro: boolean;
+  goals: Goal[];
+  /** Without it, no visit has a purchase. */
+  ecommerce: boolean;
+  /** The Direct campaigns that its ad visits are credited to. Their clicks set the volume, as in the shop's. */
+  campaigns: readonly ShopCampaign[];
 }
 
 export interface Order {
@@ -47,6 +53,25 @@ export interface MetricaSettings {
   badTokenStatus: 401 | 403;
   /** Caps `per_page` in the list of counters. */
   countersPerPage: number;
+  /** By login: the logins whose representative it is. It may read the counters that their tokens may. */
+  represents: Record<string, string[]>;
+  /** Whether a representative must send `ulogin` with the calls about one counter too. Yandex does not say. */
+  uloginEverywhere: boolean;
+  /** What `useDeleted=true` lists. Yandex does not say. */
+  deletedGoals: "added" | "alone";
+
+  /** The share of visits that reports have on top of the logs'. It may be negative. */
+  reportGap: number | ((day: string) => number);
+  reportSampling: "unless-full-accuracy" | "always";
+  /** `data_lag`: reports lack the visits of this many last seconds. */
+  reportLagSeconds: number;
+  /** Metrics that reports give as `null`. The e-commerce ones always are, on a counter without it. */
+  nullMetrics: string[];
+  /** A report of more days is refused as too heavy. */
+  reportMaxDays: number;
+  /** Caps `limit`. */
+  reportRowsPerPage: number;
+  reportsPerFiveMinutes: number;
 
   /** Left undefined, the volume follows the shop's ad clicks: about 1,200 visits a day. */
   visitsPerDay: number | ((day: string, counterId: number) => number) | undefined;
@@ -84,6 +109,8 @@ export interface MetricaSettings {
   arrayQuotes: "by-field" | "plain" | "escaped";
   /** Gets each row's raw cells when a log is prepared, and returns those to write, or `null` to leave the row out. */
   corrupt: ((cells: string[], place: RowPlace) => string[] | null) | undefined;
+  /** Cuts a day in new logs to this many rows, with a size to match, while reports stay right. 0 gives an empty day. */
+  rowLimit: ((day: string, source: LogSource) => number | undefined) | undefined;
   /** Keeps files until `close()`, so that an equal order is not rendered again. */
   cache: boolean;
 }
@@ -99,6 +126,9 @@ export function shopCounter(changes: Partial<Counter> = {}): Counter {
     permission: "own",
     status: "Active",
     pro: false,
+    goals: SHOP_GOALS,
+    ecommerce: true,
+    campaigns: CAMPAIGNS,
     ...changes,
   };
 }
@@ -109,6 +139,16 @@ export function defaultSettings(): MetricaSettings {
     tokens: { [SHOP.token]: SHOP.login },
     badTokenStatus: 403,
     countersPerPage: 1000,
+    represents: {},
+    uloginEverywhere: true,
+    deletedGoals: "alone",
+    reportGap: 0.01,
+    reportSampling: "unless-full-accuracy",
+    reportLagSeconds: 0,
+    nullMetrics: [],
+    reportMaxDays: Number.POSITIVE_INFINITY,
+    reportRowsPerPage: Number.POSITIVE_INFINITY,
+    reportsPerFiveMinutes: 200,
     visitsPerDay: undefined,
     text: "usual",
     prepareMs: SECOND,
@@ -128,6 +168,7 @@ export function defaultSettings(): MetricaSettings {
     header: "as-sent",
     arrayQuotes: "by-field",
     corrupt: undefined,
+    rowLimit: undefined,
     cache: false,
   };
 }

@@ -11,36 +11,21 @@ import {
   revenue,
 } from "./commerce-fields.ts";
 import { arrays, except, type Field, only, parallel, scalars } from "./field.ts";
+import { type Reach, reachesOf } from "./goals.ts";
 import { watchIds } from "./hit.ts";
 import { MOSCOW_OFFSET, timeText } from "./time.ts";
 import type { Visit } from "./visit.ts";
 import { paramFields, VISITOR_FIELDS } from "./visitor-fields.ts";
 
-interface Goal {
-  id: number;
-  serial: number;
-  moscowTime: number;
-  price: number;
-  order: string;
-}
-
-export const GOAL_IDS = { cart: 20001, order: 20002 };
-
 const inMoscow = ({ day }: Visit, wall: number): number => wall - day.offset + MOSCOW_OFFSET;
 
-function goals(visit: Visit): Goal[] {
-  const reached: Goal[] = [];
-  const moscowTime = inMoscow(visit, visit.start + visit.duration);
-  if (visit.pageViews >= 3) reached.push({ id: GOAL_IDS.cart, serial: 1, moscowTime, price: 0, order: "" });
-  for (const [place, purchase] of visit.purchases.entries()) {
-    reached.push({ id: GOAL_IDS.order, serial: place + 1, moscowTime, price: revenue(purchase), order: purchase.id });
-  }
-  return reached;
+function goals(visit: Visit): Reach[] {
+  return reachesOf(visit).map((reach) => ({ ...reach, time: inMoscow(visit, reach.time) }));
 }
 
 /** This array has no quotes, so one empty item can't be told from none. */
 function goalCurrencies(visit: Visit): string[] {
-  const currencies = goals(visit).map(({ order }) => (order ? "RUB" : ""));
+  const currencies = reachesOf(visit).map(({ currency }) => currency);
   return currencies.join() === "" ? [] : currencies;
 }
 
@@ -69,10 +54,10 @@ export const VISIT_FIELDS: Field<Visit>[] = [
   }),
   ...VISITOR_FIELDS,
   ...parallel("goals", goals, [
-    ...scalars<Goal>("UInt32", { ID: ({ id }) => id, SerialNumber: ({ serial }) => serial }),
-    ...scalars<Goal>("DateTime", { DateTime: ({ moscowTime }) => timeText(moscowTime) }),
-    ...scalars<Goal>("Int64", { Price: ({ price }) => String(Math.round(price * 1000)) }),
-    ...scalars<Goal>("String", { Order: ({ order }) => order }),
+    ...scalars<Reach>("UInt32", { ID: ({ id }) => id, SerialNumber: ({ serial }) => serial }),
+    ...scalars<Reach>("DateTime", { DateTime: ({ time }) => timeText(time) }),
+    ...scalars<Reach>("Int64", { Price: ({ price }) => String(Math.round(price * 1000)) }),
+    ...scalars<Reach>("String", { Order: ({ order }) => order }),
   ]),
   ...arrays<Visit>("String", { goalsCurrency: goalCurrencies }),
   ...parallel("purchase", bought, [

@@ -1,5 +1,5 @@
 import { type Random, seeded } from "../random.ts";
-import { CAMPAIGNS, type ShopCampaign } from "../shop.ts";
+import type { ShopCampaign } from "../shop.ts";
 import type { Day } from "./day.ts";
 import { adOrigin, landingUrl, ORGANIC, type Origin, unpaidOrigin } from "./origin.ts";
 import { DEVICES, type Device, type Page, PRODUCTS, type Product, REGIONS, type Region } from "./scenery.ts";
@@ -61,7 +61,7 @@ export function anyPage(random: Random, { wording }: Day): Page {
 function campaignOf(random: Random, day: Day, index: number): ShopCampaign | undefined {
   if (day.ads) return day.ads.find(({ end }) => index < end)?.campaign;
   let draw = random.next() / 0.45;
-  for (const campaign of CAMPAIGNS) {
+  for (const campaign of day.campaigns) {
     draw -= campaign.share;
     if (draw < 0) return campaign;
   }
@@ -75,7 +75,7 @@ function clientId(random: Random, firstSeen: number): string {
 }
 
 function purchasesOf(random: Random, day: Day, index: number, origin: Origin): Purchase[] {
-  if (!random.chance(origin.orderRate)) return [];
+  if (!random.chance(origin.orderRate) || !day.ecommerce) return [];
   const id = `${day.date.replaceAll("-", "").slice(2)}-${index + 1}`;
   const purchase = { id, product: random.pick(PRODUCTS), quantity: random.chance(0.14) ? 2 : 1 };
   // A reloaded thank-you page reports its order again.
@@ -116,7 +116,7 @@ function freshVisit(day: Day, index: number): Visit {
 }
 
 /** One buyer in ten opens the thank-you page again an hour later, and the order shows in that visit too. */
-export function makeVisit(day: Day, index: number): Visit {
+function visitAsMade(day: Day, index: number): Visit {
   const earlier = index % 10 === 9 ? freshVisit(day, index - 1) : undefined;
   if (!earlier?.purchases.length || earlier.start + 3600 >= day.midnight + LATE_EVENING) return freshVisit(day, index);
   const start = earlier.start + 3600;
@@ -131,4 +131,13 @@ export function makeVisit(day: Day, index: number): Visit {
     firstPage: earlier.lastPage,
     purchases: earlier.purchases.slice(0, 1),
   };
+}
+
+export function makeVisit(day: Day, index: number): Visit {
+  const visit = visitAsMade(day, index);
+  for (const [number, buyer] of day.latePurchases.entries()) {
+    const product = PRODUCTS[number % PRODUCTS.length] as Product;
+    if (buyer === index) visit.purchases.push({ id: `${day.date}-late-${number + 1}`, product, quantity: 1 });
+  }
+  return visit;
 }
