@@ -15,6 +15,7 @@ export default defineConfig({
           name: "integration",
           include: ["integration_tests/**/*.test.ts"],
           exclude: [...everywhere, "integration_tests/images/**"],
+          globalSetup: "integration_tests/support/global-set-up.ts",
           testTimeout: 5 * MINUTE,
           hookTimeout: 5 * MINUTE,
         },
@@ -23,7 +24,7 @@ export default defineConfig({
         test: {
           name: "images",
           include: ["integration_tests/images/**/*.test.ts"],
-          globalSetup: "integration_tests/images/global-set-up.ts",
+          globalSetup: ["integration_tests/support/global-set-up.ts", "integration_tests/images/global-set-up.ts"],
           testTimeout: 5 * MINUTE,
           hookTimeout: 15 * MINUTE,
         },

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { settings } from "#sources/yandex-metrica-logs/config";
 import { fieldOf } from "#sources/yandex-metrica-logs/fields/fields";
 import { COUNTER, tableOf } from "#sources/yandex-metrica-logs/tables";
+import { SERVER_PASSWORD } from "../integration_tests/support/server-users.ts";
 import { version } from "../package.json";
 import { meter, quoted, type Role } from "./measure.ts";
 import { type Connection, NEWEST_DAY, node, type Stand } from "./stand.ts";
@@ -32,7 +33,7 @@ export function read(stand: Stand, { source, ...config }: Connection, start = ex
 /** Each connection in turn, from its source into the destination. */
 export function load(stand: Stand, url: string, start = executable, between: string[] = []): string {
   const destination = start(DESTINATION, url === EMBEDDED ? "engine" : "destination");
-  const write = `${destination} write --config ${stand.file("destination.json", { url })}`;
+  const write = `${destination} write --config ${stand.file("destination.json", { url, username: "admin", password: SERVER_PASSWORD })}`;
   return stand.connections.map((one) => [read(stand, one, start), ...between, write].join(" | ")).join(" && ");
 }
 

@@ -12,7 +12,7 @@ export interface Measurement {
   wall: number;
   /** User and system seconds of all measured processes. */
   cpu: number;
-  /** The same for this process, which holds the simulator and the HTTP front. */
+  /** The same for this process, which holds the simulator. */
   standCpu: number;
   /** The highest peak of resident memory in each role, in MB. */
   memory: Partial<Record<Role, number>>;

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { openEmbedded } from "#destination/warehouse/embedded";
-import { httpFront } from "../integration_tests/support/http-front.ts";
+import { startServer } from "../integration_tests/support/server.ts";
 import { assertSameRecords, DATA_TABLES } from "./checks.ts";
 import {
   baseline,
@@ -39,16 +38,8 @@ function overHttp(line: (stand: Stand, url: string) => string): Way {
   return {
     fills: WAREHOUSE,
     async run(stand) {
-      const directory = join(stand.folder, WAREHOUSE);
-      // With no session left open, the engine would start anew for each statement.
-      const engine = await openEmbedded(directory);
-      const front = await httpFront(directory);
-      try {
-        return await measure(stand.folder, line(stand, front.url));
-      } finally {
-        await front.close();
-        await engine.close();
-      }
+      const server = await startServer(join(stand.folder, WAREHOUSE));
+      return measure(stand.folder, line(stand, server.url)).finally(server.stop);
     },
   };
 }

@@ -37,7 +37,12 @@ function definition(column: Column): string {
 export function createTable(database: Database, name: string, layout: Layout): string {
   const day = layout.day_column && identifier(layout.day_column);
   const index = day && layout.partition === "none" ? [`INDEX by_day ${day} TYPE minmax GRANULARITY 1`] : [];
-  const partition = { day: ` PARTITION BY ${day}`, day_number: ` PARTITION BY toYYYYMMDD(${day})`, none: "" };
+  const partition = {
+    day: ` PARTITION BY ${day}`,
+    day_number: ` PARTITION BY toYYYYMMDD(${day})`,
+    month: ` PARTITION BY toYYYYMM(${day})`,
+    none: "",
+  };
   const keys = identifiers(layout.sort_key);
   return (
     `CREATE TABLE IF NOT EXISTS ${everywhere(database, name)} ` +

@@ -8,10 +8,15 @@ export interface Cluster {
   hosts: number;
 }
 
-/** Old servers ship with sample clusters, whose hosts are all the server itself. */
+/**
+ * Leaves out the sample clusters of old stock configs. Most are named "test_…". In another, all hosts are the server
+ * itself: 127.0.0.1, 127.0.0.2 and so on, with one port.
+ */
 export const CLUSTERS_QUERY = `
   SELECT cluster AS name, toUInt32(uniqExact(shard_num)) AS shards, toUInt32(uniqExact(host_name, port)) AS hosts
-  FROM system.clusters WHERE NOT startsWith(cluster, 'test_') GROUP BY cluster HAVING max(is_local) ORDER BY cluster`;
+  FROM system.clusters WHERE NOT startsWith(cluster, 'test_') GROUP BY cluster
+  HAVING max(is_local) AND NOT (hosts > 1 AND uniqExact(port) = 1 AND min(match(host_address, '^(127[.]|::1$)')))
+  ORDER BY cluster`;
 
 /** SQL for a cluster's name, which may be given as a macro such as "{cluster}". */
 export function clusterName(cluster: string): string {

@@ -15,7 +15,7 @@ const LONGEST_STATEMENT = 30 * MINUTE;
 function explained(error: unknown, { url, username }: WarehouseConfig): Error {
   if (error instanceof ConfigError || error instanceof TransientError) return error;
   const message = messageOf(error).trim() || String((error as NodeJS.ErrnoException).code);
-  if (error instanceof ClickHouseError) return refusal(Number(error.code), message, username);
+  if (error instanceof ClickHouseError) return refusal(Number(error.code), `${message} (${error.type})`, username);
   // The client does not know the error format of old servers.
   const code = /^Code: (\d+)/.exec(message)?.[1];
   if (code) return refusal(Number(code), message, username);

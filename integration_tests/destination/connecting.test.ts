@@ -89,13 +89,13 @@ describe.each(BACK_ENDS)("the warehouse (%s)", (backEnd) => {
 describe("check", () => {
   const grant = "ALTER DELETE ON romi.x";
   it.each([
-    [/version/, refused(516, "default: Authentication failed"), /does not let "default" in/],
+    [/version/, refused(516, "default: Authentication failed"), /does not let "romi" in/],
     [/version/, { status: 200, body: '{"version":"22.8.1"}\n' }, /22.8.1 is too old. Upgrade it to 23.3/],
     [/version/, { status: 200, body: "<html>" }, /not as ClickHouse does/],
     [
       /^DELETE/,
       refused(497, `default: Not enough privileges. To execute this query, it's necessary to have the grant ${grant}`),
-      `GRANT ${grant} TO default`,
+      `GRANT ${grant} TO romi`,
     ],
     [/system.clusters/, { status: 200, body: '{"name":"main","shards":1,"hosts":2}\n' }, /Set "cluster" to "main"/],
   ])("names the cure when the answer to %s is wrong", async (pattern, reply, cure) => {

@@ -62,7 +62,7 @@ describe("a failing server", () => {
     ["without partitions", UNPARTITIONED, ["1:old", ""]],
   ])("never doubles or mixes a day in a table %s, whichever reply to a write is lost", async (_, layout, allowed) => {
     const warehouse = await testWarehouse("front");
-    const direct = { config: { ...warehouse.config, url: (await testWarehouse()).config.url } };
+    const direct = { config: { ...warehouse.config, url: (await testWarehouse("http")).config.url } };
     for (let skip = 0; ; skip++) {
       await load(direct, batch(layout, { [D1]: ["old"], [D2]: [] }, { mode: "overwrite" }));
       const fault = { match: statement(/^(?!SELECT|EXISTS)/), skip, drop: true, applied: true };

@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { seeded } from "#simulator/random";
 import { D1, labels, load, state, write } from "../destination/streams.ts";
 import { httpFront, sqlOf } from "../support/http-front.ts";
-import { engineDirectory, testWarehouse } from "../support/warehouse.ts";
+import { testWarehouse } from "../support/warehouse.ts";
 import { seeds } from "./seeds.ts";
 import { allowed, WAYS, whole } from "./ways.ts";
 
@@ -15,7 +15,7 @@ async function interleave(warehouse, inputs, turn, look) {
   const ended = [false, false];
   let wake = () => {};
   const outcomes = inputs.map(async (input, writer) => {
-    const front = await httpFront(await engineDirectory(), (call, run) => {
+    const front = await httpFront(warehouse.config, (call, run) => {
       return new Promise((reply) => {
         waiting[writer] = { sql: sqlOf(call), run, reply };
         wake();
@@ -54,7 +54,7 @@ function turns(seed) {
 for (const seed of seeds(1, 25)) {
   describe(`two writers in order ${seed}`, () => {
     it.each(Object.entries(WAYS))("leave %s whole at every step, or else due again", async (way, input) => {
-      const warehouse = await testWarehouse();
+      const warehouse = await testWarehouse("http");
       await load(warehouse, input("old"));
 
       let last = "old";
@@ -75,7 +75,7 @@ for (const seed of seeds(1, 25)) {
     });
 
     it("never undo each other's pages of a day", async () => {
-      const warehouse = await testWarehouse();
+      const warehouse = await testWarehouse("http");
       const input = WAYS["a page of a day"];
       await load(warehouse, input("old a", "/a") + input("old b", "/b"));
 

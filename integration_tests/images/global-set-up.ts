@@ -6,7 +6,7 @@ export default async function setUp(): Promise<(() => Promise<unknown>) | undefi
   await buildImages([]);
   if (process.env.CLICKHOUSE_URL) return undefined;
   if (!canPull) {
-    console.warn(`${CLICKHOUSE_IMAGE} can't be pulled here, so the embedded engine serves HTTP in its place.`);
+    console.warn(`${CLICKHOUSE_IMAGE} can't be pulled here, so the tests use the server that they start themselves.`);
     return undefined;
   }
   const server = await new GenericContainer(CLICKHOUSE_IMAGE)

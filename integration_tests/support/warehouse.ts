@@ -9,14 +9,15 @@ import type { Engine } from "#destination/warehouse/engine";
 import { identifier } from "#destination/warehouse/sql";
 import { openWarehouse } from "#destination/warehouse/warehouse";
 import type { Call, Fault } from "#simulator/http";
-import { httpFront } from "./http-front.ts";
+import { httpFront, type Login } from "./http-front.ts";
+import { SERVER_PASSWORD, type UserName } from "./server-users.ts";
 
 export const BACK_ENDS = ["embedded", "http"] as const;
 
 export interface TestWarehouse {
   /** The destination's config. A child process can use only that of "http", as this process holds the engine. */
   config: { url: string; database: string; username?: string; password?: string };
-  /** Tables need no database in front. 64-bit integers (count() too) and decimals come as strings. */
+  /** Runs as an administrator. Tables need no database in front. 64-bit integers (count() too) and decimals come as strings. */
   query<Row = Record<string, unknown>>(sql: string): Promise<Row[]>;
   /** The names of the database's tables. */
   tables(): Promise<string[]>;
@@ -28,7 +29,7 @@ export interface TestWarehouse {
 let engine: Promise<{ directory: string; keeper: Engine }> | undefined;
 
 /** The data directory of this process's one engine, which runs until the test file ends. */
-export async function engineDirectory(): Promise<string> {
+async function engineDirectory(): Promise<string> {
   engine ??= (async () => {
     const directory = mkdtempSync(join(tmpdir(), "romi-test-"));
     return { directory, keeper: await openEmbedded(directory) };
@@ -44,35 +45,50 @@ afterAll(async () => {
   rmSync(directory, { recursive: true, force: true });
 });
 
-/**
- * A database that lasts until the calling test ends. "http" is the server at CLICKHOUSE_URL (with any login in the
- * address) if that is set, and else the same as "front": the embedded engine behind HTTP, with faults.
- */
-export async function testWarehouse(
-  backEnd: "embedded" | "http" | "front" = "embedded",
-  database = `test_${randomBytes(6).toString("hex")}`,
-): Promise<TestWarehouse> {
-  const server = backEnd === "http" && process.env.CLICKHOUSE_URL ? new URL(process.env.CLICKHOUSE_URL) : undefined;
-  const direct = server
-    ? {
-        url: server.origin,
-        database,
-        username: decodeURIComponent(server.username) || "default",
-        password: decodeURIComponent(server.password),
-      }
-    : { url: `file:${await engineDirectory()}`, database };
-  const front = backEnd === "embedded" || server ? undefined : await httpFront(await engineDirectory());
-  const warehouse = await openWarehouse(parseWarehouseConfig(direct));
+/** A login on the server that the test run has started. */
+function ownServer(username: UserName): Login {
+  return { url: process.env.ROMI_TEST_SERVER as string, username, password: SERVER_PASSWORD };
+}
+
+function givenServer(): Login | undefined {
+  if (!process.env.CLICKHOUSE_URL) return undefined;
+  const { origin, username, password } = new URL(process.env.CLICKHOUSE_URL);
+  return { url: origin, username: decodeURIComponent(username) || "default", password: decodeURIComponent(password) };
+}
+
+async function testDatabase(admin: Login, loader: Login, database: string, hasFront: boolean): Promise<TestWarehouse> {
+  const warehouse = await openWarehouse(parseWarehouseConfig({ ...admin, database }));
+  const front = hasFront ? await httpFront(loader) : undefined;
   onTestFinished(async () => {
     await front?.close();
     await warehouse.run(`DROP DATABASE IF EXISTS ${identifier(database)} SYNC`);
     await warehouse.close();
   });
   return {
-    config: { ...direct, url: front?.url ?? direct.url },
+    config: { ...loader, database, url: front?.url ?? loader.url },
     query: warehouse.query,
     tables: async () => (await warehouse.query<{ name: string }>("SHOW TABLES")).map(({ name }) => name),
     faults: front?.faults ?? [],
     calls: front?.calls ?? [],
   };
+}
+
+const randomDatabase = (): string => `test_${randomBytes(6).toString("hex")}`;
+
+/**
+ * A database that lasts until the calling test ends. "http" is on a real server, where `config` has a user with the
+ * manual's grants, or else on the one at CLICKHOUSE_URL. "front" is the same behind a proxy that injects faults.
+ */
+export async function testWarehouse(
+  backEnd: "embedded" | "http" | "front" = "embedded",
+  database = randomDatabase(),
+): Promise<TestWarehouse> {
+  const only = backEnd === "embedded" ? { url: `file:${await engineDirectory()}` } : givenServer();
+  const loader = ownServer(database.startsWith("test_") ? "romi" : "admin");
+  return testDatabase(only ?? ownServer("admin"), only ?? loader, database, backEnd === "front");
+}
+
+/** A database on the test run's own server, with this user in `config`. Other users have the same password. */
+export function warehouseOfUser(username: UserName): Promise<TestWarehouse> {
+  return testDatabase(ownServer("admin"), ownServer(username), randomDatabase(), false);
 }

@@ -33,8 +33,8 @@ export const layoutSchema = z
     day_column: columnNameSchema.optional(),
     /** Set where a batch may hold only some paths of a day. */
     path_column: columnNameSchema.optional(),
-    /** By the day column itself, by its number YYYYMMDD, or not at all (then the day column gets a minmax index). */
-    partition: z.enum(["day", "day_number", "none"]),
+    /** By the day column itself, by its number YYYYMMDD, by its month, or not at all (then it gets a minmax index). */
+    partition: z.enum(["day", "day_number", "month", "none"]),
     /**
      * The last columns, filled by the destination. "import": `rc_import_id Nullable(Int32)` and
      * `rc_created_at Nullable(DateTime)`. "created": `rc_created_at DateTime`.

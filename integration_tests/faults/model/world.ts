@@ -6,7 +6,7 @@ import { type SimulatedYandex, simulateYandex } from "#simulator/index";
 import type { Random } from "#simulator/random";
 import { scratchDirectory } from "../../support/executables.ts";
 import { type Gate, httpFront } from "../../support/http-front.ts";
-import { engineDirectory, type TestWarehouse, testWarehouse } from "../../support/warehouse.ts";
+import { type TestWarehouse, testWarehouse } from "../../support/warehouse.ts";
 import { Oracle, type Reload } from "./oracle.ts";
 import { daysFrom, type MakeSubject, moscowToday, type Row, type Subject, shifted } from "./subject.ts";
 
@@ -62,8 +62,8 @@ export class World {
 
   static async open(makeSubject: MakeSubject, random: Random, now: () => number): Promise<World> {
     const yandex = await simulateYandex(now);
-    const warehouse = await testWarehouse();
-    const front = await httpFront(await engineDirectory(), (call, run) => world.gate(call, run));
+    const warehouse = await testWarehouse("http");
+    const front = await httpFront(warehouse.config, (call, run) => world.gate(call, run));
     const world: World = new World(makeSubject(yandex, random, now), yandex, front, warehouse, now, scratchDirectory());
     vi.stubEnv("TMPDIR", world.temporary);
     onTestFinished(async () => {
@@ -163,7 +163,7 @@ export class World {
     }
     expect({
       staging: (await this.warehouse.tables()).filter((name) => /^_romi_(?!loads)/.test(name)),
-      files: [this.temporary, join(await engineDirectory(), "romi-incoming")]
+      files: [this.temporary, join(warehouse.config, "romi-incoming")]
         .flatMap((folder) => readdirSync(folder))
         .filter((name) => !name.startsWith("romi-test-")),
       open: openFiles().filter((path) => path.startsWith(this.temporary)),
