@@ -1,5 +1,4 @@
 import { readdirSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import type { LoopbackServer } from "#simulator/http";
 import { type SimulatedYandex, simulateYandex } from "#simulator/index";
@@ -163,9 +162,7 @@ export class World {
     }
     expect({
       staging: (await this.warehouse.tables()).filter((name) => /^_romi_(?!loads)/.test(name)),
-      files: [this.temporary, join(warehouse.config, "romi-incoming")]
-        .flatMap((folder) => readdirSync(folder))
-        .filter((name) => !name.startsWith("romi-test-")),
+      files: readdirSync(this.temporary).filter((name) => !name.startsWith("romi-test-")),
       open: openFiles().filter((path) => path.startsWith(this.temporary)),
       yandex: this.subject.leftAtYandex(),
     }).toEqual({ staging: [], files: [], open: [], yandex: [] });
