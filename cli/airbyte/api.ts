@@ -4,7 +4,7 @@ import { ConfigError, TransientError } from "#shared/errors";
 import { parseAnswer } from "#shared/http/answers";
 import { request } from "#shared/http/client";
 import { isPassing } from "#shared/http/passing";
-import { redact } from "#shared/http/redaction";
+import { excerpt, redact } from "#shared/http/redaction";
 import { retry } from "#shared/http/retry";
 
 interface AirbyteAccess {
@@ -24,6 +24,8 @@ const PAGE = 100;
 const SILENCE_MS = 10 * MINUTE;
 const LOGIN_CURE =
   'Set AIRBYTE_CLIENT_ID and AIRBYTE_CLIENT_SECRET, in the environment or .env, to what "abctl local credentials" prints.';
+const ROLE_CURE =
+  "It accepted the credentials, but their user lacks a role. Use those of an administrator of the workspace.";
 
 /** Airbyte's public API, from version 1.6. */
 export class AirbyteApi {
@@ -74,9 +76,12 @@ export class AirbyteApi {
     }
     const { status, text } = answer ?? { status: 401, text: "" };
     if (status < 300) return text;
-    if (status === 401 || status === 403) throw new ConfigError(`Airbyte at ${url} refused access. ${LOGIN_CURE}`);
-    const detail = redact(text, [...secrets, credentials?.client_secret ?? "", this.#token ?? ""]).slice(0, 500);
+    const detail = redact(excerpt(text, 500), [...secrets, credentials?.client_secret ?? "", this.#token ?? ""]);
     const problem = `Airbyte answered ${method} ${path} with HTTP ${status}: ${detail}`;
+    if (status === 403 && this.#token) throw new ConfigError(`${problem} ${ROLE_CURE}`);
+    if (status === 401 || status === 403) {
+      throw new ConfigError(`Airbyte at ${url} refused access${detail && `: ${detail}`}. ${LOGIN_CURE}`);
+    }
     if (status === 404) throw new ConfigError(`${problem} Check --url. Airbyte must be 1.6 or later.`);
     if (method === "POST" && path.includes("/definitions/")) {
       throw new Error(`${problem} Airbyte starts the image at this step, so load or push it first.`);

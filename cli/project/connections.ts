@@ -1,5 +1,5 @@
 import { ConfigError } from "#shared/errors";
-import { bare, choice, isObject, parseSettings, section, text } from "#shared/settings/values";
+import { bare, choice, isObject, nearest, parseSettings, section, text } from "#shared/settings/values";
 import type { SourceConnector } from "#shared/source/connector";
 import type { SourceConfig } from "#shared/source/settings";
 import type { Table } from "#shared/tables/table";
@@ -92,17 +92,31 @@ export function connectionsOf(project: Project): Connection[] {
   return connections;
 }
 
-/** The connections with these ids, or all if none is named. */
-export function chooseConnections(project: Project, ids: string[]): Connection[] {
+/** What `--client` gives a command. */
+export interface ClientOption {
+  client?: string | undefined;
+}
+
+function ofClient(path: string, connections: Connection[], typed: string): Connection[] {
+  const names = [...new Set(connections.flatMap(({ client }) => client ?? []))];
+  const name = names.find((one) => one === typed) ?? names.find((one) => bare(one) === bare(typed));
+  if (name) return connections.filter(({ client }) => client === name);
+  const cure = names.length > 0 ? `Did you mean "${nearest(typed, names)}"?` : 'Give connections a "client" there.';
+  throw new ConfigError(`${path} has no client "${typed}". ${cure}`);
+}
+
+/** The connections that a command line names by their ids and by `--client`. With neither, all. */
+export function chooseConnections(project: Project, ids: string[], { client }: ClientOption = {}): Connection[] {
   const all = connectionsOf(project);
   if (all.length === 0) throw new ConfigError(`${project.path} has no connections. Run "romi init" to add them.`);
+  const offered = client === undefined ? all : ofClient(project.path, all, client);
   const wanted = ids.flatMap((id) => id.split(",")).filter(Boolean);
-  const stray = wanted.find((typed) => !all.some(({ id }) => id === Number(typed)));
+  const stray = wanted.find((typed) => !offered.some(({ id }) => id === Number(typed)));
   if (stray !== undefined) {
-    const known = all.map(({ id }) => id).join(", ");
-    throw new ConfigError(`${project.path} has no connection with connection_id ${stray}. It has ${known}.`);
+    const known = offered.map(({ id }) => id).join(", ");
+    throw new ConfigError(`${client ?? project.path} has no connection with connection_id ${stray}. It has ${known}.`);
   }
-  return wanted.length > 0 ? all.filter(({ id }) => wanted.map(Number).includes(id)) : all;
+  return wanted.length > 0 ? offered.filter(({ id }) => wanted.map(Number).includes(id)) : offered;
 }
 
 /** Whether a connection loads the account that these settings name, in whatever spelling. */

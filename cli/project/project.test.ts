@@ -2,8 +2,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, describe, expect, it } from "vitest";
-import { connectionsOf } from "./connections.ts";
+import { afterAll, describe, expect, it, vi } from "vitest";
+import { chooseConnections, connectionsOf } from "./connections.ts";
 import { readVariables, saveVariable } from "./env-file.ts";
 import { openProject } from "./project.ts";
 import { warehouseSettingsOf } from "./warehouse.ts";
@@ -83,17 +83,36 @@ connections:
     ["connections:\n  source: direct", /must be a list/],
     ["connections:\n  - { login: ${A} }", /line 2.*put \$\{NAME\}.* in quotes/],
     ["warehouse:\u00a0\n  url: x", /no-break spaces/],
+    [`connections:\n${direct("login: a, vat: {mode:add}")}`, /no space after a colon at line 2, column 81/],
+    [`connections:\n${direct("login: a, start_date:2026-01-01")}`, /no space after a colon at line 2/],
+    [`connections:\n${direct("login: a, convert_to: USD, EUR")}`, /without a key at line 2.*a list as \[a, b\]/],
+    [`connections:\n${direct("login: a, vat: { mode: add, rate: 20,5 }")}`, /without a key at line 2/],
+    [`connections:\n${direct("login: a, paused")}`, /without a key at line 2/],
+    ["connections:\n  - client: A\n      start_date:2026-01-01", /runs on into the next setting at line 2/],
     ["warehouse:\n\turl: x", /line 2.*spaces, not tabs/],
   ])("names the file, the key and the cure: %j", async (yaml, message) => {
     await expect(connections(yaml)).rejects.toThrow(message);
   });
 
-  it.each(['password: "y0_secret', "password: y0_secret: x", "password: *y0_secret", "password: @y0_secret"])(
-    "never quotes a secret in an error: %s",
-    async (line) => {
-      await expect(open(`warehouse:\n  ${line}\n`)).rejects.toThrow(/^(?!.*y0_secret)/s);
-    },
-  );
+  it.each([
+    ...['"S', "S: x", "*S", "@S", "{{S}}", "{S}", "!S", "&S", "{ [S]: a }"].map((value) => `password: ${value}`),
+    "{ password:S }",
+    "{ password:S url: x }",
+    "{ password: a,S }",
+  ])("never quotes a secret in an error or a warning: %s", async (line) => {
+    const warn = vi.spyOn(process, "emitWarning");
+    await expect(open(`warehouse:\n  ${line.replace("S", "y0_secret")}\n`)).rejects.toThrow(/^(?!.*y0_secret)/s);
+    expect(warn).not.toHaveBeenCalled();
+  });
+
+  it("chooses a client's connections, and offers the nearest name for a typo", async () => {
+    const project = await open(
+      `connections:\n${direct("login: a, client: Окна")}${direct("login: b, client: Velo", 2)}`,
+    );
+    expect(chooseConnections(project, [], { client: " окна" }).map(({ id }) => id)).toEqual([1]);
+    expect(() => chooseConnections(project, [], { client: "Vello" })).toThrow('Did you mean "Velo"?');
+    expect(() => chooseConnections(project, ["1"], { client: "Velo" })).toThrow("Velo has no connection with");
+  });
 
   it.each([
     ["aliases", (n: number) => `[${`*a${n},`.repeat(9)}]`],

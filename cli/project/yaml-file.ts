@@ -1,4 +1,4 @@
-import { type Document, type ErrorCode, parseDocument } from "yaml";
+import { type Document, type ErrorCode, isScalar, LineCounter, type Node, parseDocument, visit } from "yaml";
 import { ConfigError } from "#shared/errors";
 import { MEBIBYTE } from "#shared/rows/lines";
 import { isObject } from "#shared/settings/values";
@@ -16,6 +16,9 @@ const CURES: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: "Put a value with a backslash in single quotes.",
 };
 const PASTE_CURE = "It has no-break spaces, as text copied from a page does. Type those spaces again.";
+const BRACES_CURE =
+  `Inside { }, write "key: value", a list as [a, b], and a value with a comma in quotes. ` +
+  `A variable is written as "\${NAME}", and a token needs no braces.`;
 const USUAL_CURE = `Check the indentation and the space after each colon, and put \${NAME} and values with signs in quotes.`;
 
 /** Every value stays text, so that `007`, `no` and a 19-digit id arrive as typed. The settings know their own types. */
@@ -23,16 +26,42 @@ export function parseYaml(text: string, path: string): Document {
   if (text.length > MAX_CHARACTERS) {
     throw new ConfigError(`${path} is over ${MAX_CHARACTERS / 1024} KiB. Move repeated settings to "defaults".`);
   }
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { schema: "failsafe", customTags: ["null"] });
+  const source = text.replace(/\r\n?/g, "\n");
+  const lineCounter = new LineCounter();
+  // The parser's own errors and warnings quote the text, which may hold a secret. So ours give only the position.
+  const document = parseDocument(source, { schema: "failsafe", customTags: ["null"], logLevel: "error", lineCounter });
+  function refuse(problem: string, offset: number, cure: string): never {
+    const { line, col } = lineCounter.linePos(offset);
+    throw new ConfigError(`${path} ${problem} at line ${line}, column ${col}. ${cure}`);
+  }
+
   const [error] = document.errors;
-  if (!error) return document;
-  // The parser's own message quotes the line, which may hold a secret.
-  const cure = text.includes("\u00a0") ? PASTE_CURE : (CURES[error.code] ?? USUAL_CURE);
-  const where = error.linePos ? ` at line ${error.linePos[0].line}, column ${error.linePos[0].col}` : "";
-  throw new ConfigError(`${path} is not valid YAML${where}. ${cure}`);
+  if (error) {
+    const cure = text.includes("\u00a0") ? PASTE_CURE : (CURES[error.code] ?? USUAL_CURE);
+    refuse("is not valid YAML", error.pos[0], cure);
+  }
+  // The rest is valid YAML that does not mean what its writer meant, so that a setting would be lost.
+  const startOf = (node: unknown): number => (node as Node | null)?.range?.[0] ?? 0;
+  visit(document, {
+    Pair(_, { key, value }) {
+      const glued = isScalar(key) && key.type === "PLAIN" && String(key.value).includes(":");
+      if (glued) refuse("has no space after a colon", startOf(key), 'Write each setting as "key: value".');
+      if (!isScalar(key) || value === null) refuse("has a value without a key", startOf(key), BRACES_CURE);
+    },
+    Scalar(_, { type, tag, anchor, value, range }) {
+      const [start = 0, end = 0] = range ?? [];
+      if ((tag && !tag.startsWith("tag:yaml.org")) || (anchor && value === null)) {
+        refuse("has a value that starts with ! or &", start, "Put it in quotes.");
+      }
+      if (type === "PLAIN" && /\n\s*[\w-]+[:=]/.test(source.slice(start, end))) {
+        refuse("has a value that runs on into the next setting", start, USUAL_CURE);
+      }
+    },
+  });
+  return document;
 }
 
-/** The document as plain data, with aliases and `<<` written out. That is where a small file could grow without end. */
+/** The document as plain data, with aliases and `<<` written out. Nested aliases can make a small file huge, hence the limits. */
 export function dataOf(document: Document, path: string): unknown {
   const refusal = new ConfigError(
     `${path} has an alias (*name) without its anchor, or aliases that multiply past ${MAX_VALUES} values. ` +

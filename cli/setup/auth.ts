@@ -23,6 +23,7 @@ function explainApplication(screen: Screen, oauthUrl: string, sources: readonly 
   screen.tell("item", `If it asks for a Redirect URI, give ${redirectAddress(oauthUrl)}`);
   screen.tell("item", "Add these permissions (use --source to leave a service out):");
   for (const { title, scopes } of sources) screen.print(`    ${title.padEnd(11)}${scopes.join(", ")}`);
+  screen.tell("item", "For an organisation's login (porg-…), also add passport:business.");
   for (const step of sources.flatMap(({ accessSteps = [] }) => accessSteps)) screen.tell("item", step);
   screen.tell("item", "Copy the ClientID from the application's page.");
   screen.print();
@@ -41,9 +42,8 @@ export async function auth(host: Host, options: AuthOptions): Promise<ExitCode> 
   }
   if (!clientId) throw new ConfigError('With the ClientID at hand, run "romi auth --client-id ID".');
 
-  const scopes = sources.flatMap((source) => source.scopes);
-  const { link, redeem } = authorize(options.oauthUrl, { clientId, secret: variables.YANDEX_CLIENT_SECRET }, scopes);
-  screen.say("Open this link, choose the login that sees your data, and allow access:", "bold");
+  const { link, redeem } = authorize(options.oauthUrl, { clientId, secret: variables.YANDEX_CLIENT_SECRET });
+  screen.say("Open this link, choose the login or organisation that sees your data, and allow access:", "bold");
   screen.print(`\n${screen.paint("cyan", link)}\n`);
   const code = (await askLine(host, "The code that Yandex shows")).replace(/\s/g, "");
   if (!code) {

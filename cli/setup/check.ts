@@ -4,7 +4,7 @@ import { messageOf } from "#shared/errors";
 import { BusyError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { type Verdict, verdictOf } from "../listener.ts";
-import { chooseConnections, connectionsOf } from "../project/connections.ts";
+import { type ClientOption, chooseConnections, connectionsOf } from "../project/connections.ts";
 import { openProject, type ProjectOptions } from "../project/project.ts";
 import { warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
 import type { RunRecord } from "../store/records.ts";
@@ -19,10 +19,11 @@ async function unblock(store: StateStore, keys: string[]): Promise<void> {
   await store.save("run", ...blocked.map(([key, run]): [string, RunRecord] => [key, { ...run, blocked: false }]));
 }
 
-export async function check(host: Host, ids: string[], options: ProjectOptions): Promise<ExitCode> {
+export async function check(host: Host, ids: string[], options: ProjectOptions & ClientOption): Promise<ExitCode> {
   const screen = new Screen(host.stdout, host.env);
   const project = await openProject(host, options);
-  const connections = ids.length > 0 ? chooseConnections(project, ids) : connectionsOf(project);
+  const connections =
+    ids.length > 0 || options.client ? chooseConnections(project, ids, options) : connectionsOf(project);
   const [target, mail] = [warehouseSettingsOf(project), mailSettingsOf(project)];
   const runtime = { clock: host.clock, sharedValues: new Map() };
   let exitCode: ExitCode = EXIT.ok;

@@ -32,12 +32,15 @@ export function redirectAddress(oauthUrl: string): string {
   return `${oauthUrl}/verification_code`;
 }
 
-export function authorize(oauthUrl: string, { clientId, secret }: Application, scopes: string[]): Authorization {
+/**
+ * The link names no `scope`, so the token gets every permission of the application. An organisation's login (porg-…)
+ * needs passport:business among them, and a link may not name a permission that the application lacks.
+ */
+export function authorize(oauthUrl: string, { clientId, secret }: Application): Authorization {
   const verifier = randomBytes(32).toString("base64url");
   const query = new URLSearchParams({
     response_type: "code",
     client_id: clientId,
-    scope: scopes.join(" "),
     // An agency's staff are often logged in as a client, and this makes Yandex ask which login is meant.
     force_confirm: "yes",
     code_challenge: createHash("sha256").update(verifier).digest("base64url"),

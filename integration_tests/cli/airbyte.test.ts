@@ -70,6 +70,15 @@ describe("romi airbyte register", () => {
     expect((await register()).stderr).toContain("can't keep an embedded warehouse");
   });
 
+  it("blames a role and not the credentials for a 403 after the login, in Airbyte's own words", async () => {
+    const { register, project } = await setUp();
+    project.yandex.faults.push({
+      match: /^POST .*definitions/,
+      reply: { status: 403, body: "Needs WORKSPACE_EDITOR" },
+    });
+    expect((await register()).stderr).toMatch(/^(?!.*abctl).*HTTP 403: Needs WORKSPACE_EDITOR.*lacks a role/);
+  });
+
   it("masks the secrets that Airbyte quotes in an error", async () => {
     const { register, project } = await setUp();
     const reply = { status: 422, body: `bad: p@ss word, ${SHOP.token}` };

@@ -1,5 +1,6 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { type StdioOptions, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { daysOf } from "#shared/days/ranges";
 import { simulateYandex } from "#simulator/index";
@@ -54,6 +55,19 @@ describe("romi demo", () => {
     const cwd = scratchDirectory();
     mkdirSync(join(cwd, "romi-demo/warehouse"), { recursive: true });
     expect(await run("romi", ["demo"], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining("--dir") });
+  });
+});
+
+describe.runIf(existsSync("/dev/full"))("a full disk under the output", () => {
+  it.each(["--version", "status", "query SELECT(1)"])("fails romi %s", (args) => {
+    const cwd = scratchDirectory();
+    writeFileSync(join(cwd, "romi.yaml"), "");
+    const stdio: StdioOptions = ["ignore", openSync("/dev/full", "w"), "pipe"];
+    const { status, stderr } = spawnSync(process.execPath, [resolve("dist/romi.js"), ...args.split(" ")], {
+      cwd,
+      stdio,
+    });
+    expect([status, String(stderr)]).toEqual([1, expect.stringContaining("The output is incomplete: ENOSPC")]);
   });
 });
 

@@ -1,11 +1,15 @@
 import { createHash } from "node:crypto";
 import { type Api, json } from "#simulator/http";
 
-/** Yandex OAuth's confirmation-code flow. The page at /authorize holds nothing but the code. */
+/**
+ * Yandex OAuth's confirmation-code flow. The page at /authorize holds nothing but the code.
+ * The user picks an organisation there, for which a link that narrows the scope must keep passport:business.
+ */
 export function mockOauth(clientId: string, token: string): Api {
   const challenges = new Map<string, string | null>();
   return ({ url, method, body }) => {
     if (url.pathname === "/authorize") {
+      if (url.searchParams.get("scope")?.includes("passport:business") === false) return { status: 403, body: "" };
       const code = String(1_000_000 + challenges.size);
       challenges.set(code, url.searchParams.get("code_challenge"));
       return { status: 200, body: code };

@@ -13,12 +13,12 @@ describe("romi auth", () => {
     const { run, yandex } = await testProject();
     const { code, stdout, stderr } = await run(`auth --oauth-url ${yandex.url}`);
     expect(code).toBe(2);
-    for (const scope of ["direct:api", "metrika:read", "webmaster:hostinfo, webmaster:verify"])
+    for (const scope of ["direct:api", "metrika:read", "webmaster:hostinfo, webmaster:verify", "passport:business"])
       expect(stdout).toContain(scope);
     expect(stderr).toContain("romi auth --client-id");
   });
 
-  it("trades the code for a token, which it keeps in .env and never shows", async () => {
+  it("trades the code for an organisation's token, which it keeps in .env and never shows", async () => {
     const { run, yandex, write, read, cwd } = await testProject({ apis: [mockOauth("app1", SHOP.token)] });
     write(".env", "# mine\r\nYANDEX_TOKEN=old\r\nOTHER=1\r\n");
     chmodSync(join(cwd, ".env"), 0o644);
@@ -34,7 +34,6 @@ describe("romi auth", () => {
     );
 
     expect(code).toBe(0);
-    expect(yandex.calls[0]?.url.searchParams.get("scope")).toBe("metrika:read direct:api");
     expect(read(".env")).toBe(`# mine\r\nYANDEX_TOKEN=${SHOP.token}\r\nOTHER=1\r\nYANDEX_CLIENT_ID=app1\r\n`);
     expect(modeOf(cwd)).toBe(0o600);
     expect(stdout).toContain("180 days");

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { messageOf, TransientError } from "../errors.ts";
+import { TransientError } from "../errors.ts";
 import { jsonIn } from "../text/json.ts";
+import { excerpt } from "./redaction.ts";
 
 /** Reads a JSON answer by its schema. `parse` is for answers whose numbers must not be rounded. */
 export function parseAnswer<T>(
@@ -12,17 +13,18 @@ export function parseAnswer<T>(
   let value: unknown;
   try {
     value = parse(body);
-  } catch (error) {
-    // A cut answer, or the error page of a proxy.
-    throw new TransientError(`${service} sent an answer that is not JSON (${messageOf(error).slice(0, 100)}).`);
+  } catch {
+    // A cut answer, or the error page of a proxy. The parser's own message quotes a few characters from anywhere in
+    // the text, which `redact` would not recognise as a part of a secret.
+    throw new TransientError(`${service} sent an answer that is not JSON (${JSON.stringify(excerpt(body, 100))}).`);
   }
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const problem = z.prettifyError(result.error).replace(/\s+/g, " ").slice(0, 300);
+  const problem = excerpt(z.prettifyError(result.error).replace(/\s+/g, " "), 300);
   throw new Error(`${service} sent an answer of an unknown shape: ${problem}. If this lasts, update the connector.`);
 }
 
-/** The same for an error's body, which may be anything. */
+/** Reads an error's body, which may be anything. Gives `undefined` if it does not fit the schema. */
 export function parseErrorBody<T>(body: string, schema: z.ZodType<T>): T | undefined {
   return schema.safeParse(jsonIn(body)).data;
 }

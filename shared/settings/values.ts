@@ -3,7 +3,9 @@ import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { type Day, typedDay } from "../days/calendar.ts";
 import { ConfigError } from "../errors.ts";
+import { excerpt } from "../http/redaction.ts";
 
+/** A name without what people vary in it: letter case, spaces, `_` and `-`. */
 export const bare = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
 export function nearest(typed: string, known: readonly string[]): string {
@@ -96,7 +98,10 @@ export function choice<const Name extends string>(
   const all = names.length <= 12 ? ` The values are ${names.join(", ")}.` : "";
   const schema = z.enum(names, {
     error: ({ input }) =>
-      `can't be ${JSON.stringify(input)?.slice(0, 100)}. Did you mean "${nearest(String(input), names)}"?${all}`,
+      // A group that is indented wrongly ends up here, and may hold a secret.
+      typeof input === "object"
+        ? `must be one word, not a group or a list.${all}`
+        : `can't be ${JSON.stringify(excerpt(String(input), 100))}. Did you mean "${nearest(String(input), names)}"?${all}`,
   });
   return tidied((typed) => names.find((name) => bare(name) === bare(typed)) ?? alias(typed) ?? typed, schema);
 }
