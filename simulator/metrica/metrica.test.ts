@@ -151,14 +151,14 @@ describe("the simulated Reporting API", () => {
   }
 
   it("adds up what the log holds, with late conversions and a gap in visits", async () => {
-    const { clock, metrica, ask } = await reporting({ visitsPerDay: 300 });
+    const { clock, metrica, ask } = await reporting({ visitsPerDay: 1000 });
     metrica.addConversion(DAY, { kind: "crm", visit: 3, price: 100 });
     metrica.addConversion(DAY, { kind: "crm", visit: 3, price: 70 });
     const visits = [...metrica.visits(DAY, { fields: ["ym:s:goalsID", "ym:s:purchaseRevenue"] })];
     const [goals, revenues] = ["goalsID", "purchaseRevenue"].map((name) => visits.flatMap((v) => v[`ym:s:${name}`]));
     expect(goals.filter((id) => id === 20004)).toHaveLength(1);
     const revenue = expect.closeTo(revenues.reduce((sum, each) => sum + each));
-    expect((await ask()).data[0].metrics).toEqual([303, goals.length, revenues.length, revenue, 70]);
+    expect((await ask()).data[0].metrics).toEqual([1010, goals.length, revenues.length, revenue, 70]);
 
     clock.advance(20 * 24 * 3600_000);
     expect(["offline", "crm"].map((kind) => metrica.addConversion(DAY, { kind }))).toEqual([false, true]);
