@@ -32,6 +32,8 @@ export interface Campaign extends ShopCampaign {
   groups: Group[];
   /** Its keywords are no longer returned. */
   archived?: boolean;
+  /** The token has lost its rights to it, so it is in no report and no answer, and no error says so. */
+  hidden?: boolean;
 }
 
 export interface ClientOptions {
@@ -42,6 +44,12 @@ export interface ClientOptions {
   blocked?: boolean;
   /** Makes it an advertiser with this token of its own, outside the agency. */
   token?: string;
+  /** Its own campaigns, under the ids given. Default: copies of the shop's. */
+  campaigns?: readonly ShopCampaign[];
+  /** The keywords of each group. Search queries are made from the first. */
+  phrases?: readonly string[];
+  /** The Metrica counter of its campaigns. Default: the shop's number plus the client's place in the list. */
+  counterId?: number;
   /** How many ads it has; 12 at least. */
   ads?: number;
 }
@@ -53,6 +61,7 @@ export interface Client {
   currency: string;
   archived: boolean;
   blocked: boolean;
+  counterId: number;
   /** The login of its agency. */
   agency: string | undefined;
   /** The Metrica goals that it may ask for; `undefined` stands for any. */
@@ -66,15 +75,14 @@ export const AUTOTARGETING = "---autotargeting";
 const GROUP_NAMES = ['Москва, "горячие" запросы', "Регионы \\ остальные"];
 const PHRASES = ["купить велосипед -бу -авито", AUTOTARGETING, '"велосипед +для города"', "!горный велосипед 29"];
 
-/** Every client is a copy of the shop under ids of its own. Number 0 has the shop's campaign ids. */
+/** By default a client is a copy of the shop under ids of its own. Number 0 has the shop's campaign ids. */
 export function makeClient(number: number, options: ClientOptions): Client {
-  const campaigns = CAMPAIGNS.map((campaign) =>
-    makeCampaign({ ...campaign, id: String(Number(campaign.id) + number * 100) }),
-  );
+  const copies = CAMPAIGNS.map((campaign) => ({ ...campaign, id: String(Number(campaign.id) + number * 100) }));
+  const campaigns = (options.campaigns ?? copies).map((campaign) => makeCampaign(campaign, options.phrases ?? PHRASES));
   const groups = campaigns.flatMap((campaign) => campaign.groups.map((group) => ({ campaign, group })));
   const count = Math.max(options.ads ?? 0, 2 * groups.length);
-  for (const [place, { campaign, group }] of groups.entries()) {
-    for (let index = place; index < count; index += groups.length) {
+  for (const [position, { campaign, group }] of groups.entries()) {
+    for (let index = position; index < count; index += groups.length) {
       // Odd and above 2^53, so that an id which passed through a float finds nothing.
       const id = String(1842497672419288605n + BigInt(number) * 10n ** 10n + BigInt(index) * 2n);
       group.ads.push(makeAd(id, index, campaign));
@@ -87,6 +95,7 @@ export function makeClient(number: number, options: ClientOptions): Client {
     currency: options.currency ?? "RUB",
     archived: options.archived ?? false,
     blocked: options.blocked ?? false,
+    counterId: options.counterId ?? SHOP.counterId + number,
     agency: options.token === undefined ? AGENCY_LOGIN : undefined,
     goals: undefined,
     campaigns,
@@ -97,7 +106,7 @@ function tags(campaign: ShopCampaign): string {
   return `utm_source=yandex&utm_medium=cpc&utm_campaign=${encodeURIComponent(campaign.tag)}`;
 }
 
-function makeCampaign(campaign: ShopCampaign): Campaign {
+function makeCampaign(campaign: ShopCampaign, phrases: readonly string[]): Campaign {
   if (campaign.kind === "wizard") {
     return { ...campaign, href: `${SHOP.site}/?${tags(campaign)}`, trackingParams: null, groups: [] };
   }
@@ -109,11 +118,11 @@ function makeCampaign(campaign: ShopCampaign): Campaign {
       name,
       trackingParams: unified && index === 1 ? `${tags(campaign)}&utm_content={gbid}.{ad_id}&utm_term={keyword}` : null,
       ads: [],
-      keywords: PHRASES.map((text, place) => ({
-        id: `${id}${place}`,
+      keywords: phrases.map((text, position) => ({
+        id: `${id}${position}`,
         text,
-        userParam1: place === 0 ? "хит продаж" : null,
-        userParam2: place === 0 ? "a&b" : null,
+        userParam1: position === 0 ? "хит продаж" : null,
+        userParam2: position === 0 ? "a&b" : null,
       })),
     };
   });
@@ -134,6 +143,14 @@ function makeAd(id: string, index: number, campaign: Campaign): Ad {
   if (index === 8) return { id, type: "SHOPPING_AD", href: null };
   // The parameters of the campaign or the group win over this source.
   return { id, type: index % 3 === 0 ? "TEXT_AD" : "RESPONSIVE_AD", href: `${page}?utm_source=ya&from=ad` };
+}
+
+/** Gives `utm_campaign` another value in all links and URL parameters of a campaign. */
+export function retag(campaign: Campaign, tag: string): void {
+  const changed = (text: string): string => text.replace(/(?<=utm_campaign=)[^&#]*/, encodeURIComponent(tag));
+  campaign.href = changed(campaign.href);
+  for (const owner of [campaign, ...campaign.groups]) owner.trackingParams &&= changed(owner.trackingParams);
+  for (const ad of campaign.groups.flatMap(({ ads }) => ads)) ad.href &&= changed(ad.href);
 }
 
 const SPARE_DIGITS = 7;

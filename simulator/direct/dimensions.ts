@@ -13,13 +13,13 @@ export interface View {
 
 export type Dimension = (fact: Fact, view: View) => string;
 
-function placeOf({ block, line }: Fact): { group: Group; ad: Ad } | undefined {
+function adOf({ block, line }: Fact): { group: Group; ad: Ad } | undefined {
   return block.ads[line % (block.ads.length || 1)];
 }
 
 function keywordOf(fact: Fact): Keyword | undefined {
-  const place = placeOf(fact);
-  return place && keywordAt(place.group, Math.floor(fact.line / fact.block.ads.length));
+  const found = adOf(fact);
+  return found && keywordAt(found.group, Math.floor(fact.line / fact.block.ads.length));
 }
 
 const criterion: Dimension = (fact, { settings }) => {
@@ -29,6 +29,20 @@ const criterion: Dimension = (fact, { settings }) => {
 const criterionId: Dimension = (fact) => keywordOf(fact)?.id ?? NO_VALUE;
 const criterionType: Dimension = (fact, view) =>
   criterion(fact, view) === AUTOTARGETING ? "AUTOTARGETING" : "KEYWORD";
+
+// biome-ignore format: a list
+const QUERY_ENDINGS = [
+  "цена", "недорого", "отзывы", "своими руками", '"с доставкой"', "бесплатно", "б\\у", "в рассрочку", "фото 😀",
+  "в москве", "ремонт", '26"', "вакансии", "акция\\",
+];
+
+/** Each line has a query of its own. Campaign Wizard's row stands for the rare queries, which Direct folds into one. */
+const query: Dimension = (fact) => {
+  const keyword = adOf(fact)?.group.keywords[0];
+  if (!keyword) return NO_VALUE;
+  const ending = QUERY_ENDINGS[fact.line] ?? `${QUERY_ENDINGS[fact.line % QUERY_ENDINGS.length]} ${fact.line}`;
+  return `${keyword.text.replace(/ -.*/, "")} ${ending}`;
+};
 
 /** Fields that the day, the ad and the criterion fix. */
 const OF_LINE: Record<string, Dimension> = {
@@ -45,15 +59,17 @@ const OF_LINE: Record<string, Dimension> = {
     block.campaign.kind === "unified" && version === "v501" ? "UNIFIED_CAMPAIGN" : "TEXT_CAMPAIGN",
   CampaignUrlPath: ({ block }, { settings }) =>
     settings.urlPathKeepsQuery ? block.campaign.href : block.campaign.href.replace(/\?.*/, ""),
-  AdGroupId: (fact) => placeOf(fact)?.group.id ?? NO_VALUE,
-  AdGroupName: (fact) => placeOf(fact)?.group.name ?? NO_VALUE,
-  AdId: (fact) => placeOf(fact)?.ad.id ?? NO_VALUE,
+  AdGroupId: (fact) => adOf(fact)?.group.id ?? NO_VALUE,
+  AdGroupName: (fact) => adOf(fact)?.group.name ?? NO_VALUE,
+  AdId: (fact) => adOf(fact)?.ad.id ?? NO_VALUE,
   Criterion: criterion,
   CriterionId: criterionId,
   CriterionType: criterionType,
   Criteria: criterion,
   CriteriaId: criterionId,
   CriteriaType: criterionType,
+  Query: query,
+  MatchedKeyword: criterion,
 };
 
 /** Segments of one family move together, as a region's id and name do. */
@@ -69,7 +85,17 @@ const REGION_NAMES = ["Москва", "Санкт-Петербург", "Екат
 export const SEGMENTS: Record<string, Dimension> = {
   AdFormat: segment("format", "TEXT", "IMAGE", "VIDEO", "ADAPTIVE_IMAGE"),
   AdNetworkType: segment("network", "SEARCH", "AD_NETWORK", "SEARCH", "AD_NETWORK"),
-  Placement: segment("network", "Яндекс", "dzen.ru", "dzen.ru", "com.example.game"),
+  Placement: segment(
+    "network",
+    "Яндекс",
+    "dzen.ru",
+    "dzen.ru",
+    "com.example.game",
+    "Яндекс",
+    "news.example",
+    "Яндекс",
+    "com.example.torch",
+  ),
   ExternalNetworkName: segment("network", NO_VALUE, "Яндекс", NO_VALUE, "Smaato"),
   Slot: segment("network", "PREMIUMBLOCK", "OTHER", "ALONE", "OTHER"),
   Age: segment("age", "AGE_0_17", "AGE_18_24", "AGE_25_34", "AGE_35_44", "AGE_45_54", "AGE_55", "UNKNOWN"),

@@ -61,28 +61,72 @@ describe("reports", () => {
     const { direct, rows } = await start();
     const report = await rows([...fields, "Cost", "Clicks", "Impressions"]);
     expect(report).toHaveLength(count);
-    expect(direct.totals(SHOP.login, DAY)).toEqual({
-      cost: BigInt(sum(report, "Cost")),
-      clicks: sum(report, "Clicks"),
-      impressions: sum(report, "Impressions"),
-    });
+    const { cost, ...counts } = direct.totals(SHOP.login, DAY);
+    expect(counts).toEqual({ clicks: sum(report, "Clicks"), impressions: sum(report, "Impressions") });
+    // Each row is rounded on its own, so only rows by ad and criterion give the very same cost.
+    const gap = Math.abs(sum(report, "Cost") - Number(cost));
+    expect([gap > 0, gap < 40 * 5000]).toEqual([count < 40, true]);
     expect(sum(report, "Clicks")).toBe(CAMPAIGNS.reduce((total, each) => total + campaignClicks(1, each, DAY), 0));
   });
 
   it("are queued, and keep their name and old figures for five hours", async () => {
     const { clock, direct, order, rows } = await start({ buildMs: 5 * SECOND });
     const named = { ReportName: "daily" };
-    const { cost } = direct.totals(SHOP.login, DAY);
-    expect((await order(["Cost"], named)).status).toBe(201);
-    expect((await order(["Cost"], named)).headers.get("retryIn")).toBe("10");
-    expect(await code(order(["Clicks"], named))).toBe("4000");
+    const { clicks } = direct.totals(SHOP.login, DAY);
+    expect((await order(["Clicks"], named)).status).toBe(201);
+    expect((await order(["Clicks"], named)).headers.get("retryIn")).toBe("10");
+    expect(await code(order(["Cost"], named))).toBe("4000");
     direct.revise(SHOP.login, DAY);
     clock.advance(5 * SECOND);
-    expect(await rows(["Cost"], named)).toEqual([{ Cost: String(cost) }]);
-    expect(direct.totals(SHOP.login, DAY).cost).not.toBe(cost);
+    expect(await rows(["Clicks"], named)).toEqual([{ Clicks: String(clicks) }]);
+    expect(direct.totals(SHOP.login, DAY).clicks).not.toBe(clicks);
     expect(direct.reports).toHaveLength(1);
     clock.advance(5 * HOUR);
     expect((await order(["Cost"], named)).status).toBe(201);
+  });
+
+  it("show each late change in just the totals that it moves", async () => {
+    const { direct, rows } = await start();
+    const fields = ["Clicks", "Cost", "Conversions"];
+    const totals = async () => (await rows(fields, { ReportType: "ACCOUNT_PERFORMANCE_REPORT" }))[0];
+    const moves = async (change) => {
+      const before = await totals();
+      change();
+      const after = await totals();
+      return fields.map((field) => Math.sign(after[field] - before[field]));
+    };
+    expect(await moves(() => direct.revise(SHOP.login, DAY, "charge"))).toEqual([0, 1, 0]);
+    expect(await moves(() => direct.revise(SHOP.login, DAY, "conversion"))).toEqual([0, 0, 1]);
+    expect((await moves(() => direct.revise(SHOP.login, DAY, "refund"))).slice(0, 2)).toEqual([-1, -1]);
+    expect(await moves(() => direct.restate(SHOP.login))).toEqual([0, 1, 0]);
+    expect(await moves(() => direct.changeLink(SHOP.login, "new"))).toEqual([0, 0, 0]);
+    expect(await moves(() => direct.narrowRights(SHOP.login, 1))).toEqual([-1, -1, -1]);
+    expect((await totals()).Conversions).toBe(String(direct.conversions(SHOP.login, DAY)));
+  });
+
+  it("come empty or short when told to, while the totals stay whole", async () => {
+    const { direct, rows } = await start();
+    direct.shortAnswers.push({ keep: "nothing" }, { keep: "one campaign", day: DAY });
+    const lengths = [];
+    for (const fields of [["Date"], ["CampaignId"], ["CampaignId"], ["CampaignId"]])
+      lengths.push((await rows(fields)).length);
+    expect(lengths).toEqual([1, 0, 1, 4]);
+  });
+
+  it("of search queries hold the search's clicks, for 179 days and with no device", async () => {
+    const { order, rows } = await start();
+    const ReportType = "SEARCH_QUERY_PERFORMANCE_REPORT";
+    const search = (await rows(["AdNetworkType", "Clicks"])).filter((row) => row.AdNetworkType === "SEARCH");
+    expect(sum(await rows(["Date", "CampaignId", "Query", "Clicks"], { ReportType }), "Clicks")).toBe(
+      sum(search, "Clicks"),
+    );
+    const SelectionCriteria = { DateFrom: "2025-11-21", DateTo: DAY };
+    const refused = [
+      order(["Query"]),
+      order(["Device"], { ReportType }),
+      order(["Query"], { ReportType, SelectionCriteria }),
+    ];
+    expect(await Promise.all(refused.map(code))).toEqual(["4000", "4000", "4001"]);
   });
 
   it("refuse a sixth place in the queue and a 21st call in ten seconds", async () => {

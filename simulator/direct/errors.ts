@@ -11,6 +11,7 @@ const MESSAGES: Record<number, [en: string, ru: string]> = {
   506: ["Connection limit exceeded", "Превышено ограничение на количество соединений"],
   513: ["Your login is not connected to Yandex Direct", "Ваш логин не подключен к Яндекс Директу"],
   3000: ["No access to the API", "Нет доступа к API"],
+  3500: ["Not supported", "Не поддерживается"],
   4000: ["Invalid request parameters", "Неверные параметры запроса"],
   4001: ["SelectionCriteria parameters are set incorrectly", "Неверно заданы параметры SelectionCriteria"],
   4002: ["Invalid paging parameters", "Неверно заданы параметры страницы"],

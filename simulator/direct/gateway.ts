@@ -60,14 +60,19 @@ export function gateway(state: DirectState): Api {
     return json(200, stringify({ result }), units(caller, points(found.length)));
   }
 
-  function listClients(service: string, body: unknown, caller: Caller): Reply {
+  function listClients(service: string, version: string, body: unknown, caller: Caller): Reply {
     const { owner, client } = caller;
     const today = moscowDay(state.now());
     const shape = { list: "Clients", points: () => 10 };
     if (service === "clients") {
-      const request = readGetRequest(body, { criteria: z.never().optional().transform(Object), fields: CLIENT_FIELDS });
-      const agency = { ClientId: 100500, Login: owner.login, Type: "AGENCY", Archived: "NO", Currency: undefined };
-      return listing(caller, shape, request, [client ? clientItem(client, today) : { fields: agency }]);
+      // ManagedLogins is undocumented, and has been seen to work only on v5.
+      const names = version === "v5" ? `${CLIENT_FIELDS} ManagedLogins` : CLIENT_FIELDS;
+      const request = readGetRequest(body, { criteria: z.never().optional().transform(Object), fields: names });
+      const Type = owner.agency ? "AGENCY" : "CLIENT";
+      const fields = client
+        ? { ...clientItem(client, today).fields, ...(owner.represents && { Login: owner.login }) }
+        : { ClientId: 100500, Login: owner.login, Type, Currency: undefined, ManagedLogins: owner.manages };
+      return listing(caller, shape, request, [{ fields }]);
     }
     if (!owner.agency) throw new Refusal(54, "This service is for agencies only");
     if (client) throw new Refusal(8000, "This service takes no Client-Login header");
@@ -84,13 +89,16 @@ export function gateway(state: DirectState): Api {
     const { client, owner, payer } = caller;
     if (client?.blocked) throw new Refusal(settings.blockedCode, "The account is blocked");
     const body = readBody(call);
-    if (service.endsWith("clients")) return listClients(service, body, caller);
+    if (service.endsWith("clients")) return listClients(service, version, body, caller);
     if (!client) throw new Refusal(8000, "An agency must send the Client-Login header");
     const view: View = { client, version, settings };
 
     const objects = OBJECT_SERVICES[service];
     if (objects) {
       const request = readGetRequest(body, objects.schema(view));
+      const withdrawn = settings.withdrawnTypes.find((type) => request.parts[type]);
+      if (withdrawn && version === "v501")
+        throw new Refusal(settings.withdrawnCode, "The object type is not supported");
       const reply = listing(caller, objects, request, objects.find(request.criteria, view));
       if (request.offset === 0) state.lookups.push({ service, login: client.login, ids: request.criteria.Ids ?? [] });
       return reply;

@@ -2,12 +2,22 @@ import { daysFrom, moscowDay } from "../calendar.ts";
 import type { Api } from "../http.ts";
 import { SHOP } from "../shop.ts";
 import { findClient, type TokenOwner } from "./access.ts";
-import { AGENCY_LOGIN, type Client, type ClientOptions, makeClient } from "./account.ts";
+import { AGENCY_LOGIN, type Client, type ClientOptions, makeClient, retag } from "./account.ts";
 import { historyStart } from "./calendar.ts";
-import { type Block, blockFigures, planner } from "./facts.ts";
+import {
+  ALL_LINES,
+  addFigures,
+  type Block,
+  type Figures,
+  type LateChange,
+  type LateChanges,
+  noFigures,
+  planner,
+  saltOf,
+} from "./facts.ts";
 import { type DirectState, gateway, type Refusals } from "./gateway.ts";
 import { accountLimits, type Points } from "./limits.ts";
-import { type OrderedReport, reportService } from "./reports.ts";
+import { type OrderedReport, reportService, type ShortAnswer } from "./reports.ts";
 import { type DirectSettings, defaultSettings } from "./settings.ts";
 
 export interface DirectOptions extends Partial<DirectSettings> {
@@ -21,7 +31,7 @@ export interface DirectOptions extends Partial<DirectSettings> {
 }
 
 interface Totals {
-  /** In micros of the account's currency, without VAT. */
+  /** In micros of the account's currency, without VAT: the sum of the rows by ad and criterion, each rounded. */
   cost: bigint;
   clicks: number;
   impressions: number;
@@ -36,10 +46,20 @@ export interface SimulatedDirect {
   client(login?: string): Client;
   addClient(options: ClientOptions): Client;
   points(login: string): Points;
-  /** A day's true figures, of the account or of one campaign. */
+  /** A day's present figures, of the account or of one campaign. A totals report's cost differs by the rounding. */
   totals(login: string, day: string, campaignId?: string): Totals;
-  /** Changes a day's figures, as Yandex does after the fact. Reports that are already built keep the old ones. */
-  revise(login: string, day: string): void;
+  /** A day's present conversions: of all goals, or of one under a model (default `LC`). */
+  conversions(login: string, day: string, goal?: string | number, model?: string): number;
+  /** Changes a day's figures, by default all of them. Reports that are already built keep the old ones. */
+  revise(login: string, day: string, change?: LateChange): void;
+  /** Raises the cost of every day by a tenth, as when Yandex redefines a metric and recomputes the past. */
+  restate(login: string): void;
+  /** From now on the token sees only the first `campaigns` of the account, in rows and totals alike. `Infinity` undoes it. */
+  narrowRights(login: string, campaigns: number): void;
+  /** Gives `utm_campaign` another value in the links of one campaign, or of all. Past clicks are not affected. */
+  changeLink(login: string, tag: string, campaignId?: string): void;
+  /** Push one to make a coming report empty or short. */
+  shortAnswers: ShortAnswer[];
   /** The reports that were built, oldest first. */
   reports: OrderedReport[];
   /** Every id asked for through `Ids`, repeats included. */
@@ -49,7 +69,8 @@ export interface SimulatedDirect {
 
 export function simulateDirect({ now, seed = 1, ads, clients = [], ...overrides }: DirectOptions): SimulatedDirect {
   const settings = { ...defaultSettings(), ...overrides };
-  const revisions = new Map<string, number>();
+  const lateChanges = new Map<string, LateChanges>();
+  const restatements = new Map<Client, number>();
   const state: DirectState = {
     now,
     settings,
@@ -66,8 +87,20 @@ export function simulateDirect({ now, seed = 1, ads, clients = [], ...overrides 
     const plan = planner(seed, owner);
     return days.flatMap((day) => {
       const rows = typeof rowsPerDay === "number" ? rowsPerDay : rowsPerDay(day, owner.login);
-      return plan(day, rows, revisions.get(`${owner.id} ${day}`) ?? 0);
+      const changes = lateChanges.get(`${owner.id} ${day}`);
+      const charge = (changes?.charge ?? 0) + (restatements.get(owner) ?? 0);
+      return plan(day, rows, { ...changes, charge }).filter(({ campaign }) => !campaign.hidden);
     });
+  }
+
+  function figures(login: string, day: string, campaignId?: string, goal?: number): Figures {
+    const sum = noFigures();
+    for (const block of blocksOf(client(login), [day])) {
+      if ((campaignId ?? block.campaign.id) === block.campaign.id) {
+        addFigures(sum, { block, line: ALL_LINES, half: undefined }, goal);
+      }
+    }
+    return sum;
   }
 
   function servedBlocks(owner: Client, from: string, to: string): Block[] {
@@ -102,20 +135,27 @@ export function simulateDirect({ now, seed = 1, ads, clients = [], ...overrides 
     addClient,
     points: state.limits.points,
     totals(login, day, campaignId) {
-      const totals = { cost: 0n, clicks: 0, impressions: 0 };
-      for (const block of blocksOf(client(login), [day])) {
-        if (campaignId !== undefined && block.campaign.id !== campaignId) continue;
-        const { cost, clicks, impressions } = blockFigures(block);
-        totals.cost += BigInt(cost) * 10_000n;
-        totals.clicks += clicks;
-        totals.impressions += impressions;
-      }
-      return totals;
+      const { cost, clicks, impressions } = figures(login, day, campaignId);
+      return { cost: BigInt(cost) * 10_000n, clicks, impressions };
     },
-    revise(login, day) {
+    conversions: (login, day, goal, model = "LC") =>
+      figures(login, day, undefined, goal === undefined ? 0 : saltOf(String(goal), model)).conversions,
+    revise(login, day, change = "recount") {
       const key = `${client(login).id} ${day}`;
-      revisions.set(key, (revisions.get(key) ?? 0) + 1);
+      const changes = lateChanges.get(key);
+      lateChanges.set(key, { ...changes, [change]: (changes?.[change] ?? 0) + 1 });
     },
+    restate(login) {
+      restatements.set(client(login), (restatements.get(client(login)) ?? 0) + 1);
+    },
+    narrowRights(login, campaigns) {
+      for (const [index, campaign] of client(login).campaigns.entries()) campaign.hidden = index >= campaigns;
+    },
+    changeLink(login, tag, campaignId) {
+      for (const campaign of client(login).campaigns)
+        if ((campaignId ?? campaign.id) === campaign.id) retag(campaign, tag);
+    },
+    shortAnswers: state.reports.shortAnswers,
     reports: state.reports.ordered,
     lookedUp: (service, login) =>
       state.lookups

@@ -41,7 +41,7 @@ export function clientItem(client: Client, today: string): Item {
 
 function liveGroups(client: Client): { campaign: Campaign; group: Group }[] {
   return client.campaigns.flatMap((campaign) =>
-    campaign.groups.filter((group) => !group.deleted).map((group) => ({ campaign, group })),
+    campaign.groups.filter((group) => !group.deleted && !campaign.hidden).map((group) => ({ campaign, group })),
   );
 }
 
@@ -52,7 +52,7 @@ const states = z.array(z.enum(["ARCHIVED", "CONVERTED", "ENDED", "OFF", "ON", "S
 
 const campaigns: ObjectService = {
   list: "Campaigns",
-  schema: ({ version, settings }) => ({
+  schema: () => ({
     criteria: z.strictObject({ Ids: idList, States: states }).default({}),
     fields: "Id Name Type Currency State Status StartDate EndDate TimeZone DailyBudget ClientInfo",
     parts: {
@@ -60,22 +60,23 @@ const campaigns: ObjectService = {
       TextCampaign: CAMPAIGN_PART,
       MobileAppCampaign: "Settings BiddingStrategy",
       CpmBannerCampaign: "CounterIds Settings BiddingStrategy",
-      ...((version === "v5" || settings.retiredCampaignFields === "accept") && {
-        DynamicTextCampaign: CAMPAIGN_PART,
-        SmartCampaign: CAMPAIGN_PART,
-      }),
+      DynamicTextCampaign: CAMPAIGN_PART,
+      SmartCampaign: CAMPAIGN_PART,
     },
   }),
   find(criteria, { client, version }) {
     const selected = idSelector(criteria, { Ids: 1000 }, false);
-    return client.campaigns.flatMap(({ id, name, kind, archived, trackingParams }) => {
+    return client.campaigns.flatMap(({ id, name, kind, archived, hidden, trackingParams }) => {
       const State = archived ? "ARCHIVED" : "ON";
-      if (kind === "wizard" || !selected(id, id) || criteria.States?.includes(State) === false) return [];
+      if (kind === "wizard" || hidden || !selected(id, id) || criteria.States?.includes(State) === false) return [];
       const unified = kind === "unified" && version === "v501";
       const Type = unified ? "UNIFIED_CAMPAIGN" : "TEXT_CAMPAIGN";
       return {
         fields: { Id: BigInt(id), Name: name, Type, Currency: client.currency, State, Status: "ACCEPTED" },
-        part: { name: unified ? "UnifiedCampaign" : "TextCampaign", fields: { TrackingParams: trackingParams } },
+        part: {
+          name: unified ? "UnifiedCampaign" : "TextCampaign",
+          fields: { TrackingParams: trackingParams, CounterIds: { Items: [client.counterId] } },
+        },
       };
     });
   },

@@ -16,7 +16,7 @@ export function reportDownloads(): (report: Report, call: Call) => Promise<Reply
 
   function cachedTable(report: Report, layout: Layout, gzip: boolean): Promise<Buffer> {
     const { params, view, blocks } = report;
-    const figures = blocks.map(({ salt, lines, clicks }) => [salt, lines, clicks]);
+    const figures = blocks.map(({ campaign, ads, ...numbers }) => numbers);
     const key = JSON.stringify([{ ...params, ReportName: "" }, view.version, view.settings, figures, layout, gzip]);
     const chunks = tableChunks(report, layout);
     const table = cache.get(key) ?? buffer(gzip ? compressed(chunks) : Readable.from(chunks));
@@ -48,7 +48,7 @@ export function reportDownloads(): (report: Report, call: Call) => Promise<Reply
     const reply = {
       status: 200,
       headers: {
-        "content-type": "text/tab-separated-values; charset=utf-8",
+        "content-type": settings.reportContentType,
         ...(gzip && { "content-encoding": "gzip" }),
       },
     };

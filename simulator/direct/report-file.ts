@@ -77,6 +77,6 @@ function columnsOf(name: string, { params, view }: Report, rows: Rows, micros: b
     }
   }
   // The order of these columns is undocumented, so it changes from report to report.
-  const place = (column: Column): number => saltOf(params.ReportName, column.name);
-  return [...columns.values()].sort((a, b) => place(a) - place(b));
+  const rank = (column: Column): number => saltOf(params.ReportName, column.name);
+  return [...columns.values()].sort((a, b) => rank(a) - rank(b));
 }

@@ -21,16 +21,18 @@ const NOT_FILTERABLE = [
   ...words("AdGroupName Bounces CampaignName CampaignUrlPath LocationOfPresenceName Sessions TargetingLocationName"),
 ];
 const OF_OTHER_REPORTS = [
-  ...words("AvgCpm AvgImpressionFrequency AvgVideoCompleteCost CPV ImpressionReach MatchedKeyword Query"),
+  ...words("AvgCpm AvgImpressionFrequency AvgVideoCompleteCost CPV ImpressionReach"),
   ...words("Complete FirstQuartile Midpoint ThirdQuartile Views").flatMap((name) => [
     `Video${name}`,
     `Video${name}Rate`,
   ]),
 ];
+const QUERY_FIELDS = words("Query MatchedKeyword");
+const QUERY_HISTORY_DAYS = 180;
 const BELOW_AD = [...NOT_SORTABLE, ...TARGET_FILTERS, "RlAdjustmentId"];
 const BELOW_CAMPAIGN = [...BELOW_AD, ...words("AdId AdGroupId AdGroupName")];
 
-/** Reach and search query reports are not simulated. */
+/** Reach reports are not simulated. */
 const REPORT_TYPES = {
   CUSTOM_REPORT: { groupedBy: [], lacks: [] },
   ACCOUNT_PERFORMANCE_REPORT: {
@@ -41,6 +43,17 @@ const REPORT_TYPES = {
   ADGROUP_PERFORMANCE_REPORT: { groupedBy: ["AdGroupId"], lacks: [...BELOW_AD, "AdId"] },
   AD_PERFORMANCE_REPORT: { groupedBy: ["AdId"], lacks: BELOW_AD },
   CRITERIA_PERFORMANCE_REPORT: { groupedBy: ["AdGroupId", "CriteriaId"], lacks: ["AdId", "AdFormat"] },
+  SEARCH_QUERY_PERFORMANCE_REPORT: {
+    groupedBy: ["AdGroupId", "Query"],
+    lacks: [
+      ...words(
+        "AdFormat AdNetworkType Age CarrierType ClickType Device ExternalNetworkName Gender MobilePlatform Slot",
+      ),
+      ...words(
+        "LocationOfPresenceId LocationOfPresenceName TargetingLocationId TargetingLocationName RlAdjustmentId Sessions",
+      ),
+    ],
+  },
 } satisfies Record<string, { groupedBy: string[]; lacks: string[] }>;
 
 const HIDDEN_GROUPING: Record<string, string> = {
@@ -111,6 +124,10 @@ export function readReportRequest(body: unknown, view: View, today: string): Rep
   if (from < historyStart(today) && settings.outsideHistory === "refuse") {
     throw new Refusal(4001, `Statistics are available from ${historyStart(today)}`);
   }
+  // Whether the 180th day itself is served is unknown.
+  if (isQueryReport(params) && from <= addDays(today, -QUERY_HISTORY_DAYS)) {
+    throw new Refusal(4001, `Search queries are available for the last ${QUERY_HISTORY_DAYS} days`);
+  }
   if (to > today && settings.futureDates === "refuse") throw new Refusal(4001, "DateTo is in the future");
 
   const { Limit = settings.maxRows, Offset = 0 } = params.Page ?? {};
@@ -123,6 +140,10 @@ export function readReportRequest(body: unknown, view: View, today: string): Rep
   const hidden = printed.flatMap((name) => HIDDEN_GROUPING[name] ?? []);
   const groupedBy = [...new Set([...printed, ...hidden, ...REPORT_TYPES[params.ReportType].groupedBy])];
   return { params, from, to, groupedBy, offset: Offset, limit };
+}
+
+export function isQueryReport({ ReportType }: ReportParams): boolean {
+  return ReportType === "SEARCH_QUERY_PERFORMANCE_REPORT";
 }
 
 function period({ DateRangeType, SelectionCriteria }: ReportParams, today: string): { from: string; to: string } {
@@ -144,7 +165,11 @@ function checkFields(params: ReportParams): void {
   const columns = params.FieldNames;
   const filtered = filteredFields(params);
   const sorted = params.OrderBy?.map(({ Field }) => Field) ?? [];
-  const lacking = [...OF_OTHER_REPORTS, ...REPORT_TYPES[params.ReportType].lacks];
+  const lacking = [
+    ...OF_OTHER_REPORTS,
+    ...(isQueryReport(params) ? [] : QUERY_FIELDS),
+    ...REPORT_TYPES[params.ReportType].lacks,
+  ];
   const rules: [names: string[], breaks: (name: string, index: number) => boolean, why: string][] = [
     [[...columns, ...filtered], (name) => lacking.includes(name), `is not allowed in ${params.ReportType}`],
     [columns, (name) => name in FILTER_ONLY, "can only be used in Filter"],

@@ -20,12 +20,18 @@ export interface Rows {
 }
 
 const WHOLE_LINE = ["Date", "CampaignId", "AdId", "CriterionId"];
+const OF_BLOCK = ["Date", "CampaignId"];
+/** A search query report has only the traffic of the search. */
+const SEARCH_ONLY: Filter = { Field: "AdNetworkType", Operator: "EQUALS", Values: ["SEARCH"] };
 
 export function selectRows(report: Report, micros: boolean): Rows {
   const { params, view, groupedBy, offset, limit } = report;
-  const filters = params.SelectionCriteria.Filter ?? [];
-  const halved = [...groupedBy, ...filters.map(({ Field }) => Field)].some((name) => name in SEGMENTS);
-  const facts = numberFacts(report.blocks, halved);
+  const byQuery = groupedBy.includes("Query");
+  const filters = [...(params.SelectionCriteria.Filter ?? []), ...(byQuery ? [SEARCH_ONLY] : [])];
+  const used = [...groupedBy, ...filters.map(({ Field }) => Field)];
+  const halved = used.some((name) => name in SEGMENTS);
+  const whole = used.every((name) => OF_BLOCK.includes(name)) ? "block" : "line";
+  const facts = numberFacts(report.blocks, halved ? "half" : whole);
 
   let members = sequence(facts.count);
   for (const filter of filters) {
@@ -37,7 +43,8 @@ export function selectRows(report: Report, micros: boolean): Rows {
   // Row r is made of the members from starts[r] up to starts[r + 1].
   let starts = sequence(members.length + 1);
   const alreadyApart =
-    WHOLE_LINE.every((name) => groupedBy.includes(name)) && (!halved || groupedBy.some((name) => name in SEGMENTS));
+    (byQuery ? OF_BLOCK : WHOLE_LINE).every((name) => groupedBy.includes(name)) &&
+    (byQuery || !halved || groupedBy.some((name) => name in SEGMENTS));
   if (!alreadyApart) {
     const keys = groupedBy.map((name) => (fact: number) => (DIMENSIONS[name] as Dimension)(facts.at(fact), view));
     for (const key of keys) members = sortBy(members, key);
@@ -53,9 +60,9 @@ export function selectRows(report: Report, micros: boolean): Rows {
     let gross = 0;
     for (let at = starts[row] as number; at < (starts[row + 1] as number); at++) {
       const fact = facts.at(members[at] as number);
-      const before = sum.cost;
+      const before = sum.cost + sum.costRemainder;
       addFigures(sum, fact, goal);
-      gross += (sum.cost - before) * (100 + vatOn(fact.block.day));
+      gross += (sum.cost + sum.costRemainder - before) * (100 + vatOn(fact.block.day));
     }
     sum.cost = Math.round(gross / 100);
     return sum;

@@ -7,11 +7,17 @@ import type { View } from "./dimensions.ts";
 import { Refusal } from "./errors.ts";
 import type { Block } from "./facts.ts";
 import { reportDownloads } from "./report-download.ts";
-import { type ReportParams, readReportRequest } from "./report-request.ts";
+import { isQueryReport, type ReportParams, readReportRequest } from "./report-request.ts";
 import type { Report } from "./report-rows.ts";
+
+/** Which table a report is for, as far as its parameters tell. */
+export type ReportKind = "totals" | "search_queries" | "placements" | "cost";
 
 /** A report that was built. Polls and repeated downloads add none. */
 export interface OrderedReport {
+  kind: ReportKind;
+  /** When it was ordered. */
+  at: number;
   login: string;
   name: string;
   from: string;
@@ -21,13 +27,32 @@ export interface OrderedReport {
   params: ReportParams;
 }
 
+/** A report that lacks rows, and has a `Total rows` line that agrees with what is left. */
+export interface ShortAnswer {
+  /** What is left: nothing, or only the first campaign. */
+  keep: "nothing" | "one campaign";
+  /** Default: any report but the totals. */
+  kind?: ReportKind;
+  /** Only this day is short, and only reports that have it are hit. Default: all days. */
+  day?: string;
+  /** How many reports it hits. Default 1. */
+  times?: number;
+}
+
 export interface ReportService {
   ordered: OrderedReport[];
+  shortAnswers: ShortAnswer[];
   answer(call: Call, body: unknown, view: View, user: string): Promise<Reply>;
 }
 
 const QUEUE_PLACES = 5;
 const KEPT_FOR = 5 * HOUR;
+
+function kindOf(params: ReportParams): ReportKind {
+  if (isQueryReport(params)) return "search_queries";
+  if (!params.FieldNames.includes("CampaignId")) return "totals";
+  return params.FieldNames.includes("Placement") && !params.FieldNames.includes("AdId") ? "placements" : "cost";
+}
 
 export function reportService(
   now: () => number,
@@ -36,6 +61,22 @@ export function reportService(
   const ordered: OrderedReport[] = [];
   const download = reportDownloads();
   let files: { owner: string; report: Report; readyAt: number }[] = [];
+
+  const shortAnswers: ShortAnswer[] = [];
+
+  function shortened(blocks: Block[], kind: ReportKind): Block[] {
+    const hits = (short: ShortAnswer, block: Block): boolean => (short.day ?? block.day) === block.day;
+    const short = shortAnswers.find(
+      (each) =>
+        each.times !== 0 &&
+        (each.kind ? each.kind === kind : kind !== "totals") &&
+        blocks.some((block) => hits(each, block)),
+    );
+    if (!short) return blocks;
+    short.times = (short.times ?? 1) - 1;
+    const kept = short.keep === "nothing" ? undefined : blocks[0]?.campaign;
+    return blocks.filter((block) => !hits(short, block) || block.campaign === kept);
+  }
 
   async function answer(call: Call, body: unknown, view: View, user: string): Promise<Reply> {
     const { settings, client } = view;
@@ -65,14 +106,19 @@ export function reportService(
     }
 
     const report: Report = { ...request, view, today, blocks: blocksOf(client, from, to) };
-    const small = report.blocks.reduce((sum, { lines }) => sum + lines, 0) <= settings.onlineMaxRows;
+    const small =
+      !isQueryReport(params) && report.blocks.reduce((sum, { lines }) => sum + lines, 0) <= settings.onlineMaxRows;
     if (mode === "online" && !small) throw new Refusal(8312, "Ask for this report offline");
     const offline = mode === "offline" || (mode === "auto" && (settings.auto === "offline" || !small));
     if (offline) {
       if (settings.limits && queued() >= QUEUE_PLACES) throw new Refusal(9000, "Five reports are already queued");
       files.push({ owner, report, readyAt: now() + settings.buildMs });
     }
+    const kind = kindOf(params);
+    report.blocks = shortened(report.blocks, kind);
     ordered.push({
+      kind,
+      at: now(),
       login: client.login,
       name: params.ReportName,
       from,
@@ -86,5 +132,5 @@ export function reportService(
       : withQueue(await download(report, call));
   }
 
-  return { ordered, answer };
+  return { ordered, shortAnswers, answer };
 }

@@ -51,6 +51,7 @@ export interface DirectSettings {
   maxReportName: number;
   /** Which VAT rate `IncludeVAT: YES` adds: the one of the row's day, or today's. */
   vatRate: "historical" | "current";
+  /** A report of an account in tenge has been seen to have no VAT, whatever was asked. */
   vatOnlyForRoubles: boolean;
   /** The column suffix of a retired attribution model. */
   retiredModelSuffix: "converted" | "asked";
@@ -66,8 +67,11 @@ export interface DirectSettings {
   /** Whether `Total rows` follows `Accept-Language: ru`. */
   summaryTranslated: boolean;
   unsetGroupParams: "null" | "absent" | "empty";
-  /** Whether v501 takes `DynamicTextCampaignFieldNames` and `SmartCampaignFieldNames`. */
-  retiredCampaignFields: "accept" | "refuse";
+  /** Types of campaigns and ads whose `<Type>FieldNames` v501 refuses, and the error code of the refusal. */
+  withdrawnTypes: string[];
+  withdrawnCode: 8000 | 3500 | 4000;
+  /** The `Content-Type` of a report. A proxy may rewrite it. */
+  reportContentType: string;
 }
 
 export function defaultSettings(): DirectSettings {
@@ -96,7 +100,7 @@ export function defaultSettings(): DirectSettings {
     reportPoints: 0,
     maxReportName: 255,
     vatRate: "historical",
-    vatOnlyForRoubles: false,
+    vatOnlyForRoubles: true,
     retiredModelSuffix: "converted",
     modelsWithoutGoals: "ignore",
     foreignGoal: "dashes",
@@ -107,6 +111,8 @@ export function defaultSettings(): DirectSettings {
     summaryEndsWithNewline: true,
     summaryTranslated: false,
     unsetGroupParams: "null",
-    retiredCampaignFields: "refuse",
+    withdrawnTypes: ["DynamicTextCampaign", "SmartCampaign"],
+    withdrawnCode: 8000,
+    reportContentType: "text/tab-separated-values; charset=utf-8",
   };
 }
