@@ -1,6 +1,6 @@
 import { COLUMN_TYPES } from "#shared/tables/column-types";
 import type { Column, Layout } from "#shared/tables/layout";
-import { meaningIn, withMeaning } from "#shared/tables/meanings";
+import { jointMeaning, meaningIn, withMeaning } from "#shared/tables/meanings";
 import { type Database, engineIn, everywhere, identifier, identifiers, literal } from "../warehouse/sql.ts";
 import type { StoredColumn, StoredTable } from "./stored-table.ts";
 import { foreignZone } from "./type-fit.ts";
@@ -100,9 +100,13 @@ export function noteMeaning({ name, comment }: StoredColumn, meaning: string): s
   return `COMMENT COLUMN ${identifier(name)} ${literal(withMeaning(comment, meaning))}`;
 }
 
-export function meaningsToSet(table: StoredTable, columns: readonly Column[]): string[] {
-  return columns.flatMap(({ name, meaning }) => {
+/** `keepsRows`: the comments must also stay true of the rows that the table has. */
+export function meaningsToSet(table: StoredTable, columns: readonly Column[], keepsRows = false): string[] {
+  return columns.flatMap(({ name, meaning, former_meaning: former }) => {
     const stored = table.columns.find((column) => column.name === name);
-    return meaning && stored && meaningIn(stored.comment) !== meaning ? noteMeaning(stored, meaning) : [];
+    if (!meaning || !stored) return [];
+    const noted = meaningIn(stored.comment);
+    const label = (keepsRows && jointMeaning(noted, meaning, former)) || meaning;
+    return label === noted ? [] : noteMeaning(stored, label);
   });
 }

@@ -1,5 +1,5 @@
 import type { Column, Layout } from "#shared/tables/layout";
-import { meaningIn } from "#shared/tables/meanings";
+import { jointMeaning, meaningIn } from "#shared/tables/meanings";
 import { type Database, qualified } from "../warehouse/sql.ts";
 import { noteMeaning, retype, technicalColumns, typeOf } from "./ddl.ts";
 import type { StoredColumn, StoredTable } from "./stored-table.ts";
@@ -43,8 +43,7 @@ function columnObstacle(
   }
   if (afresh) return undefined;
   const noted = meaningIn(stored.comment);
-  // A person may have written "with VAT" and left the currency out.
-  if (meaning && noted && !`${meaning},`.startsWith(`${noted},`)) {
+  if (meaning && !jointMeaning(noted, meaning, column.former_meaning)) {
     return (
       `Its column ${name} holds "${noted}", but these settings give "${meaning}". Set them back, use ` +
       `another "connection_id", or ${EMPTY_IT}. If the two mean the same, run: ${alter} ${noteMeaning(stored, meaning)};`

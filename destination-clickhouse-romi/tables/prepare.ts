@@ -92,7 +92,7 @@ export async function prepareTable(warehouse: Warehouse, name: string, load: Loa
 
   await alter(warehouse, name, empty ? [...adding, ...zones] : adding);
   // An emptying notes the meanings later.
-  if (empty || !load.afresh) await comment(warehouse, name, meanings);
+  if (empty || !load.afresh) await comment(warehouse, name, meaningsToSet(table, selected, !empty));
   if (!empty && !load.afresh) tellAssumed(table, selected, log);
   const prepared = differs ? await described(warehouse, name) : table;
   tellAbout(prepared, load, log);

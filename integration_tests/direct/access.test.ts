@@ -11,6 +11,7 @@ const clients = [
   { login: "banned", blocked: true },
   { login: "gone", archived: true },
 ];
+const representative = { login: "anna", represents: SHOP.login };
 const runtimeOf = (clock) => ({ clock, output: new Output(recorder().stream, clock) });
 
 it.each([
@@ -18,9 +19,12 @@ it.each([
   ["a blocked account", { login: "banned" }, /blocked.*Sign in to Direct/],
   ["an unknown login", { login: "nobody" }, /does not know the login nobody.*Correct "login"/],
   ["an advertiser's token with another login", { access_token: "own-token" }, /no rights to the login velo-shop/],
+  ["a representative's token with the chief's login", { access_token: "rep-token" }, /representative's own login/],
+  ["a login that has not accepted the agreement", { access_token: "new-token" }, /accept the API agreement/],
   ["the agency's own login", { login: "velo-agency" }, /is an agency.*one of its clients/],
 ])("takes %s for a config error, and does not try again", async (_, overrides, cure) => {
-  const { sync, server, config, clock } = await shop({ clients });
+  const { sync, server, config, clock, direct } = await shop({ clients });
+  direct.tokens.set("rep-token", representative).set("new-token", { login: SHOP.login, error: 3000 });
   const { messages } = await sync(overrides);
   expect(messages.flatMap(({ trace }) => trace?.error ?? [])).toMatchObject([
     { failure_type: "config_error", message: expect.stringMatching(cure) },
@@ -45,6 +49,16 @@ it("loads an advertiser with a token of its own", async () => {
   expect(await warehouse.query("SELECT count() n FROM yd_own_boss_276")).toEqual([{ n: "280" }]);
 });
 
+it.each([
+  ["a representative, under the representative's login", representative, "anna"],
+  ["a managing account", { login: "holding", manages: [SHOP.login] }, SHOP.login],
+])("loads with the token of %s", async (_, owner, login) => {
+  const { sync, direct, warehouse } = await shop();
+  direct.tokens.set("token", owner);
+  await sync({ access_token: "token", login });
+  expect(await warehouse.query(`SELECT count() n FROM yd_${login.replace("-", "_")}_276`)).toEqual([{ n: "280" }]);
+});
+
 it("spends the agency's points when told to", async () => {
   const { sync, direct } = await shop();
   await sync({ use_operator_units: true });
@@ -52,12 +66,14 @@ it("spends the agency's points when told to", async () => {
   expect(direct.points("velo-agency").left).toBeLessThan(160_000);
 });
 
-it("lists an agency's active clients, or the token's own account", async () => {
-  const { server, clock } = await shop({ clients, maxObjects: 1 });
+it("lists an agency's active clients, a managing account's advertisers or the token's own, with their counters", async () => {
+  const { server, clock, direct } = await shop({ clients, maxObjects: 1 });
+  direct.tokens.set("manager-token", { login: "holding", manages: ["own-boss", SHOP.login] });
   const logins = async (access_token) =>
     (await yandexDirect.accounts({ access_token, api_url: server.url }, runtimeOf(clock))).map(
-      ({ settings }) => settings.login,
+      ({ settings, counterIds }) => `${settings.login}:${counterIds}`,
     );
-  expect(await logins(SHOP.token)).toEqual([SHOP.login, "banned"]);
-  expect(await logins("own-token")).toEqual(["own-boss"]);
+  expect(await logins(SHOP.token)).toEqual(["velo-shop:44147844", "banned:"]);
+  expect(await logins("own-token")).toEqual(["own-boss:44147845"]);
+  expect(await logins("manager-token")).toEqual(["own-boss:44147845", "velo-shop:44147844"]);
 });

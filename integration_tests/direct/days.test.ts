@@ -192,9 +192,13 @@ describe("a report", () => {
     { status: 500, body: "<html>" },
     json(400, { error: { error_code: "8312" } }),
     json(400, { error: { error_code: "56" } }),
-    json(200, { error: { error_code: 52 } }),
+    { status: 408 },
+    json(200, { error: { error_code: 52 } }, { "content-type": "text/plain" }),
   ])("is asked again offline after $status $body", async (reply) => {
-    const { sync, stored, truth, direct, server } = await shop({ auto: "online" });
+    const { sync, stored, truth, direct, server } = await shop({
+      auto: "online",
+      reportContentType: "application/json",
+    });
     server.faults.push({ match: REPORTS, reply });
     await sync();
     expect(await stored()).toEqual(truth());

@@ -44,6 +44,44 @@ describe("VAT", () => {
     expect(gaps.map((gap) => gap < 40 * 5000)).toEqual([true, true]);
   });
 
+  const labels = async (warehouse) =>
+    (
+      await warehouse.query(
+        `SELECT comment FROM system.columns WHERE database = currentDatabase() AND name IN ('cost', 'profit') ORDER BY name`,
+      )
+    ).map(({ comment }) => comment);
+
+  it.each([
+    [{ mode: "subtract", rate: 0 }, "RUB", 1.22, ["with VAT, RUB", "with VAT"]],
+    [{ mode: "subtract", rate: 20 }, "RUB", 1.22 / 1.2, ["VAT subtracted at a fixed rate, RUB", "with VAT"]],
+    [{ mode: "subtract", rate: 22 }, "RUB", 1, ["without VAT, RUB", "with VAT"]],
+    [{ mode: "add", rate: 0 }, "RUB", 1, ["without VAT, RUB", "without VAT"]],
+    [{ mode: "subtract" }, "KZT", 1, ["without VAT, KZT", "without VAT"]],
+  ])(
+    "of %j in %s gets a true label, also in a table that the first release labelled",
+    async (vat, currency, ratio, right) => {
+      const { sync, stored, truth, direct, warehouse } = await shop();
+      direct.client().currency = currency;
+      const settings = { vat, fields: ["AdId", "CriterionId", "Profit"], start_date: WEEK[6] };
+      await sync(settings);
+      expect(await labels(warehouse)).toEqual(right);
+      expect((await stored())[0].cost / truth([WEEK[6]])[0].cost).toBeCloseTo(ratio, 4);
+      const [cost, profit] = vat.mode === "add" ? ["with", "without"] : ["without", "with"];
+      await warehouse.query(
+        `ALTER TABLE ${TABLE} COMMENT COLUMN cost '${cost} VAT, ${currency}', COMMENT COLUMN profit '${profit} VAT'`,
+      );
+      expect((await sync(settings)).errors).toEqual([]);
+      expect(await labels(warehouse)).toEqual(right);
+    },
+  );
+
+  it("keeps the label of a fixed rate while the rows of that rate stay", async () => {
+    const { sync, warehouse } = await shop();
+    for (const rate of [undefined, 20, 22])
+      expect((await sync({ vat: { mode: "subtract", rate } })).errors).toEqual([]);
+    expect(await labels(warehouse)).toEqual(["VAT subtracted at a fixed rate, RUB"]);
+  });
+
   it("needs a rate where no legal one is known", async () => {
     const { sync, direct } = await shop();
     direct.client().currency = "EUR";

@@ -39,6 +39,7 @@ it("keeps the cost of a deleted ad with the tags of its campaign, and says so", 
   expect(await distinct(warehouse, "utm_campaign", "ad_id = 1842497672419288617")).toEqual(["бренд"]);
   expect(await distinct(warehouse, ALL, "ad_group_id = 57000100030 OR ad_id IS NULL")).toEqual(["|||||"]);
   expect(logs.join()).toContain("no longer returns 3 of the ads");
+  expect(logs.join()).toMatch(/no utm_source and no utm_campaign.*Campaigns: 700010003, 700010004\./);
 });
 
 it("orders once more when macros need further fields, remembers them, and does not store them", async () => {
@@ -105,3 +106,30 @@ it.each(["campaigns", "adgroups", "ads", "keywords"])(
     expect(await stored()).toEqual(truth([WEEK[6]]));
   },
 );
+
+it.each([
+  [3500, ["SmartCampaign"]],
+  [4000, ["DynamicTextCampaign", "SmartCampaign", "CpmVideoAdBuilderAd"]],
+])("keeps its tags when Direct answers %i for the withdrawn types %j", async (withdrawnCode, withdrawnTypes) => {
+  const { sync, warehouse } = await shop({ withdrawnCode, withdrawnTypes });
+  expect((await sync()).errors).toEqual([]);
+  expect(await distinct(warehouse, "utm_campaign")).toEqual(["kids", "master", "бренд", "горные"]);
+});
+
+it("fills a keyword's {retargeting_id} and Latin names, and names once each tag that may differ from a click's", async () => {
+  const { sync, warehouse, direct } = await shop();
+  const [latin, cyrillic, , wizard] = direct.client().campaigns;
+  const trackingParams = "utm_campaign={campaign_name_lat}&utm_content={phrase_id}_{retargeting_id}&utm_id={position}";
+  Object.assign(latin, { name: "Brand_Search", trackingParams });
+  Object.assign(cyrillic, { name: "Сети Щёлково", trackingParams });
+  wizard.href += "&utm_term={keyword}";
+  const { logs } = await sync({ start_date: "2026-04-01" });
+  expect(
+    await distinct(warehouse, "utm_campaign, utm_content", "criterion_id IN (570001000100, 570001000200)"),
+  ).toEqual(["Brand_Search|570001000100_570001000100", "Seti Shchelkovo|570001000200_570001000200"]);
+  expect(logs.filter((line) => line.includes("Campaigns:"))).toEqual([
+    expect.stringMatching(/^\{position\} in utm_id stays as written.* 700010001, 700010002\.$/),
+    expect.stringMatching(/^\{campaign_name_lat\} in utm_campaign is a guess.*"campaign_utm".*: 700010002\.$/),
+    expect.stringMatching(/^\{keyword\} in utm_term .*Wizard.*: 700010004\.$/),
+  ]);
+});

@@ -19,6 +19,8 @@ const columnSchema = z
     required: z.boolean().optional(),
     /** What a setting makes of it, such as "without VAT". Stored as the comment; one column never mixes two. */
     meaning: z.string().max(200).regex(MEANING).optional(),
+    /** The wrong meaning that the first release noted for the same settings. A comment that has it is corrected. */
+    former_meaning: z.string().max(200).regex(MEANING).optional(),
   })
   .refine((column) => !(column.nullable && (column.array || column.type === "Label")), "can't be nullable");
 

@@ -7,8 +7,16 @@ const LATIN: Record<string, string> = {
   і: "i", ї: "yi", є: "ye", ґ: "g", ў: "u", ә: "a", ғ: "g", қ: "k", ң: "n", ө: "o", ұ: "u", ү: "u", һ: "h",
 };
 
+/** Cyrillic letters in Latin ones, in their case. */
+export function inLatin(text: string): string {
+  return Array.from(text.normalize(), (letter) => {
+    const latin = LATIN[letter.toLowerCase()] ?? letter;
+    return letter === letter.toLowerCase() ? latin : latin.charAt(0).toUpperCase() + latin.slice(1);
+  }).join("");
+}
+
 /** The name of a stream and of its table. `subject` is a login, a counter id, or a host without scheme and default port. */
 export function tableName(prefix: string, subject: string | number, connectionId: number, set?: string): string {
-  const latin = Array.from(String(subject).normalize().toLowerCase(), (letter) => LATIN[letter] ?? letter).join("");
+  const latin = inLatin(String(subject).toLowerCase());
   return [prefix, latin.replace(/[^a-z0-9]+/g, "_"), connectionId, ...(set ? [set] : [])].join("_");
 }

@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import type { z } from "zod";
 import { MINUTE, SECOND } from "#shared/days/clock";
 import { PostponedError } from "#shared/errors";
@@ -23,6 +24,18 @@ function parseKeepingIds(body: string): unknown {
   return JSON.parse(body.replace(/"Id"\s*:\s*(\d+)/g, '"Id":"$1"'));
 }
 
+/** A report's bytes, or the text of an error that came with HTTP 200. Its first sign tells: a proxy may change `Content-Type`. */
+async function reportOrText(response: HttpResponse): Promise<AsyncIterable<Buffer> | string> {
+  const chunks = response.chunks()[Symbol.asyncIterator]();
+  const first: Buffer = (await chunks.next()).value ?? Buffer.alloc(0);
+  async function* all(): AsyncGenerator<Buffer> {
+    yield first;
+    yield* { [Symbol.asyncIterator]: () => chunks };
+  }
+  if (!/^\s*\{/.test(first.toString("utf8", 0, 100))) return all();
+  return text(all());
+}
+
 /** The calls of one advertiser, within Direct's limits. */
 export class DirectApi {
   readonly #caller: Caller;
@@ -44,10 +57,10 @@ export class DirectApi {
     );
   }
 
-  /** The `get` method of an object service. */
-  get<T>(service: string, params: object, answer: z.ZodType<T>): Promise<T> {
+  /** The `get` method of an object service. Unified campaigns need v501. */
+  get<T>(service: string, params: object, answer: z.ZodType<T>, version = "v501"): Promise<T> {
     return this.#patiently(() =>
-      this.#post(service, { method: "get", params }, {}, async (response) => {
+      this.#post(`${version}/${service}`, { method: "get", params }, {}, async (response) => {
         const body = await response.text();
         if (response.status !== 200 || /^\s*\{\s*"error"/.test(body)) throw errorOf(response, body, this.#caller.login);
         return parseAnswer(SERVICE, body, answer, parseKeepingIds);
@@ -64,8 +77,8 @@ export class DirectApi {
 
     const use = async (response: HttpResponse): Promise<T> => {
       const { status } = response;
-      if (status === 200 && !response.header("Content-Type")?.includes("json")) return save(response.chunks());
-      const body = await response.text();
+      const body = status === 200 ? await reportOrText(response) : await response.text();
+      if (typeof body !== "string") return save(body);
       if ((status === 201 || status === 202) && !body.includes('"error"')) {
         const seconds = Math.min(Math.max(Number(response.header("retryIn")) || 10, 1), 600);
         throw new NotYetError("Direct is still building a report.", seconds * SECOND);
@@ -84,7 +97,7 @@ export class DirectApi {
       };
       try {
         return await this.#reports(() =>
-          this.#post("reports", { params: { ...params, ReportName: name } }, headers, use),
+          this.#post("v501/reports", { params: { ...params, ReportName: name } }, headers, use),
         );
       } catch (error) {
         // Whatever went wrong, it may be that the report is too large to be built while we hold the line.
@@ -114,7 +127,7 @@ export class DirectApi {
   }
 
   #post<T>(
-    service: string,
+    path: string,
     body: object,
     own: Record<string, string>,
     use: (response: HttpResponse) => Promise<T>,
@@ -128,8 +141,7 @@ export class DirectApi {
       ...(use_operator_units && { "Use-Operator-Units": "true" }),
       ...own,
     };
-    // Unified campaigns need v501.
-    const url = `${api_url}/json/v501/${service}`;
+    const url = `${api_url}/json/${path}`;
     const { silenceMs } = this.#context;
     return this.#calls(() =>
       request({ service: SERVICE, url, method: "POST", headers, body: JSON.stringify(body), silenceMs }, use),

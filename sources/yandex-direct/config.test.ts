@@ -12,6 +12,7 @@ it.each([
   [{ attribution_models: ["AUTO"] }, /only with goals/],
   [{ vat: { rate: 22 } }, /rate but no mode/],
   [{ vat: { mode: "add", rate: 16.667 } }, /at most two decimals/],
+  [{ vat: { mode: "add", rate: 0.22 } }, /ambiguous.*write 22/],
   [{ convert_to: ["USB"] }, /currency code/],
   [{ campaign_utm: [{ campaign_id: 1 }, { campaign_id: "1" }] }, /campaign 1 twice/],
   [{ login: "acme\r\nX: y" }, /Yandex login/],

@@ -4,8 +4,7 @@ import { type SourceFacts, sourceSettings } from "#shared/source/settings";
 import { directLogin } from "./login.ts";
 import { DEFAULT_FIELDS, EXCLUDED_BY, FIELDS, isOlderTwin, OLDER_TWINS } from "./report/fields.ts";
 
-export const SCOPES = ["direct:api"];
-export const WINDOW_DAYS = 7;
+const WINDOW_DAYS = 7;
 
 const RETIRED_MODELS: Record<string, string> = { FC: "FCCD", LSC: "LSCCD", LYDC: "AUTO", LYDCCD: "AUTO" };
 
@@ -42,6 +41,7 @@ const vat = section({
         "subtract: cost is asked with VAT, and VAT is taken out.",
     }),
   rate: percent()
+    .refine((rate) => rate === 0 || rate >= 1, "is ambiguous: it is in percent, so write 22 for 22%, not 0.22.")
     .optional()
     .meta({
       title: "Rate, in percent",
@@ -97,11 +97,12 @@ export const FACTS: SourceFacts = {
   title: "Direct",
   accountKey: "login",
   accessSteps: [
-    "For Direct, also apply for API access for this application, in Direct's API settings. " +
-      "Direct refuses its tokens until that is approved; the other services work at once.",
+    "For Direct, also apply for API access for this application, in Direct's API settings. The review takes up to " +
+      "7 days, and Direct refuses its tokens until then; the other services work at once.",
+    "For Direct, the login that gets the token must also accept the API agreement, on that same page.",
   ],
   formTitle: "Yandex Direct",
-  scopes: SCOPES,
+  scopes: ["direct:api"],
   apiUrl: "https://api.direct.yandex.com",
   lookbackDays: WINDOW_DAYS,
   windowDays: WINDOW_DAYS,
@@ -111,7 +112,7 @@ export const settings = sourceSettings(FACTS, {
   login: login.meta({
     group: "account",
     title: "Advertiser's login",
-    description: "The Direct account to load. With an agency's token, the client's login.",
+    description: "The Direct account to load. With an agency's or a managing account's token, the client's login.",
     examples: ["acme-shop"],
   }),
   fields: fields.default(DEFAULT_FIELDS).meta({

@@ -1,9 +1,12 @@
 import { type Day, today } from "#shared/days/calendar";
 import type { ColumnTypeName } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
+import { WITH_VAT, WITHOUT_VAT } from "#shared/tables/meanings";
 import { tableName } from "#shared/tables/names";
 import type { Table } from "#shared/tables/table";
+import type { Advertiser } from "./account.ts";
 import type { Config } from "./config.ts";
+import { vatOf } from "./money/vat.ts";
 import { FIELD_KINDS, type Field, type FieldKind, GOAL_FIELDS, REQUIRED_FIELDS } from "./report/fields.ts";
 import { TAGS } from "./tags/utm.ts";
 
@@ -56,21 +59,35 @@ export function convertedColumn(currency: string): string {
   return CONVERTED_COST_PREFIX + currency.toLowerCase();
 }
 
-/** Only the API tells the account's `currency`. */
-export function tableOf(config: Config, currency?: string): Table {
-  const basis = (withVat: boolean): string => (withVat ? "with VAT" : "without VAT");
-  const ofCost = basis(config.vat.mode === "add");
-  const meaningOf = (field: Field): string | undefined => {
+type Labels = Pick<Column, "meaning" | "former_meaning">;
+
+/** The first release labelled a column by `vat.mode` alone, whatever the rate and the currency. */
+function labelsOf(label: string, formerlyWithVat: boolean, suffix = ""): Labels {
+  const former = formerlyWithVat ? WITH_VAT : WITHOUT_VAT;
+  return { meaning: label + suffix, ...(former !== label && { former_meaning: former + suffix }) };
+}
+
+/** Only the API tells about the `advertiser`. Until then, the labels are those of an account in roubles. */
+export function tableOf(config: Config, advertiser?: Advertiser): Table {
+  const { mode } = config.vat;
+  const vat = advertiser?.vat ?? vatOf(config.vat, "RUB");
+  const ofCost = labelsOf(vat.label, mode === "add");
+  const labelsOfField = (field: Field): Labels => {
     if (FIELD_KINDS[field] === "cost") return ofCost;
+    if (FIELD_KINDS[field] !== "income" && !field.endsWith("GoalsRoi")) return {};
     // These mix cost with revenue, so no factor can restate them: they stay as they were ordered.
-    if (FIELD_KINDS[field] === "income" || field.endsWith("GoalsRoi")) return basis(config.vat.mode === "subtract");
-    return undefined;
+    return labelsOf(vat.included ? WITH_VAT : WITHOUT_VAT, mode === "subtract");
   };
   const types = { ...TYPES, cost: config.vat.mode === "none" ? "RoundMoney" : "Money" } as const;
   const columns: Column[] = [
     { name: "stats_day", type: "Date", required: true },
     ...TAGS.map((tag): Column => ({ name: `utm_${tag}`, type: "String", required: true })),
-    { name: "cost", type: types.cost, required: true, meaning: currency ? `${ofCost}, ${currency}` : ofCost },
+    {
+      name: "cost",
+      type: types.cost,
+      required: true,
+      ...labelsOf(vat.label, mode === "add", advertiser && `, ${advertiser.currency}`),
+    },
     { name: "clicks", type: "Count", required: true },
     { name: "impressions", type: "Count", required: true },
     ...chosenColumns(config).map(
@@ -78,11 +95,11 @@ export function tableOf(config: Config, currency?: string): Table {
         name,
         type: types[FIELD_KINDS[field]],
         nullable: true,
-        meaning: meaningOf(field),
+        ...labelsOfField(field),
       }),
     ),
     ...(config.convert_to ?? []).map(
-      (code): Column => ({ name: convertedColumn(code), type: "Money", nullable: true, meaning: ofCost }),
+      (code): Column => ({ name: convertedColumn(code), type: "Money", nullable: true, ...ofCost }),
     ),
   ];
   return {

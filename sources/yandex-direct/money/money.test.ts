@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { JsonBytes } from "../report/json-bytes.ts";
 import { microsOf, ONE, ratioOf, scaled } from "./money.ts";
-import { vatFactors } from "./vat.ts";
+import { vatOf, vatPeriods } from "./vat.ts";
 
 function written(micros) {
   const out = new JsonBytes();
@@ -16,7 +16,7 @@ it.each([
   ["-0.01", { mode: "add", rate: 8.1 }, "CHF", "2026-01-01", "-0.010810"],
   ["999999999999.99", { mode: "none" }, "EUR", "2026-01-01", "999999999999.990000"],
 ])("makes of %s with %j in %s on %s exactly %s", (amount, vat, currency, day, result) => {
-  expect(written(scaled(microsOf(amount), vatFactors(vat, currency)(day)))).toBe(result);
+  expect(written(scaled(microsOf(amount), vatOf(vat, currency).factorOn(day)))).toBe(result);
 });
 
 it("rounds half away from zero, and refuses what the column can't hold", () => {
@@ -28,4 +28,15 @@ it("rounds half away from zero, and refuses what the column can't hold", () => {
 it("reads a rate with an exponent, and no rate from zero or words", () => {
   expect(ratioOf("5.39256E-05")).toEqual([539256n, 10n ** 10n]);
   expect(["0.0", "", "-1", "n/a"].map(ratioOf)).toEqual([undefined, undefined, undefined, undefined]);
+});
+
+it.each([
+  ["without VAT, RUB", { mode: "none" }, ["1.0000 1.2000", "1.0000 1.2200"]],
+  ["with VAT, RUB", { mode: "subtract", rate: 0 }, ["0.8333 1.0000", "0.8197 1.0000"]],
+  ["with VAT, EUR", { mode: "add", rate: 25 }, ["0.8000 1.0000"]],
+  ["without VAT, EUR", { mode: "none" }, ["1.0000 unknown"]],
+  ["VAT subtracted at a fixed rate, RUB", { mode: "subtract", rate: 20 }, ["1.0000 1.2000", "0.9836 1.2000"]],
+])("restates a cost %j under %j without VAT and with it", (label, vat, periods) => {
+  const shown = (ratio) => (ratio ? (Number(ratio[0]) / Number(ratio[1])).toFixed(4) : "unknown");
+  expect(vatPeriods(label, vat).map((each) => `${shown(each.withoutVat)} ${shown(each.withVat)}`)).toEqual(periods);
 });

@@ -5,10 +5,10 @@ import type { Context } from "#shared/source/source";
 import type { Config } from "../config.ts";
 import { ONE, over, type Ratio } from "../money/money.ts";
 import { bankOfRussia } from "./bank-of-russia.ts";
-import { Desk } from "./desk.ts";
 import { oanda } from "./oanda.ts";
 import { openExchangeRates } from "./open-exchange-rates.ts";
 import type { Conversion, Provider } from "./provider.ts";
+import { ProviderClient } from "./provider-client.ts";
 
 const quoteSchema = z.object({ provider: z.string(), rate: z.string().regex(/^[1-9]\d*\/[1-9]\d*$/) });
 /** By day and currency. A rate is an exact fraction. */
@@ -86,8 +86,11 @@ export class DailyRates {
   async #ask(provider: Provider, day: Day, to: string[]): Promise<[string, Ratio][]> {
     const { from } = this.#conversion;
     const final = !provider.followsUtcDay || day <= this.#lastUtcDay();
-    const desk = this.#context.share(`rates ${provider.name} ${provider.identity}`, () => new Desk(provider));
-    const table = await desk.ask(day, { from, to }, final, this.#context);
+    const client = this.#context.share(
+      `rates ${provider.name} ${provider.identity}`,
+      () => new ProviderClient(provider),
+    );
+    const table = await client.ask(day, { from, to }, final, this.#context);
     return to.flatMap((currency): [string, Ratio][] => {
       const [source, target] = [table.get(from), table.get(currency)];
       if (!source || !target) return [];

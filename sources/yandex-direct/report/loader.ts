@@ -3,11 +3,12 @@ import type { Day } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import type { RowSink } from "#shared/rows/sink";
 import type { Context, Work } from "#shared/source/source";
+import type { Advertiser } from "../account.ts";
 import { DirectApi } from "../api.ts";
 import type { Config } from "../config.ts";
-import type { Ratio } from "../money/money.ts";
 import { DailyRates, keptRatesSchema } from "../rates/daily-rates.ts";
 import { type ChosenColumn, chosenColumns, convertedColumn } from "../tables.ts";
+import { TagGaps } from "../tags/gaps.ts";
 import { AccountObjects } from "../tags/objects.ts";
 import { Tagger } from "../tags/tagger.ts";
 import { placeOf } from "./cells.ts";
@@ -16,11 +17,6 @@ import { reportFields, reportOrder } from "./order.ts";
 import { pagesOf } from "./pages.ts";
 import { RecordWriter } from "./records.ts";
 import { Blocks, type ReportFile, saveReport } from "./report-file.ts";
-
-export interface Advertiser {
-  currency: string;
-  vatOn(day: Day): Ratio;
-}
 
 const memoSchema = z.object({ macro_fields: z.array(z.enum(FIELDS)), rates: keptRatesSchema });
 
@@ -34,6 +30,7 @@ export class Loader {
   readonly #objects: AccountObjects;
   readonly #rates: DailyRates;
   readonly #chosen: ChosenColumn[];
+  readonly #gaps = new TagGaps();
   #macroFields: Field[];
 
   constructor(config: Config, context: Context, work: Work, advertiser: Advertiser) {
@@ -68,6 +65,7 @@ export class Loader {
           "Their cost is loaded, with the tags of their group or campaign but not those of their link.",
       );
     }
+    for (const warning of this.#gaps.warnings()) this.#context.log.warn(warning);
   }
 
   #remember(): Promise<void> {
@@ -79,7 +77,7 @@ export class Loader {
     const chosen = this.#chosen.map(({ field }) => field);
     const fields = reportFields(chosen, this.#macroFields);
     const download = (offset: number): Promise<ReportFile> =>
-      this.#api.report(reportOrder(this.#config, range, fields, offset), saveReport);
+      this.#api.report(reportOrder(this.#config, this.#advertiser.vat, range, fields, offset), saveReport);
 
     let lacking: Field[] = [];
     for await (const page of pagesOf(download, fields.filter(isSortKey))) {
@@ -102,7 +100,7 @@ export class Loader {
   /** Writes a page, unless its tags turn out to need further fields: then it answers with those. */
   async #write(page: ReportFile, range: DayRange, sink: RowSink): Promise<Field[]> {
     if (page.rows === 0) return [];
-    const tagger = new Tagger(page.headings, this.#objects, this.#config);
+    const tagger = new Tagger(page.headings, this.#objects, this.#config, this.#gaps);
     const writer = new RecordWriter(page.headings, this.#chosen, tagger, sink, range);
     const date = placeOf(page.headings, "Date");
     await writer.writeAll(new Blocks(page), async (window) => {
@@ -117,7 +115,7 @@ export class Loader {
 
   #open(day: Day, writer: RecordWriter): Promise<void> {
     return this.#rates.on(day).then(
-      (rates) => writer.open(day, { vat: this.#advertiser.vatOn(day), rates }),
+      (rates) => writer.open(day, { vat: this.#advertiser.vat.factorOn(day), rates }),
       (error: unknown) => writer.fail(day, error),
     );
   }

@@ -1,5 +1,6 @@
 import type { DayRange } from "#shared/days/ranges";
 import type { Config } from "../config.ts";
+import type { Vat } from "../money/vat.ts";
 import { attributionModels } from "../tables.ts";
 import { FIELDS, type Field, GOAL_FIELDS, isOlderTwin, isSortKey, OLDER_TWINS, REQUIRED_FIELDS } from "./fields.ts";
 import { PAGE_ROWS } from "./pages.ts";
@@ -28,6 +29,7 @@ const WORDED_FIELDS: Field[] = ["LocationOfPresenceName", "TargetingLocationName
 
 export function reportOrder(
   config: Config,
+  vat: Vat,
   [from, to]: DayRange,
   fields: readonly Field[],
   offset: number,
@@ -42,7 +44,7 @@ export function reportOrder(
     ReportType: "CUSTOM_REPORT",
     DateRangeType: "CUSTOM_DATE",
     Format: "TSV",
-    IncludeVAT: config.vat.mode === "subtract" ? "YES" : "NO",
+    IncludeVAT: vat.included ? "YES" : "NO",
   };
   return { params, language: fields.some((field) => WORDED_FIELDS.includes(field)) ? "ru" : "en" };
 }

@@ -1,3 +1,5 @@
+import { byteText, detached, plainText } from "#shared/rows/byte-text";
+import { inLatin } from "#shared/tables/names";
 import { NO_VALUE } from "../report/cells.ts";
 import type { Field } from "../report/fields.ts";
 
@@ -37,6 +39,14 @@ function withoutMinusWords(keyword: string): string {
   return end < 0 ? keyword : keyword.slice(0, end);
 }
 
+let lastName = { cell: "", latin: "" };
+
+/** Yandex does not publish its transliteration, so this is ours. A campaign's rows come together, so the last is kept. */
+function latinName(cell: string): string | undefined {
+  if (cell !== lastName.cell) lastName = { cell: detached(cell), latin: byteText(inLatin(plainText(cell))) };
+  return known(lastName.latin);
+}
+
 const PHRASES = ["KEYWORD", "AUTOTARGETING"];
 // The last names are those of the older field, CriteriaType.
 const AUDIENCES = ["RETARGETING", "INTERESTS_AND_DEMOGRAPHICS", "MOBILE_APP_CATEGORY", "AUDIENCE_TARGET"];
@@ -45,6 +55,7 @@ const FILTERS = ["WEBPAGE_FILTER", "FEED_FILTER", "OFFER_RETARGETING", "DYNAMIC_
 const RULES: Record<string, MacroRule> = {
   campaign_id: copied("CampaignId"),
   campaign_name: copied("CampaignName"),
+  campaign_name_lat: { fields: ["CampaignName"], value: latinName },
   campaign_type: translated("CampaignType", {
     UNIFIED_CAMPAIGN: "type1",
     TEXT_CAMPAIGN: "type1",
@@ -62,7 +73,8 @@ const RULES: Record<string, MacroRule> = {
     value: (cell, type) => (type === "KEYWORD" ? known(withoutMinusWords(cell)) : undefined),
   },
   phrase_id: ofCriterion("CriterionId", PHRASES),
-  retargeting_id: ofCriterion("CriterionId", AUDIENCES),
+  // On a keyword's row, real clicks carry the keyword's id here too.
+  retargeting_id: ofCriterion("CriterionId", [...PHRASES, ...AUDIENCES]),
   adtarget_id: ofCriterion("CriterionId", FILTERS),
   adtarget_name: ofCriterion("Criterion", FILTERS),
   param1: { ...ofCriterion("CriterionId", PHRASES), keywordParameter: 0 },

@@ -11,13 +11,14 @@ const ADS_WITH_LINKS = [
   "TextAd", "ResponsiveAd", "TextImageAd", "TextAdBuilderAd", "CpcVideoAdBuilderAd", "CpmBannerAdBuilderAd",
   "CpmVideoAdBuilderAd",
 ];
-const CAMPAIGN_TYPES = ["UnifiedCampaign", "TextCampaign"];
-/** These have left Direct's reference, and may be refused. */
-const OLD_CAMPAIGN_TYPES = ["DynamicTextCampaign", "SmartCampaign"];
+/** The first two have left Direct's reference, and the third is being converted to the fourth. */
+const CAMPAIGN_TYPES = ["DynamicTextCampaign", "SmartCampaign", "TextCampaign", "UnifiedCampaign"];
 
 interface Lookup {
   idsPerCall: number;
   params: object;
+  /** Sets of types to leave out of `params`, each tried in turn if Direct refuses the call: it may have withdrawn them. */
+  withdrawable?: string[][];
   answer: z.ZodType<{ texts: [id: string, text: string][]; limitedBy: number }>;
 }
 
@@ -54,8 +55,11 @@ function typedLookup(list: string, idsPerCall: number, types: string[], field: s
 }
 
 const LOOKUPS: Record<Service, Lookup> = {
-  campaigns: typedLookup("Campaigns", 1000, [...CAMPAIGN_TYPES, ...OLD_CAMPAIGN_TYPES], "TrackingParams"),
-  ads: typedLookup("Ads", 10_000, ADS_WITH_LINKS, "Href"),
+  campaigns: {
+    ...typedLookup("Campaigns", 1000, CAMPAIGN_TYPES, "TrackingParams"),
+    withdrawable: [["DynamicTextCampaign"], ["SmartCampaign"], CAMPAIGN_TYPES.slice(0, 2), CAMPAIGN_TYPES.slice(0, 3)],
+  },
+  ads: { ...typedLookup("Ads", 10_000, ADS_WITH_LINKS, "Href"), withdrawable: ADS_WITH_LINKS.map((type) => [type]) },
   adgroups: {
     idsPerCall: 10_000,
     params: { FieldNames: ["Id", "TrackingParams"] },
@@ -83,7 +87,8 @@ export class AccountObjects {
   /** How many ads of the reports Direct has not returned. */
   missingAds = 0;
   readonly #api: Pick<DirectApi, "get">;
-  readonly #lookups = { ...LOOKUPS };
+  /** By service: the types that Direct has been found to refuse. */
+  readonly #withdrawn = new Map<Service, string[]>();
   readonly #stores = { campaigns: new IdStore(), adgroups: new IdStore(), ads: new IdStore(), keywords: new IdStore() };
 
   constructor(api: Pick<DirectApi, "get">) {
@@ -104,7 +109,7 @@ export class AccountObjects {
       else texts.set(id, text);
     }
     while (unknown.length > 0) {
-      const asked = unknown.splice(0, this.#lookups[service].idsPerCall);
+      const asked = unknown.splice(0, LOOKUPS[service].idsPerCall);
       const found = new Map(await this.#fetch(service, asked));
       if (service === "ads") this.missingAds += asked.length - found.size;
       const fresh = new Map(asked.map((id) => [id, found.get(id)?.trim() ?? ""]));
@@ -119,15 +124,21 @@ export class AccountObjects {
   }
 
   async #fetch(service: Service, ids: string[], offset = 0): Promise<[string, string][]> {
-    const lookup = this.#lookups[service];
-    const params = { SelectionCriteria: { Ids: ids }, ...lookup.params, Page: { Limit: 10_000, Offset: offset } };
-    try {
-      const { texts, limitedBy } = await this.#api.get(service, params, lookup.answer);
-      return limitedBy > offset ? [...texts, ...(await this.#fetch(service, ids, limitedBy))] : texts;
-    } catch (error) {
-      if (!(error instanceof InvalidRequestError && lookup === LOOKUPS.campaigns)) throw error;
-      this.#lookups.campaigns = typedLookup("Campaigns", lookup.idsPerCall, CAMPAIGN_TYPES, "TrackingParams");
-      return this.#fetch(service, ids, offset);
+    const { params, answer, withdrawable = [] } = LOOKUPS[service];
+    const known = this.#withdrawn.get(service);
+    let refusal: InvalidRequestError | undefined;
+    for (const withdrawn of known ? [known] : [[], ...withdrawable]) {
+      const leftOut = Object.fromEntries(withdrawn.map((type) => [`${type}FieldNames`, undefined]));
+      const page = { SelectionCriteria: { Ids: ids }, Page: { Limit: 10_000, Offset: offset } };
+      try {
+        const { texts, limitedBy } = await this.#api.get(service, { ...page, ...params, ...leftOut }, answer);
+        this.#withdrawn.set(service, withdrawn);
+        return limitedBy > offset ? [...texts, ...(await this.#fetch(service, ids, limitedBy))] : texts;
+      } catch (error) {
+        if (!(error instanceof InvalidRequestError)) throw error;
+        refusal ??= error;
+      }
     }
+    throw refusal;
   }
 }

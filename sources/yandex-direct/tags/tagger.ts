@@ -3,14 +3,13 @@ import type { Config } from "../config.ts";
 import { type Block, placeOf, Row, runPattern } from "../report/cells.ts";
 import type { Field } from "../report/fields.ts";
 import { ORIGIN_FIELDS } from "../report/order.ts";
+import { TagGaps, type TagOrigin } from "./gaps.ts";
 import type { AccountObjects } from "./objects.ts";
 import { type Template, Templates } from "./templates.ts";
 import { blockTags, linkTags, type Tags, typedTags } from "./utm.ts";
 
-interface Origin {
-  campaign: string;
+interface Origin extends TagOrigin {
   group: string;
-  ad: string;
   /** Campaign Wizard's rows name no ad, and its link is the campaign's. */
   campaignLink: string;
 }
@@ -19,11 +18,16 @@ interface Origin {
 const TEMPLATES_KEPT = 25_000;
 const KEYWORDS_KEPT = 25_000;
 
+const NO_LINK =
+  "Some rows have no utm_source and no utm_campaign, as Direct gives no link for them: the ad is deleted, or takes " +
+  'its links from a feed. Give the tags that clicks carry in "campaign_utm".';
+
 /** Gives the rows of one report their tags. */
 export class Tagger {
   /** Rows that agree in this many first cells have the same day and the same template. */
   readonly width: number;
   readonly #objects: AccountObjects;
+  readonly #gaps: TagGaps;
   readonly #overrides: Tags;
   readonly #campaignOverrides: Map<string, Tags>;
   readonly #places: Record<keyof Origin, number>;
@@ -37,13 +41,20 @@ export class Tagger {
   /** Those of the rows at hand that found no room there. */
   #passing = new Map<string, Template>();
 
-  constructor(headings: readonly string[], objects: AccountObjects, config: Pick<Config, "utm" | "campaign_utm">) {
+  constructor(
+    headings: readonly string[],
+    objects: AccountObjects,
+    config: Pick<Config, "utm" | "campaign_utm">,
+    gaps = new TagGaps(),
+  ) {
+    this.#gaps = gaps;
     this.width = 1 + Math.max(...ORIGIN_FIELDS.map((field) => placeOf(headings, field)));
     this.#objects = objects;
     this.#overrides = typedTags(config.utm);
     this.#campaignOverrides = new Map(config.campaign_utm?.map((entry) => [entry.campaign_id, typedTags(entry)]));
     this.#places = {
       campaign: placeOf(headings, "CampaignId"),
+      campaignName: headings.indexOf("CampaignName"),
       group: placeOf(headings, "AdGroupId"),
       ad: placeOf(headings, "AdId"),
       campaignLink: placeOf(headings, "CampaignUrlPath"),
@@ -79,7 +90,8 @@ export class Tagger {
     const links = await this.#objects.texts("ads", ids("ad"));
     const blocksOfParameters = new Set([...campaigns.values(), ...groups.values()]);
     const parsed = new Map(Array.from(blocksOfParameters, (text) => [text, blockTags(text)]));
-    for (const [key, { campaign, group, ad, campaignLink }] of origins) {
+    for (const [key, origin] of origins) {
+      const { campaign, group, ad, campaignLink } = origin;
       // The most specific block of URL parameters counts as a whole, and wins over the link.
       const tags = {
         ...linkTags(links.get(ad) || campaignLink),
@@ -87,6 +99,8 @@ export class Tagger {
         ...this.#overrides,
         ...this.#campaignOverrides.get(campaign),
       };
+      this.#gaps.check(tags, origin);
+      if (!links.get(ad) && !tags.source && !tags.campaign) this.#gaps.add(NO_LINK, campaign);
       const template = this.#templates.compile(tags, { CampaignId: campaign, AdGroupId: group, AdId: ad });
       (this.#kept.size < TEMPLATES_KEPT ? this.#kept : this.#passing).set(key, template);
       if (template.keywordOf) needsKeywords = true;
@@ -111,9 +125,10 @@ export class Tagger {
   }
 
   #originOf(row: Row): Origin {
-    const { campaign, group, ad, campaignLink } = this.#places;
+    const { campaign, campaignName, group, ad, campaignLink } = this.#places;
     return {
       campaign: row.cell(campaign),
+      campaignName: campaignName < 0 ? "" : row.cell(campaignName),
       group: row.cell(group),
       ad: plainText(row.cell(ad)),
       campaignLink: row.hasNoValue(ad) ? plainText(row.cell(campaignLink)) : "",

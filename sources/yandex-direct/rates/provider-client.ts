@@ -7,11 +7,11 @@ import type { Context } from "#shared/source/source";
 import { type Conversion, KeyRefusedError, type Provider, type RateTable } from "./provider.ts";
 
 const CALLS_AT_ONCE = 4;
-/** One failed day may be that day's fault. */
+/** A provider may fail for one date and work for the others, so one failure is not yet an outage. */
 const FAILED_DAYS_OF_AN_OUTAGE = 2;
 
-/** Asks one provider for all connections of a process: each question once, and none while it is out of service. */
-export class Desk {
+/** Calls one provider for all connections of a process. Answers are cached, and a provider that is down is skipped for an hour. */
+export class ProviderClient {
   readonly #provider: Provider;
   readonly #answers = new Map<string, Promise<RateTable>>();
   /** One call at a time, until the provider has shown that it works. */
@@ -23,7 +23,7 @@ export class Desk {
     this.#provider = provider;
   }
 
-  /** An answer that was given before the day's rate was `final` does not stand for the final one. */
+  /** A provisional rate is cached apart from the `final` one, so that the final one is still fetched. */
   ask(day: Day, conversion: Conversion, final: boolean, context: Context): Promise<RateTable> {
     const key = JSON.stringify([this.#provider.call(day, conversion), final]);
     const answer = this.#answers.get(key) ?? this.#slots(() => this.#fetch(day, conversion, context));
