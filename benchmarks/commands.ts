@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { settings } from "#sources/yandex-metrica-logs/config";
-import { fieldOf } from "#sources/yandex-metrica-logs/fields/fields";
-import { COUNTER, tableOf } from "#sources/yandex-metrica-logs/tables";
+import { COUNTER, fieldOf } from "#sources/yandex-metrica-logs/fields/fields";
+import { tableOf } from "#sources/yandex-metrica-logs/tables";
 import { SERVER_PASSWORD } from "../integration_tests/support/server-users.ts";
 import { version } from "../package.json";
 import { meter, quoted, type Role } from "./measure.ts";

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { HOUR } from "#shared/days/clock";
 import { connectedCounter, WEEK } from "./counter.ts";
 
 const DAYS = WEEK.slice(-2);
@@ -47,6 +48,8 @@ describe("days arrive whole, and only lost logs of ours are removed, when Metric
 
     expect(await counter.counts()).toEqual(counter.trueCounts(DAYS));
     expect(counter.ordered()).toHaveLength(4);
+    counter.clock.advance(72 * HOUR);
+    await counter.load();
     expect(counter.metrica.leftBehind()).toEqual([]);
     expect(counter.metrica.logs().find(({ id }) => id === foreign).status).toBe("processed");
   });

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { PassThrough } from "node:stream";
 import { describe, expect, it, vi } from "vitest";
 import { addDays, yesterday } from "#shared/days/calendar";
-import { DAY } from "#shared/days/clock";
+import { DAY, HOUR, SECOND } from "#shared/days/clock";
 import { Output } from "#shared/protocol/output";
 import { shopCounter } from "#simulator/metrica/index";
 import { SHOP } from "#simulator/shop";
@@ -55,6 +55,15 @@ describe("a fault", () => {
     expect(counter.metrica.leftBehind()).toEqual([]);
   });
 
+  it.each(["90", "Thu, 20 Aug 2026 02:01:30 GMT"])("with Retry-After: %s is waited out", async (asked) => {
+    const counter = await connectedCounter({}, { prepareMs: 0 });
+    const start = counter.clock.now();
+    const headers = { "retry-after": asked, date: "Thu, 20 Aug 2026 02:00:00 GMT" };
+    counter.server.faults.push({ match: /evaluate/, reply: { status: 429, headers } });
+    await counter.load();
+    expect(Math.floor((counter.metrica.logs()[0].createdAt - start) / SECOND)).toBe(90);
+  });
+
   it.each([
     [1, false],
     [-1, true],
@@ -100,10 +109,10 @@ describe("a fault", () => {
     expect(counter.metrica.leftBehind()).toEqual([]);
   });
 
-  it("that kills the source in a join leaves no row and no file, and the next run leaves no log", async () => {
+  it("that kills the source in a join leaves no row and no file, and later runs leave no log", async () => {
     const counter = await connectedCounter(
       { fields: ["PageURLs"], start_date: addDays(yesterday(Date.now()), -1) },
-      { start: new Date().toISOString(), now: Date.now, prepareMs: 0, rateLimits: false },
+      { start: new Date().toISOString(), prepareMs: 0, rateLimits: false },
     );
     const warehouse = await testWarehouse("http");
     const temporary = scratchDirectory();
@@ -123,6 +132,8 @@ describe("a fault", () => {
     const again = connection({ source: yandexMetricaLogs, config: counter.config, warehouse, clock: counter.clock });
     expect((await again.sync()).errors).toEqual([]);
     expect(await warehouse.query(`SELECT DISTINCT count() AS n FROM ${VISITS} GROUP BY Date`)).toEqual([{ n: "20" }]);
+    counter.clock.advance(72 * HOUR);
+    await again.sync({ max_wait_minutes: 1 });
     expect(counter.metrica.leftBehind()).toEqual([]);
   });
 });
@@ -155,3 +166,22 @@ it("lists the token's live counters over several pages", async () => {
     [1, 3].map((id) => ({ label: `${SHOP.name} (${id})`, settings: { counter_id: id }, site })),
   );
 });
+
+it.each([true, false])(
+  "finds and loads a representative's counters (ulogin is needed: %s)",
+  async (uloginEverywhere) => {
+    const counter = await connectedCounter(
+      {},
+      {
+        uloginEverywhere,
+        tokens: { [SHOP.token]: "agent", first: "okna", second: "velo" },
+        represents: { agent: ["okna", "velo"] },
+        counters: [shopCounter({ tokens: ["second"] }), shopCounter({ id: 2, tokens: [SHOP.token, "first"] })],
+      },
+    );
+    const accounts = await yandexMetricaLogs.accounts(counter.config, runtimeOf(counter));
+    expect(accounts.map(({ settings }) => settings.counter_id)).toEqual([2, SHOP.counterId]);
+    await counter.load();
+    expect(await counter.counts()).toEqual(counter.trueCounts());
+  },
+);

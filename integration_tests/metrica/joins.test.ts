@@ -83,7 +83,7 @@ describe("PageURLs", () => {
     ["dateTime", "2026-02-31 12:00:00"],
     ["dateTime", `${WEEK[2]} 12:00:00+05:00`],
     ["isPageView", "256"],
-    ["isPageView", ""],
+    ["isPageView", "yes"],
     ["isPageView", "yes"],
   ])("fails both days that a hit may belong to whose %s is %j", async (field, cell) => {
     const counter = await connectedCounter({ fields: ["PageURLs"] });

@@ -2,6 +2,9 @@ import { describe, expect, it } from "vitest";
 import { DAY, HOUR, MINUTE } from "#shared/days/clock";
 import { daysOf } from "#shared/days/ranges";
 import { shopCounter } from "#simulator/metrica/index";
+import { yandexMetricaLogs } from "#sources/yandex-metrica-logs/source";
+import { connection } from "../support/connection.ts";
+import { testWarehouse } from "../support/warehouse.ts";
 import { connectedCounter, HITS, VISITS, WEEK, YESTERDAY } from "./counter.ts";
 
 const CREATE = /^POST .*logrequests\?/;
@@ -90,7 +93,7 @@ describe("orders", () => {
     expect(counter.metrica.leftBehind()).toEqual([]);
   });
 
-  it.each([0, HOUR])("that the state lost %i ms ago are removed, and nobody else's are", async (age) => {
+  it.each([0, HOUR])("that the state lost %i ms ago are removed after 72 hours, and nobody else's are", async (age) => {
     const counter = await connectedCounter({ fields: ["PageURLs"] }, { prepareMs: MINUTE });
     const { metrica } = counter;
     await counter.load({ ...NO_WAIT, connection_id: 8 });
@@ -99,11 +102,37 @@ describe("orders", () => {
     counter.state.clear();
     counter.clock.advance(age);
     await counter.load();
+    expect(await counter.counts()).toEqual(counter.trueCounts());
+    counter.clock.advance(71 * HOUR);
+    await counter.load();
+    expect(metrica.leftBehind()).toHaveLength(4);
+    counter.clock.advance(HOUR);
+    await counter.load();
 
     expect(metrica.leftBehind()).toEqual(metrica.logs().slice(0, 2));
     expect(metrica.logs().find(({ id }) => id === lookalike).status).toBe("processed");
-    expect(await counter.counts()).toEqual(counter.trueCounts());
+    expect(counter.state.get(VISITS).memo).toEqual({ orders: [], waits: [] });
   });
+
+  it.each(["new-log", "empty-202"])(
+    "of two installations with one connection_id both arrive (%s)",
+    async (repeatedOrder) => {
+      const one = await connectedCounter(
+        { ...NO_WAIT, start_date: "2025-11-01" },
+        { repeatedOrder, prepareMs: HOUR, visitsPerDay: (day) => Number(day.endsWith("15")) },
+      );
+      const warehouse = await testWarehouse();
+      const other = connection({ source: yandexMetricaLogs, config: one.config, warehouse, clock: one.clock });
+      for (let round = 0; round < 4; round++) {
+        await one.load();
+        expect((await other.sync()).errors).toEqual([]);
+        one.clock.advance(2 * HOUR);
+      }
+      for (const each of [one.warehouse, warehouse]) {
+        expect(await each.query(`SELECT toInt32(count()) AS n FROM ${VISITS}`)).toEqual([{ n: 10 }]);
+      }
+    },
+  );
 
   it.each([
     ["turned off", { include_hits: false }, undefined],
@@ -114,8 +143,10 @@ describe("orders", () => {
     await counter.load(NO_WAIT);
     expect(counter.metrica.leftBehind()).toHaveLength(3);
     await counter.load(change, { catalog });
-    expect(counter.metrica.leftBehind()).toEqual([]);
     expect(counter.ordered()).toHaveLength(3);
+    counter.clock.advance(72 * HOUR);
+    await counter.load(change, { catalog });
+    expect(counter.metrica.leftBehind()).toEqual([]);
   });
 
   it.each([true, false])("of a stale state are placed again (ended logs are listed: %s)", async (listFinished) => {
@@ -133,6 +164,7 @@ describe("orders", () => {
     { drop: true, applied: true },
     { reply: { status: 504, body: "<html>" }, applied: true },
     { reply: { status: 202 }, applied: true },
+    { reply: { status: 200, body: "{}" }, applied: true },
     { reply: { status: 503 } },
   ])("are placed once after %j", async (fault) => {
     const counter = await connectedCounter();
@@ -140,13 +172,6 @@ describe("orders", () => {
     await counter.load();
     expect(counter.ordered()).toEqual([THE_WEEK]);
     expect(await counter.counts()).toEqual(counter.trueCounts());
-  });
-
-  it("whose answer has no id are removed before the run ends", async () => {
-    const counter = await connectedCounter();
-    counter.server.faults.push({ match: CREATE, reply: { status: 200, body: "{}" }, applied: true });
-    expect((await counter.sync()).errors.join()).toMatch("unknown shape");
-    expect(counter.metrica.logs().map(({ status }) => status)).toEqual(["canceled"]);
   });
 
   it("wait while Metrica retries, and fail after three that it gave up", async () => {

@@ -74,7 +74,7 @@ describe("Metrica's values in ClickHouse", () => {
     const bad = [
       ["ym:s:bounce", "300"],
       ["ym:s:clientID", "18446744073709551616"],
-      ["ym:s:pageViews", ""],
+      ["ym:s:visitID", ""],
       ["ym:s:dateTime", "2026-02-31 10:00:00"],
       ["ym:s:goalsDateTime", "['2110-01-01 00:00:00']"],
     ];
@@ -94,6 +94,28 @@ describe("Metrica's values in ClickHouse", () => {
     for (const day of WEEK) counter.metrica.serveRows("visits", day, undefined);
     await counter.load();
     expect(await counter.counts()).toEqual(counter.trueCounts());
+  });
+
+  it.each([[["DirectClickOrder"]], [["DirectClickOrder", "PageURLs"]]])("may be missing, with %j", async (fields) => {
+    const counter = await connectedCounter({
+      start_date: YESTERDAY,
+      fields: [...fields, "GoalsPrice", "PurchaseRevenue"],
+    });
+    const cells = {
+      clientID: "",
+      pageViews: "\\N",
+      DirectClickOrder: "nan",
+      goalsPrice: "[,5]",
+      purchaseRevenue: "[nan,2.5,-inf]",
+    };
+    counter.metrica.serveRows("visits", YESTERDAY, [
+      Object.fromEntries(Object.entries(cells).map(([name, cell]) => [`ym:s:${name}`, cell])),
+    ]);
+    expect((await counter.load()).logs.join()).toMatch(/no number for some values of .*PurchaseRevenue/);
+    const row = "toString((ClientID, PageViews, DirectClickOrder, GoalsPrice, PurchaseRevenue)) AS row";
+    expect(await counter.warehouse.query(`SELECT ${row} FROM ${VISITS}`)).toEqual([
+      { row: "(0,0,NULL,[0,5],[nan,2.5,nan])" },
+    ]);
   });
 
   it("fail their order when a row has no day, and then only that day", async () => {

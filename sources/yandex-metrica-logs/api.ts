@@ -1,15 +1,11 @@
 import { z } from "zod";
-import { SECOND } from "#shared/days/clock";
+import type { DayRange } from "#shared/days/ranges";
 import { ConfigError } from "#shared/errors";
-import { parseAnswer } from "#shared/http/answers";
-import { type HttpRequest, type HttpResponse, request } from "#shared/http/client";
-import { createLimiter, type Limiter } from "#shared/http/rate-limit";
-import { retry } from "#shared/http/retry";
 import type { Access, Context } from "#shared/source/source";
-import { errorOf, RefusalError } from "./errors.ts";
-import type { LogPlan } from "./orders/log-set.ts";
+import { type Call, MetricaClient } from "./client.ts";
+import { AccessDeniedError, RefusalError } from "./errors.ts";
 
-const SERVICE = "Metrica";
+const MANAGEMENT = "management/v1";
 const COUNTERS_PER_PAGE = 1000;
 const PRO_FIELD = "ym:s:isRobotPro";
 
@@ -29,106 +25,124 @@ const logSchema = idSchema.extend({
   date1: z.string().catch(""),
   date2: z.string().catch(""),
   fields: z.array(z.string()).catch([]),
+  attribution: z.string().catch(""),
   status: z.string(),
   size: z.number().nullish(),
   parts: z.array(z.object({ part_number: z.number(), size: z.number() })).nullish(),
 });
 const evaluationSchema = z.object({ possible: z.coerce.boolean(), max_possible_day_quantity: z.number().nullish() });
+const stepSchema = z.object({ id: z.number().nullish(), name: z.string().nullish(), type: z.string().nullish() });
+const goalSchema = stepSchema.extend({ steps: z.array(stepSchema).nullish() });
 
 type ListedCounter = z.infer<typeof listedCounterSchema>;
 type Counter = z.infer<typeof counterSchema>;
 export type LogRequest = z.infer<typeof logSchema>;
 export type Evaluation = z.infer<typeof evaluationSchema>;
 
-type Call = Pick<HttpRequest, "method" | "query"> & { path: string };
-
-/** Makes calls within Metrica's limits: 3 at once for a user, and 10 a second for an IP address. */
-class Caller {
-  readonly #access: Access;
-  readonly #context: Context;
-  readonly #subject: string;
-  readonly #ofUser: Limiter;
-  readonly #ofAddress: Limiter;
-
-  constructor(access: Access, context: Context, subject: string) {
-    const { clock, share } = context;
-    this.#access = access;
-    this.#context = context;
-    this.#subject = subject;
-    this.#ofUser = share(`metrica user ${access.access_token}`, () => createLimiter(clock, { atOnce: 3 }));
-    this.#ofAddress = share(`metrica address ${access.api_url}`, () =>
-      createLimiter(clock, { atOnce: Number.POSITIVE_INFINITY, rate: { calls: 9, perMs: 1.1 * SECOND } }),
-    );
-  }
-
-  send<T>({ path, ...call }: Call, use: (response: HttpResponse) => Promise<T>): Promise<T> {
-    const { api_url, access_token } = this.#access;
-    const url = `${api_url}/management/v1/${path}`;
-    const headers = { Authorization: `OAuth ${access_token}` };
-    return this.#ofUser(() =>
-      this.#ofAddress(() =>
-        request({ ...call, service: SERVICE, url, headers, silenceMs: this.#context.silenceMs }, async (response) => {
-          if (response.status >= 300) throw errorOf(response.status, await response.text(), this.#subject);
-          return use(response);
-        }),
-      ),
-    );
-  }
-
-  askOnce<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
-    return this.send(call, async (response) => parseAnswer(SERVICE, await response.text(), schema));
-  }
-
-  ask<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
-    return retry(this.#context.clock, () => this.askOnce(call, schema));
-  }
+/** What Metrica needs to know to prepare a log. */
+export interface LogQuery {
+  source: "visits" | "hits";
+  days: DayRange;
+  fields: string[];
+  attribution?: string | undefined;
 }
 
-export async function listCounters(access: Access, context: Context): Promise<ListedCounter[]> {
-  const caller = new Caller(access, context, "The list of counters");
+export interface Goal {
+  id: number;
+  name: string;
+  /** Such as "url", "action" or "cdp_order_paid". */
+  type: string;
+  /** For a step of a composite goal: that goal's id. */
+  parentId: number | null;
+}
+
+async function countersOf(client: MetricaClient, ulogin?: string): Promise<ListedCounter[]> {
   const schema = z.object({ rows: z.number(), counters: z.array(listedCounterSchema).default([]) });
   const all: ListedCounter[] = [];
   for (;;) {
-    const query = { per_page: COUNTERS_PER_PAGE, offset: all.length + 1 };
-    const { rows, counters } = await caller.ask({ path: "counters", query }, schema);
+    const query = { per_page: COUNTERS_PER_PAGE, offset: all.length + 1, ulogin };
+    const { rows, counters } = await client.ask({ path: `${MANAGEMENT}/counters`, query }, schema);
     all.push(...counters);
     if (counters.length === 0 || all.length >= rows) return all;
   }
 }
 
-function queryOf({ source, days: [date1, date2], fields }: LogPlan): HttpRequest["query"] {
+/** A list that Metrica refuses is taken as empty, so that one closed account does not hide the others. */
+function emptyIfRefused(error: unknown): [] {
+  if (error instanceof RefusalError || error instanceof AccessDeniedError) return [];
+  throw error;
+}
+
+/** The counters of the accounts whose representative the token's user is. A run asks for them once for each token. */
+function representedCounters(access: Access, context: Context): Promise<(ListedCounter & { owner: string })[]> {
+  const client = new MetricaClient(access, context, "The list of accounts");
+  const schema = z.object({ accounts: z.array(z.object({ user_login: z.string() })).default([]) });
+  return context.share(`metrica represented ${access.api_url} ${access.access_token}`, async () => {
+    const owners = await client
+      .ask({ path: `${MANAGEMENT}/accounts` }, schema)
+      .then(({ accounts }) => accounts.map(({ user_login }) => user_login), emptyIfRefused);
+    const lists = owners.map(async (owner) =>
+      (await countersOf(client, owner).catch(emptyIfRefused)).map((counter) => ({ ...counter, owner })),
+    );
+    return (await Promise.all(lists)).flat();
+  });
+}
+
+/** The live counters that a token may read: its user's own, those shared with it, and those of accounts it represents. */
+export async function listCounters(access: Access, context: Context): Promise<ListedCounter[]> {
+  const own = await countersOf(new MetricaClient(access, context, "The list of counters"));
+  const byId = new Map([...own, ...(await representedCounters(access, context))].map((each) => [each.id, each]));
+  return [...byId.values()].filter(({ status }) => status !== "Deleted");
+}
+
+function queryOf({ source, days: [date1, date2], fields }: LogQuery): Call["query"] {
   return { date1, date2, source, fields: fields.join(",") };
 }
 
-/** The Logs API of one counter. */
-export class LogsApi {
-  readonly #caller: Caller;
-  readonly #id: number;
+/** The calls about one counter. */
+export class CounterApi {
+  readonly id: number;
+  readonly #client: MetricaClient;
   readonly #path: string;
 
-  constructor(access: Access, counterId: number, context: Context) {
-    this.#caller = new Caller(access, context, `Counter ${counterId}`);
-    this.#id = counterId;
-    this.#path = `counter/${counterId}`;
+  constructor(access: Access, id: number, context: Context) {
+    this.id = id;
+    this.#path = `${MANAGEMENT}/counter/${id}`;
+    this.#client = new MetricaClient(access, context, `Counter ${id}`, async () => {
+      const counters = await representedCounters(access, context);
+      return counters.find((counter) => counter.id === id)?.owner;
+    });
   }
 
   async counter(): Promise<Counter> {
     const cure = 'Check "counter_id" against the list of counters in Metrica.';
-    const { counter } = await this.#caller
+    const { counter } = await this.#client
       .ask({ path: this.#path }, z.object({ counter: counterSchema }))
       .catch((error: unknown) => {
         throw error instanceof RefusalError
-          ? new ConfigError(`Counter ${this.#id} was not found. ${error.message} ${cure}`)
+          ? new ConfigError(`Counter ${this.id} was not found. ${error.message} ${cure}`)
           : error;
       });
-    if (counter.status === "Deleted") throw new ConfigError(`Counter ${this.#id} is deleted. ${cure}`);
+    if (counter.status === "Deleted") throw new ConfigError(`Counter ${this.id} is deleted. ${cure}`);
     return counter;
   }
 
-  async evaluate(log: LogPlan): Promise<Evaluation> {
+  /** Steps follow their goal. With `useDeleted`, the list has the deleted goals, and may or may not have the live ones. */
+  async goals(useDeleted = false): Promise<Goal[]> {
+    const call = { path: `${this.#path}/goals`, query: useDeleted ? { useDeleted: "true" } : {} };
+    const { goals } = await this.#client.ask(call, z.object({ goals: z.array(goalSchema).default([]) }));
+    const listed = ({ id, name, type }: z.infer<typeof stepSchema>, parentId: number | null): Goal[] =>
+      typeof id === "number" ? [{ id, name: name ?? "", type: type ?? "", parentId }] : [];
+    return goals.flatMap((goal) => [
+      ...listed(goal, null),
+      ...(goal.steps ?? []).flatMap((step) => listed(step, goal.id ?? null)),
+    ]);
+  }
+
+  async evaluate(log: LogQuery): Promise<Evaluation> {
     const call = { path: `${this.#path}/logrequests/evaluate`, query: queryOf(log) };
     try {
-      return (await this.#caller.ask(call, z.object({ log_request_evaluation: evaluationSchema })))
+      return (await this.#client.ask(call, z.object({ log_request_evaluation: evaluationSchema })))
         .log_request_evaluation;
     } catch (error) {
       if (!(error instanceof RefusalError && log.fields.includes(PRO_FIELD))) throw error;
@@ -136,39 +150,40 @@ export class LogsApi {
     }
   }
 
-  /** Not repeated here, as each call makes another log. */
-  async create(log: LogPlan): Promise<LogRequest> {
+  /** Makes one try only, since each call that arrives creates another log. */
+  async create(log: LogQuery): Promise<LogRequest> {
     const query = { ...queryOf(log), attribution: log.attribution };
     const call: Call = { method: "POST", path: `${this.#path}/logrequests`, query };
-    const { request_id } = (await this.#caller.askOnce(call, z.object({ log_request: idSchema }))).log_request;
+    const { request_id } = (await this.#client.askOnce(call, z.object({ log_request: idSchema }))).log_request;
     return {
       request_id,
       source: log.source,
       date1: log.days[0],
       date2: log.days[1],
       fields: log.fields,
+      attribution: log.attribution ?? "",
       status: "created",
     };
   }
 
-  /** The logs of all who use the counter. */
+  /** Lists the logs of all the counter's users, other services included. */
   async list(): Promise<LogRequest[]> {
     const schema = z.object({ requests: z.array(logSchema).default([]) });
-    return (await this.#caller.ask({ path: `${this.#path}/logrequests` }, schema)).requests;
+    return (await this.#client.ask({ path: `${this.#path}/logrequests` }, schema)).requests;
   }
 
   async get(id: number): Promise<LogRequest> {
     const schema = z.object({ log_request: logSchema });
-    return (await this.#caller.ask({ path: `${this.#path}/logrequest/${id}` }, schema)).log_request;
+    return (await this.#client.ask({ path: `${this.#path}/logrequest/${id}` }, schema)).log_request;
   }
 
   async end(id: number, how: "clean" | "cancel"): Promise<void> {
-    await this.#caller.ask({ method: "POST", path: `${this.#path}/logrequest/${id}/${how}` }, z.unknown());
+    await this.#client.ask({ method: "POST", path: `${this.#path}/logrequest/${id}/${how}` }, z.unknown());
   }
 
-  /** Not repeated here, as its batch must start again. */
+  /** Makes one try only: after a fault the whole batch must be read again, as some of its rows have been sent. */
   download(id: number, part: number, use: (chunks: AsyncIterable<Buffer>) => Promise<void>): Promise<void> {
     const path = `${this.#path}/logrequest/${id}/part/${part}/download`;
-    return this.#caller.send({ path }, (response) => use(response.chunks()));
+    return this.#client.send({ path }, (response) => use(response.chunks()));
   }
 }

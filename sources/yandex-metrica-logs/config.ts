@@ -1,21 +1,21 @@
 import type { z } from "zod";
+import { excerpt } from "#shared/http/redaction";
 import { bare, choice, flag, integer, list, nearest, text } from "#shared/settings/values";
 import { type SourceFacts, sourceSettings } from "#shared/source/settings";
+import { SCOPE } from "./errors.ts";
 import {
   ATTRIBUTIONS,
   FIELDS,
   findField,
   isWithdrawn,
   type LogSource,
+  PAGE_URLS,
   servedModel,
   writtenModel,
 } from "./fields/fields.ts";
 
-export const SCOPES = ["metrika:read"];
-export const WINDOW_DAYS = 7;
 /** On average, 99% of visits are final after this many days. */
 export const CHANGING_DAYS = 3;
-export const PAGE_URLS = "PageURLs";
 
 // biome-ignore format: a table
 export const REQUIRED: Record<LogSource, string[]> = {
@@ -44,7 +44,7 @@ function columnOf(source: LogSource, typed: string): string | undefined {
   return isPages ? PAGE_URLS : findField(source, typed)?.column;
 }
 
-/** The names stay as they were typed, as a model in them has yet to be held against `attribution`. */
+/** Keeps the names as they were typed: a model in one, as in `lastUTMSource`, is compared with `attribution` later. */
 function fieldList(source: LogSource, extra: string[] = []): z.ZodType<string[]> {
   const columns = [...FIELDS[source].map(({ column }) => column), ...extra];
   const name = text().superRefine((typed, context) => {
@@ -52,7 +52,7 @@ function fieldList(source: LogSource, extra: string[] = []): z.ZodType<string[]>
     const cure = isWithdrawn(source, typed)
       ? "Yandex has retired that field. Remove it."
       : `Did you mean "${nearest(typed.replace(/^ym:\w+:/i, ""), columns)}"?`;
-    context.addIssue({ code: "custom", message: `can't be ${JSON.stringify(typed.slice(0, 100))}. ${cure}` });
+    context.addIssue({ code: "custom", message: `can't be ${JSON.stringify(excerpt(typed, 100))}. ${cure}` });
   });
   return list(name.meta({ enum: columns }), MAX_FIELDS).default(RECOMMENDED[source]);
 }
@@ -66,10 +66,10 @@ export const FACTS: SourceFacts = {
   title: "Metrica",
   accountKey: "counter_id",
   formTitle: "Yandex Metrica Logs",
-  scopes: SCOPES,
+  scopes: [SCOPE],
   apiUrl: "https://api-metrika.yandex.net",
   lookbackDays: CHANGING_DAYS,
-  windowDays: WINDOW_DAYS,
+  windowDays: 7,
 };
 
 export const settings = sourceSettings(FACTS, {

@@ -1,16 +1,16 @@
 import { type Day, earlier, MOSCOW, yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
 import type { Context, StreamDefinition } from "#shared/source/source";
-import { LogsApi, listCounters } from "./api.ts";
+import { CounterApi, listCounters } from "./api.ts";
 import { type Config, FACTS, settings } from "./config.ts";
 import { type LogSource, servedModel } from "./fields/fields.ts";
-import { Desk } from "./orders/log-queue.ts";
+import { LogQueue } from "./orders/log-queue.ts";
 import { type Choice, logSet } from "./orders/log-set.ts";
 import { LogStream } from "./orders/log-stream.ts";
 import { sourcesOf, tableOf } from "./tables.ts";
 
 interface Connected {
-  api: LogsApi;
+  api: CounterApi;
   name: string | null | undefined;
   zone: string;
   newest: Day;
@@ -24,12 +24,13 @@ async function connect(config: Config, context: Context): Promise<Connected> {
         `so that is what the table holds. Set "attribution" to ${model}.`,
     );
   }
-  const api = new LogsApi(config, config.counter_id, context);
-  const { name, time_zone_name: toldZone } = await api.counter();
-  if (!toldZone) context.log.warn(`Metrica names no time zone for counter ${config.counter_id}, so Moscow's is taken.`);
-  const zone = toldZone || MOSCOW;
+  const api = new CounterApi(config, config.counter_id, context);
+  const { name, time_zone_name: namedZone } = await api.counter();
+  if (!namedZone)
+    context.log.warn(`Metrica names no time zone for counter ${config.counter_id}, so Moscow's is taken.`);
+  const zone = namedZone || MOSCOW;
   const now = context.clock.now();
-  // Today can't be ordered, and Yandex does not say whose today that is.
+  // Today can't be ordered. Yandex does not say in which zone, so the newest day must be over in both.
   return { api, name, zone, newest: earlier(yesterday(now), yesterday(now, zone)) };
 }
 
@@ -44,15 +45,15 @@ function choiceOf(config: Config, stream: LogSource, zone?: string): Choice {
 interface Session extends Connected {
   config: Config;
   context: Context;
-  desk: Desk;
+  queue: LogQueue;
 }
 
 function logStream(source: LogSource): StreamDefinition<Config, Session> {
   return {
     table: (config) => (sourcesOf(config).includes(source) ? tableOf(config, source) : undefined),
-    open({ config, context, desk, zone, newest }) {
+    open({ config, context, queue, zone, newest }) {
       const [table, choice] = [tableOf(config, source, zone), choiceOf(config, source, zone)];
-      return new LogStream({ table, choice, counterId: config.counter_id, newest, desk, context });
+      return new LogStream({ table, choice, newest, queue, context });
     },
   };
 }
@@ -63,7 +64,7 @@ export const yandexMetricaLogs = defineSource<Config, Session>({
   streams: [logStream("visits"), logStream("hits")],
 
   async accounts(access, context) {
-    const counters = (await listCounters(access, context)).filter(({ status }) => status !== "Deleted");
+    const counters = await listCounters(access, context);
     return counters.map(({ id, name, site, site2 }) => ({
       label: name ? `${name} (${id})` : String(id),
       settings: { counter_id: id },
@@ -85,6 +86,11 @@ export const yandexMetricaLogs = defineSource<Config, Session>({
   async connect(config, context, selected) {
     const connected = await connect(config, context);
     const running = sourcesOf(config).filter((source) => selected.some(({ id }) => id === source));
-    return { ...connected, config, context, desk: new Desk(connected.api, config.connection_id, running, context) };
+    return {
+      ...connected,
+      config,
+      context,
+      queue: new LogQueue(connected.api, config.connection_id, running, context),
+    };
   },
 });

@@ -1,16 +1,19 @@
 import type { Column } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
 import type { Table } from "#shared/tables/table";
-import { type Config, PAGE_URLS, REQUIRED } from "./config.ts";
-import { FIELDS, type Field, fieldOf, type LogSource, PLACEHOLDER, servedModel } from "./fields/fields.ts";
-
-/**
- * UTC+3 all year and in all years, which Moscow was not. Times of an unknown zone get it too: without clock changes,
- * each reads back as it was written.
- */
-export const UTC_PLUS_3 = "Etc/GMT-3";
-export const COUNTER = "Counter";
-export const ID_COLUMN = { visits: "VisitID", hits: "WatchID" } as const;
+import { type Config, REQUIRED } from "./config.ts";
+import {
+  COUNTER,
+  FIELDS,
+  type Field,
+  fieldOf,
+  ID_COLUMN,
+  type LogSource,
+  PAGE_URLS,
+  PLACEHOLDER,
+  servedModel,
+  UTC_PLUS_3,
+} from "./fields/fields.ts";
 
 export function sourcesOf(config: Config): LogSource[] {
   return config.include_hits ? ["visits", "hits"] : ["visits"];

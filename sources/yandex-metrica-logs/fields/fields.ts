@@ -13,6 +13,19 @@ export interface Field {
   array: boolean;
 }
 
+/** The two columns that are no fields of Metrica's: each visit's pages, and the counter's number. */
+export const PAGE_URLS = "PageURLs";
+export const COUNTER = "Counter";
+/** Hits name their visit from this day on, so earlier visits have no `PageURLs`. */
+export const FIRST_PAGES_DAY = "2025-10-10";
+export const ID_COLUMN = { visits: "VisitID", hits: "WatchID" } as const;
+
+/**
+ * UTC+3 in all seasons and years, unlike Europe/Moscow. Times whose zone Yandex does not document get it too: it has no
+ * clock changes, so each time reads back as it was written.
+ */
+export const UTC_PLUS_3 = "Etc/GMT-3";
+
 /** Stands in a field's name for the model that the order's `attribution` gives. */
 export const PLACEHOLDER = "<attribution>";
 
@@ -72,7 +85,7 @@ function renamed(name: string): string {
 const WITHDRAWN = ["networktype", "flashmajor", "flashminor", "directsearchphrase", "event"];
 const LONGEST_FIRST = ATTRIBUTIONS.toSorted((a, b) => b.length - a.length);
 
-/** A name in lower case without its prefix and placeholder, and apart from the model that is written into it. */
+/** Splits a name such as `ym:s:lastTrafficSource` into its model, `LAST`, and the rest in lower case, `trafficsource`. */
 function partsOf(source: LogSource, name: string): { rest: string; model?: Attribution } {
   const rest = bare(name).replace(source === "visits" ? /^ym:s:/ : /^ym:pv:/, "");
   if (source === "hits") return { rest };

@@ -1,9 +1,9 @@
-// A cell is read by its column's type, never by its look.
+// A cell is parsed by its column's type and never by its content: a String cell may look like an array.
 import type { DayRange } from "#shared/days/ranges";
 import { COLUMN_TYPES, type ColumnTypeName } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
-import { UTC_PLUS_3 } from "../tables.ts";
-import { JsonBytes, literal } from "./json-bytes.ts";
+import { ID_COLUMN, UTC_PLUS_3 } from "../fields/fields.ts";
+import { JsonBytes, type Literal, literal } from "./json-bytes.ts";
 import { BAD, copyDate, copyDateTime, copyFloat, copyInteger, type IntegerRange } from "./scalar-cells.ts";
 import { skippedTimes, type TimeGap } from "./skipped-times.ts";
 import {
@@ -14,6 +14,7 @@ import {
   endsCell,
   isCsvQuoted,
   QUOTE,
+  textAt,
   unescapeOnce,
   writeEscaped,
 } from "./text-cells.ts";
@@ -24,6 +25,9 @@ const OPEN = 0x5b;
 const APOSTROPHE = 0x27;
 const SPACE = 0x20;
 const NULL = literal("null");
+/** The ways in which a log may say that a cell or an item has no value. Sites send `nan` and `inf` as amounts. */
+const NO_VALUE = /^(|\\N|null|[+-]?(nan|inf|infinity)|0000-00-00( 00:00:00)?)$/i;
+const LONGEST_NO_VALUE = 19;
 
 const TEXT = 0;
 const INTEGER = 1;
@@ -53,14 +57,24 @@ export interface CellType extends IntegerRange {
   array: boolean;
   nullable: boolean;
   gaps: TimeGap[];
+  /** What is written for no value. Without it, the day fails: a row's id and the times that can't be NULL have none. */
+  noValue: Literal | undefined;
+  onNoValue(): void;
 }
 
-export function cellType(
-  { type, array = false, nullable = false, zone = UTC_PLUS_3 }: Column,
-  days: DayRange,
-): CellType {
+/** NULL where the column can hold it. Otherwise NaN for an amount, and for an integer 0, Metrica's own "none". */
+function noValueOf({ name, type, nullable, required }: Column): string | undefined {
+  if (nullable) return "null";
+  if (type === "FloatMoney") return '"nan"';
+  if (!INTEGERS[type] || (required && Object.values<string>(ID_COLUMN).includes(name))) return undefined;
+  return COLUMN_TYPES[type].wire.type === "string" ? '"0"' : "0";
+}
+
+export function cellType(column: Column, days: DayRange, filledIn: Set<string>): CellType {
+  const { type, array = false, nullable = false, zone = UTC_PLUS_3 } = column;
+  const noValue = noValueOf(column);
   const [bits, signed] = INTEGERS[type] ?? [0n, false];
-  // DateTime starts with 1970 in UTC, which other clocks show up to a day later.
+  // ClickHouse's DateTime starts at 1970-01-01 00:00 UTC, which is up to a day later on a local clock.
   const beforeStart: TimeGap = [0, zone === UTC_PLUS_3 ? 1970_01_01_03_00 : 1970_01_02_00_00];
   return {
     kind: KINDS[type] ?? INTEGER,
@@ -70,6 +84,8 @@ export function cellType(
     lowest: Buffer.from(signed ? String(2n ** bits) : ""),
     quoted: COLUMN_TYPES[type].wire.type === "string",
     gaps: type === "DateTime" ? [beforeStart, ...skippedTimes(zone, days)] : [],
+    noValue: noValue ? literal(noValue) : undefined,
+    onNoValue: () => nullable || filledIn.add(column.name),
   };
 }
 
@@ -77,6 +93,14 @@ function copyScalar(view: DataView, at: number, out: JsonBytes, type: CellType):
   if (type.kind === INTEGER) return copyInteger(view, at, out, type);
   if (type.kind === DATE_TIME) return copyDateTime(view, at, out, type.gaps);
   return type.kind === DATE ? copyDate(view, at, out) : copyFloat(view, at, out);
+}
+
+/** For the text from `start` to `end`, which `copyScalar` has refused. Answers with `end`, or with BAD. */
+function copyNoValue(view: DataView, start: number, end: number, out: JsonBytes, type: CellType): number {
+  if (!type.noValue || end - start > LONGEST_NO_VALUE || !NO_VALUE.test(textAt(view, start, end))) return BAD;
+  type.onNoValue();
+  out.write(type.noValue);
+  return end;
 }
 
 /** An apostrophe ends an item only before the last bracket or the next item, as one inside may lack its backslash. */
@@ -110,7 +134,9 @@ function copyItems(view: DataView, first: number, close: number, out: JsonBytes,
       out.byte(QUOTE);
       writeEscaped(view, start, end, out);
       out.byte(QUOTE);
-    } else if (copyScalar(view, start, out, type) !== end) return false;
+    } else if (copyScalar(view, start, out, type) !== end && copyNoValue(view, start, end, out, type) === BAD) {
+      return false;
+    }
     out.byte(COMMA);
     if (end === (quoted ? close - 1 : close)) return true;
     start = quoted ? nextQuotedItem(view, end, close) : end + 1;
@@ -149,7 +175,13 @@ function copyArray(view: DataView, at: number, out: JsonBytes, type: CellType): 
 export function copyCell(view: DataView, at: number, out: JsonBytes, type: CellType): number {
   if (type.array) return copyArray(view, at, out, type);
   if (type.kind === TEXT) return copyText(view, at, out);
-  if (!type.nullable || !endsCell(view.getUint8(at))) return copyScalar(view, at, out, type);
-  out.write(NULL);
-  return at;
+  if (type.nullable && endsCell(view.getUint8(at))) {
+    out.write(NULL);
+    return at;
+  }
+  const start = out.end;
+  const end = copyScalar(view, at, out, type);
+  if (end !== BAD && endsCell(view.getUint8(end))) return end;
+  out.end = start;
+  return copyNoValue(view, at, cellEnd(view, at), out, type);
 }

@@ -2,25 +2,24 @@ import { TransientError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
 import { wellFormed } from "#shared/rows/byte-text";
 import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/rows/lines";
-import type { LogRequest, LogsApi } from "../api.ts";
+import type { CounterApi, LogRequest } from "../api.ts";
 
-/** Takes the lines below a part's header, in blocks of whole lines of valid UTF-8. */
-export type BlockReader = (block: Buffer) => Promise<void> | void;
-/** `where` names the part for errors. */
-type PartReader = (header: string, where: string) => BlockReader;
+/** Gets a part's header and its name for errors. Its result gets the other lines, in blocks of whole lines of valid UTF-8. */
+type PartReader = (header: string, where: string) => (block: Buffer) => Promise<void> | void;
 
-/** Far above any honest slip in the size that Metrica announces. */
+/** A download that grows past this is stopped, so that a broken one can't fill the disk. */
 const sizeLimit = (announced: number): number => 4 * announced + 16 * MEBIBYTE;
 
-/** Downloads the logs of one order, and proves each part complete. It lives through the retries of a batch. */
+/** Downloads the logs of one order, and checks the size of each part. One instance serves all retries of a batch. */
 export class Downloader {
-  readonly #api: LogsApi;
+  readonly #api: CounterApi;
   readonly #log: Log;
-  /** The bytes that came for each part whose size was off. */
+  /** The received size of each part that did not match its announced size. */
   readonly #oddParts = new Map<string, number>();
-  readonly #provenSlips = new Set<string>();
+  /** The kinds of mismatch that a second download has confirmed. Further parts with them are accepted at once. */
+  readonly #confirmed = new Set<string>();
 
-  constructor(api: LogsApi, log: Log) {
+  constructor(api: CounterApi, log: Log) {
     this.#api = api;
     this.#log = log;
   }
@@ -30,7 +29,7 @@ export class Downloader {
     for (const part of parts ?? []) {
       const where = `part ${part.part_number} of log ${id}`;
       await this.#api.download(id, part.part_number, async (chunks) => {
-        let readBlock: BlockReader | undefined;
+        let readBlock: ReturnType<PartReader> | undefined;
         let headerBytes = 0;
         let received = 0;
         for await (let block of lineBlocks(chunks)) {
@@ -51,15 +50,15 @@ export class Downloader {
     }
   }
 
-  /** A size leaves out the header. One that counts it, or is too low, is accepted once a second download agrees. */
+  /** An announced size should leave out the header. If it counts the header or is too low, two equal downloads are trusted. */
   #checkSize(where: string, received: number, headerBytes: number, announced: number): void {
     if (received === announced) return;
     const mismatch = `Metrica announced ${announced} bytes for ${where}, and sent ${received}.`;
     if (received < announced && received + headerBytes !== announced) throw new TransientError(mismatch);
-    const slip = received > announced ? "are too low" : "count the header";
-    if (this.#oddParts.get(where) === received) this.#provenSlips.add(slip);
+    const kind = received > announced ? "are too low" : "count the header";
+    if (this.#oddParts.get(where) === received) this.#confirmed.add(kind);
     this.#oddParts.set(where, received);
-    if (!this.#provenSlips.has(slip)) throw new TransientError(mismatch);
-    this.#log.warn(`${mismatch} A second download showed that the announced sizes ${slip}, so it is accepted.`);
+    if (!this.#confirmed.has(kind)) throw new TransientError(mismatch);
+    this.#log.warn(`${mismatch} A second download showed that the announced sizes ${kind}, so it is accepted.`);
   }
 }

@@ -17,14 +17,14 @@ async function read(columns, body, cuts = []) {
   const header = `${all.map(({ name }) => fieldOf("visits", name).name).join("\t")}\n`;
   const file = Buffer.concat([Buffer.from(header), Buffer.from(body)]);
   const chunks = [0, ...cuts].map((start, at) => new Uint8Array(file.subarray(start, cuts[at])));
-  const api = { download: (_id, _part, use) => use(chunks.map((chunk) => Buffer.from(chunk.buffer))) };
+  const api = { id: 5, download: (_id, _part, use) => use(chunks.map((chunk) => Buffer.from(chunk.buffer))) };
   const request = { request_id: 9, parts: [{ part_number: 0, size: file.length - header.length }] };
   const [written, failures] = [[], []];
   const batch = batchOf(
     { days: [DAY, DAY] },
     [{ source: "visits", days: [DAY, DAY], columns: all, request }],
     { columns: all },
-    { api, counterId: 5 },
+    { api, log: { warn() {} } },
   );
   await batch.read({
     recordStart: '{"record":{"data":',
@@ -40,8 +40,11 @@ const ESCAPES = { "\\": "\\", "'": "'", t: "\t", n: "\n", r: "\r", 0: "\0", b: "
 const unescaped = (text) => text.replace(/\\([\\'tnr0bf])/g, (_, letter) => ESCAPES[letter]);
 const BITS = { UInt8: 8, UInt16: 16, UInt32: 32, Count: 53, UInt64: 64, Int16: 15, Int32: 31, Int64: 63 };
 
-function slowScalar(text, { type }) {
+function slowScalar(text, { type, nullable }) {
   if (type === "String") return unescaped(text);
+  if (["", "nan", "-inf"].includes(text) && (nullable || type !== "DateTime")) {
+    return nullable ? null : type === "FloatMoney" ? "nan" : slowScalar("0", { type });
+  }
   if (type === "FloatMoney") return /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) && Number.isFinite(+text) ? text : BAD;
   if (type === "DateTime") {
     const [, day, time, seconds = ":00"] = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d)(:\d\d)?$/.exec(text) ?? [];
@@ -56,7 +59,7 @@ function slowScalar(text, { type }) {
 
 function slowCell(raw, column) {
   let text = /^"[^"]*(""[^"]*)+"$/.test(raw) ? raw.slice(1, -1).replaceAll('""', '"') : raw;
-  if (!column.array) return text === "" && column.nullable ? null : slowScalar(text, column);
+  if (!column.array) return slowScalar(text, column);
   if (text === "" || text === "[]") return [];
   if (!/^\[.*\]$/s.test(text)) return BAD;
   if (text.startsWith("[\\'")) text = unescaped(text);
@@ -73,7 +76,7 @@ function slowCell(raw, column) {
 // biome-ignore format: a table
 const PIECES = [
   "\\", "\\\\", "'", "\\'", '"', '""', ",", "', '", "[", "]", "!", "#", " ", "n", "t", "0", "\r", "\0", "\x1f", "\x7f",
-  "я", "😀", "plain text",
+  "я", "😀", "plain text", "nan", "-inf",
 ];
 const text = fc.array(fc.constantFrom(...PIECES), { maxLength: 6 }).map((pieces) => pieces.join(""));
 const integer = fc

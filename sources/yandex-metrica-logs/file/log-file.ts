@@ -9,7 +9,7 @@ import { findField, type LogSource } from "../fields/fields.ts";
 import { type CellType, COMMA, cellType, copyCell } from "./cells.ts";
 import { type JsonBytes, type Literal, literal, writeLiteral } from "./json-bytes.ts";
 import { BAD, DATE_LENGTH, dateAt } from "./scalar-cells.ts";
-import { cellEnd, copyPlainText, endsCell, MAX_GROWTH, QUOTE, TAB } from "./text-cells.ts";
+import { cellEnd, copyPlainText, endsCell, MAX_GROWTH, QUOTE, TAB, textAt } from "./text-cells.ts";
 
 export interface LogPart {
   source: LogSource;
@@ -17,7 +17,12 @@ export interface LogPart {
   header: string;
   /** Names it in errors. */
   where: string;
+  /** Collects the columns in which a missing number was stored as 0 or NaN, as they can't hold NULL. */
+  filledIn: Set<string>;
 }
+
+/** Takes the lines below a part's header, in blocks of whole lines. */
+export type BlockReader = (block: Buffer) => Promise<void> | void;
 
 /** "members": `"Name":value,` for each column. "tail": `value,`, of a line that lacks the cells before the first column. */
 type Form = "members" | "tail";
@@ -33,10 +38,6 @@ const SHOWN_BYTES = 100;
 const EMPTY_ARRAY = 0x5b5d;
 /** What an empty cell and its comma can grow to. */
 const EMPTY_CELL_BYTES = 8;
-
-function textAt(view: DataView, start: number, end: number): string {
-  return Buffer.from(view.buffer, view.byteOffset + start, end - start).toString();
-}
 
 function shown(view: DataView, start: number, end: number): string {
   return JSON.stringify(textAt(view, start, Math.min(end, start + SHOWN_BYTES)));
@@ -67,7 +68,12 @@ export class RowReader {
       const column = byCell.get(at);
       const key = literal(form === "members" ? `"${column?.name}":` : "");
       return (
-        column && { column, key, type: cellType(column, part.days), isText: column.type === "String" && !column.array }
+        column && {
+          column,
+          key,
+          type: cellType(column, part.days, part.filledIn),
+          isText: column.type === "String" && !column.array,
+        }
       );
     });
     this.#keyBytes = this.#cells.reduce((sum, cell) => sum + (cell?.key.length ?? 0) + EMPTY_CELL_BYTES, 0);
@@ -81,7 +87,7 @@ export class RowReader {
     throw new TransientError(`The header of ${this.#part.where} lacks the field ${column}, which was ordered.`);
   }
 
-  /** The index in `days` of a line's day. Any day might lack a row that has none, so that fails them all. */
+  /** The index in `days` of a line's day. A line with no valid day could belong to any, so it fails the whole order. */
   dayOf(view: DataView, start: number, line: number): number {
     let at = start;
     for (let cell = 0; cell < this.#dateCell; cell++) {

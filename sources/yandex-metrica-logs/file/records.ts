@@ -3,13 +3,12 @@ import { type DayRange, daysOf } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
 import { LINE_FEED, MEBIBYTE } from "#shared/rows/lines";
 import type { RowSink } from "#shared/rows/sink";
-import { COUNTER } from "../tables.ts";
-import type { BlockReader } from "./download.ts";
+import { COUNTER } from "../fields/fields.ts";
 import { JsonBytes, type Literal, literal, viewOf } from "./json-bytes.ts";
-import type { RowReader } from "./log-file.ts";
+import type { BlockReader, RowReader } from "./log-file.ts";
 import { BAD } from "./scalar-cells.ts";
 
-/** A join's piece fits a pipe's buffer, so that the reader has it while the next is made. */
+/** Just under a pipe's 64 KiB, so that a write returns at once and the destination reads it while the next is made. */
 const BYTES_PER_WRITE = 60_000;
 /** A destination would refuse a far longer record, and the whole run with it. */
 const MAX_RECORD_BYTES = 16 * MEBIBYTE;
@@ -89,7 +88,7 @@ export class Records {
     return this.#sink.lines(this.out.take(), rowsByDay);
   }
 
-  /** Only a day's first problem is told. */
+  /** Only a day's first problem is reported. */
   #fail(day: number, problem: () => Error): void {
     const name = this.days[day];
     if (name === undefined || this.#failed.has(day)) return;

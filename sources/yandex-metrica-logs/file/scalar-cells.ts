@@ -2,10 +2,10 @@
 // Each function copies the value that starts at `at` to `out` as JSON, and answers with where it ends, or with BAD.
 import type { JsonBytes } from "./json-bytes.ts";
 import type { TimeGap } from "./skipped-times.ts";
+import { QUOTE, textAt } from "./text-cells.ts";
 
 export const BAD = -1;
 
-const QUOTE = 0x22;
 const PLUS = 0x2b;
 const MINUS = 0x2d;
 const POINT = 0x2e;
@@ -85,8 +85,7 @@ export function copyFloat(view: DataView, start: number, out: JsonBytes): number
     if (at === BAD) return BAD;
   }
   if (hasExponent || at - start > SAFE_FLOAT_LENGTH) {
-    const text = Buffer.from(view.buffer, view.byteOffset + start, at - start).toString();
-    if (!Number.isFinite(Number(text))) return BAD;
+    if (!Number.isFinite(Number(textAt(view, start, at)))) return BAD;
   }
   out.byte(QUOTE);
   for (let next = start; next < at; next++) out.byte(view.getUint8(next));

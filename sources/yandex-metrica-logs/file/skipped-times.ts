@@ -1,7 +1,7 @@
 import { addDays, MOSCOW } from "#shared/days/calendar";
 import { DAY, MINUTE } from "#shared/days/clock";
 import { type DayRange, daysOf } from "#shared/days/ranges";
-import { UTC_PLUS_3 } from "../tables.ts";
+import { UTC_PLUS_3 } from "../fields/fields.ts";
 
 /** Wall-clock times as YYYYMMDDhhmm. The first is included and the second is not. */
 export type TimeGap = readonly [from: number, to: number];

@@ -23,7 +23,11 @@ export function endsCell(byte: number): boolean {
   return byte === TAB || byte === LINE_FEED;
 }
 
-/** The place of the first byte of a word whose top bit is set in `marks`. */
+export function textAt(view: DataView, start: number, end: number): string {
+  return Buffer.from(view.buffer, view.byteOffset + start, end - start).toString();
+}
+
+/** The index of the first byte of a word whose top bit is set in `marks`. */
 function firstMarked(marks: number): number {
   return (31 - Math.clz32(marks & -marks)) >> 3;
 }
@@ -66,7 +70,7 @@ export function csvUnquote(view: DataView, start: number, end: number, to: JsonB
   to.view.setUint8(to.end, LINE_FEED);
 }
 
-/** The same without one layer of escapes. */
+/** Puts the cell into `to` with one layer of backslash escapes removed, likewise with a line feed past its end. */
 export function unescapeOnce(view: DataView, start: number, end: number, to: JsonBytes): void {
   to.end = 0;
   to.reserve(end - start);

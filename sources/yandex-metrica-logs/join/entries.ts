@@ -1,4 +1,4 @@
-// In a join, what is needed of a line is kept as it came, behind a head by which it is matched and sorted.
+// A join keeps each line as an entry: a fixed-size head with the keys to match and sort by, then the line's raw bytes.
 import { BAD, numberIn, ZERO } from "../file/scalar-cells.ts";
 
 /** The offsets in a head. An id is kept as two numbers: its last nine digits, and those before them. */

@@ -1,14 +1,12 @@
 import { daysBetween } from "#shared/days/calendar";
 import { LINE_FEED } from "#shared/rows/lines";
 import type { Column } from "#shared/tables/layout";
-import { PAGE_URLS } from "../config.ts";
+import { FIRST_PAGES_DAY, PAGE_URLS } from "../fields/fields.ts";
 import { CLOSE, COMMA } from "../file/cells.ts";
-import type { BlockReader } from "../file/download.ts";
 import { literal, viewOf } from "../file/json-bytes.ts";
-import { type LogPart, RowReader } from "../file/log-file.ts";
+import { type BlockReader, type LogPart, RowReader } from "../file/log-file.ts";
 import type { Records } from "../file/records.ts";
 import { BAD } from "../file/scalar-cells.ts";
-import { FIRST_PAGES_DAY, type LogPlan } from "../orders/log-set.ts";
 import { Buckets } from "./buckets.ts";
 import { groupsOf, HEAD } from "./entries.ts";
 import { KeyReader, NO_PAGE } from "./keys.ts";
@@ -16,9 +14,16 @@ import { KeyReader, NO_PAGE } from "./keys.ts";
 const PAGES_OPENING = literal(`"${PAGE_URLS}":[`);
 const URL: Column = { name: "URL", type: "String" };
 
+/** One of the logs that are joined. */
+interface JoinedLog {
+  columns: readonly Column[];
+  /** It holds the hits behind `PageURLs`, and comes last. */
+  pages?: boolean;
+}
+
 /** Joins the logs of a set by id and day: their columns side by side, and each visit's page views as `PageURLs`. */
 export class Join {
-  /** By day, how many ids are not alike in all logs. They make no row. */
+  /** By day, how many ids are not in all logs equally often. They give no row. */
   readonly uneven = new Map<number, number>();
   readonly #records: Records;
   readonly #buckets: Buckets;
@@ -28,7 +33,7 @@ export class Join {
   readonly #withPages: boolean;
   readonly #firstPagesDay: number;
 
-  constructor(logs: readonly LogPlan[], bytes: number, withPages: boolean, records: Records) {
+  constructor(logs: readonly JoinedLog[], bytes: number, withPages: boolean, records: Records) {
     this.#records = records;
     this.#width = logs.filter(({ pages }) => !pages).length;
     this.#withPages = withPages;
@@ -36,8 +41,8 @@ export class Join {
     this.#buckets = new Buckets(bytes);
   }
 
-  /** Takes in a part of the set's log number `index`. Only the keys of its lines are read now. */
-  spill({ columns, pages = false }: LogPlan, index: number, part: LogPart): BlockReader {
+  /** Writes the lines of a part of log number `index` to the buckets on disk. Only their keys are read now. */
+  spill({ columns, pages = false }: JoinedLog, index: number, part: LogPart): BlockReader {
     const reader = pages ? new RowReader(part, [URL], "tail") : new RowReader(part, columns);
     const keys = new KeyReader(part, pages, reader.firstCell);
     const firstDay = this.#indexOf(part.days[0]);

@@ -1,9 +1,9 @@
 import type { Column } from "#shared/tables/layout";
+import { ID_COLUMN } from "../fields/fields.ts";
 import { JsonBytes } from "../file/json-bytes.ts";
 import { type LogPart, RowReader } from "../file/log-file.ts";
 import { BAD, dateAt, isDigit, numberIn, timeAt, timeEnd } from "../file/scalar-cells.ts";
 import { cellEnd } from "../file/text-cells.ts";
-import { ID_COLUMN } from "../tables.ts";
 import { HEAD, hasId, setId } from "./entries.ts";
 
 /** For a hit that is no page of any visit. */
@@ -20,7 +20,7 @@ const discarded = new JsonBytes();
 
 /** Puts the keys of a part's lines into an entry's head. A join reads the rest only when it writes a row. */
 export class KeyReader {
-  /** After BAD, it knows the line's problem. */
+  /** After `read` has given BAD, `lines.problem` says why. */
   readonly lines: RowReader;
   readonly #pages: boolean;
   readonly #cells: { id: number; watchId: number; time: number; isPageView: number; kept: number };
@@ -42,7 +42,7 @@ export class KeyReader {
     const starts = this.#starts;
     const { isPageView, kept } = this.#cells;
     if (!(this.#locate(view, start, next) && this.#readUsual(view, head))) {
-      // The full reader has the last word, and can say what is wrong.
+      // A key is in an unusual form. The full reader decides whether it is valid, and can say what is wrong.
       discarded.end = 0;
       if (this.lines.read(view, start, next, discarded) === BAD) return BAD;
     }

@@ -1,12 +1,11 @@
 import { addDays, type Day, earlier, later } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import type { Column } from "#shared/tables/layout";
-import { PAGE_URLS } from "../config.ts";
-import { type Attribution, fieldOf, type LogSource, PLACEHOLDER } from "../fields/fields.ts";
-import { COUNTER } from "../tables.ts";
+import type { LogQuery } from "../api.ts";
+import { type Attribution, COUNTER, FIRST_PAGES_DAY, fieldOf, PAGE_URLS, PLACEHOLDER } from "../fields/fields.ts";
 import { type Owner, signature } from "./signature.ts";
 
-/** What a stream wants of each day. */
+/** Whose logs they are, and which columns they must fill. */
 export interface Choice {
   owner: Owner;
   columns: readonly Column[];
@@ -14,11 +13,7 @@ export interface Choice {
 }
 
 /** One log to order. */
-export interface LogPlan {
-  source: LogSource;
-  days: DayRange;
-  fields: string[];
-  attribution?: Attribution | undefined;
+export interface LogPlan extends LogQuery {
   /** The table's columns that it fills. */
   columns: Column[];
   /** It holds the hits behind `PageURLs`. */
@@ -26,10 +21,8 @@ export interface LogPlan {
 }
 
 const MAX_FIELDS_LENGTH = 3000;
-/** Hits name their visit from this day on. */
-export const FIRST_PAGES_DAY = "2025-10-10";
 
-/** Whether Yandex counts the placeholder or the model is unknown, so both must fit. */
+/** Yandex does not say whether it counts the characters before or after it replaces `<attribution>`, so both must fit. */
 function fits(fields: string[], attribution: Attribution): boolean {
   const text = fields.join(",");
   return Math.max(text.length, text.replaceAll(PLACEHOLDER, attribution).length) <= MAX_FIELDS_LENGTH;

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Day } from "#shared/days/calendar";
+import { HOUR } from "#shared/days/clock";
 import type { Served } from "#shared/days/due";
 import { type DayRange, type DaySet, daysOf, describeDays, subtract, union } from "#shared/days/ranges";
 import { TransientError } from "#shared/errors";
@@ -6,8 +8,8 @@ import type { Context, Stream, Work } from "#shared/source/source";
 import type { Table } from "#shared/tables/table";
 import type { LogRequest } from "../api.ts";
 import type { LogSource } from "../fields/fields.ts";
-import { place } from "./create-logs.ts";
-import { type Desk, isAlive } from "./log-queue.ts";
+import { createLogs } from "./create-logs.ts";
+import { isAlive, type LogQueue } from "./log-queue.ts";
 import { type Choice, type LogPlan, logSet } from "./log-set.ts";
 import { batchOf } from "./read-order.ts";
 import {
@@ -15,10 +17,10 @@ import {
   isOverdue,
   LONGEST_PAUSE,
   LONGEST_WAIT_HOURS,
-  type Memo,
-  memoSchema,
+  type LogState,
   type Order,
   pauseAfter,
+  stateSchema,
   waitingDays,
   waitsWithin,
   withWaiting,
@@ -27,40 +29,45 @@ import {
 /** A small log may be ready at once. */
 const FIRST_PAUSE_MS = 50;
 const MAX_LOST_ORDERS = 3;
-/** One day may be too large for the space. When this many are, the space is taken. */
+/** One day may be too large for the free space while others fit. After this many refusals, all days wait. */
 const REFUSALS_PER_PASS = 3;
+/**
+ * A log with our signature that the state does not list may belong to another installation with the same
+ * `connection_id`. It is removed only after this long, when that one would have read it or given it up.
+ */
+const LEFTOVER_GRACE = 72 * HOUR;
 
 interface StreamSetup {
   table: Table;
   choice: Choice;
-  counterId: number;
   newest: Day;
-  desk: Desk;
+  queue: LogQueue;
   context: Context;
 }
 
-/** The visits or the hits of a counter: orders their logs, collects them, and leaves none behind. */
+/** The visits or the hits of a counter: orders their logs, reads them, and removes them from Metrica. */
 export class LogStream implements Stream {
   readonly table: Table;
   readonly #setup: StreamSetup;
   readonly #name: LogSource;
-  readonly #desk: Desk;
+  readonly #queue: LogQueue;
+  /** By day: how many orders in a row have ended without a log. */
   readonly #lost = new Map<Day, number>();
   /** The orders of this run. */
-  readonly #placed = new Set<Order>();
+  readonly #orderedNow = new Set<Order>();
   #choice: Choice;
-  #memo: Memo = { orders: [], waits: [] };
+  #state: LogState = { orders: [], waits: [] };
   #started = false;
   #isDown = false;
   #lastOrderAt: number;
-  /** When the counter last had no space, and the desk's count of removals then. */
-  #full: { at: number; removals: number } | undefined;
+  /** When the counter last had no space, and `LogQueue.removals` at that time. */
+  #noSpace: { at: number; removals: number } | undefined;
 
   constructor(setup: StreamSetup) {
     this.table = setup.table;
     this.#setup = setup;
     this.#name = setup.choice.owner.stream;
-    this.#desk = setup.desk;
+    this.#queue = setup.queue;
     this.#choice = setup.choice;
     this.#lastOrderAt = this.#now();
   }
@@ -70,57 +77,74 @@ export class LogStream implements Stream {
   }
 
   async advance(work: Work): Promise<number | undefined> {
+    await this.#queue.poll(this.#name);
     if (!this.#started) this.#start(work);
-    await this.#desk.look(this.#name);
-    await this.#desk.sweep(this.#name, this.#ids());
-    for (const order of this.#memo.orders.toSorted((a, b) => b.days[1].localeCompare(a.days[1]))) {
-      if (!(await this.#conclude(order, work))) continue;
-      await this.#keep(work, { orders: this.#memo.orders.filter((other) => other !== order) });
-      await this.#desk.remove(order.ids);
+    await this.#removeLeftovers(work);
+    for (const order of this.#state.orders.toSorted((a, b) => b.days[1].localeCompare(a.days[1]))) {
+      if (!(await this.#collect(order, work))) continue;
+      await this.#save(work, { orders: this.#state.orders.filter((other) => other !== order) });
+      await this.#queue.remove(order.ids);
     }
     if (await this.#orderDue(work)) return FIRST_PAUSE_MS;
-    const waits = this.#memo.orders.length > 0 || (work.due().length > 0 && !this.#isDown);
+    const waits = this.#state.orders.length > 0 || (work.due().length > 0 && !this.#isDown);
     return waits ? pauseAfter(this.#now() - this.#lastOrderAt) : undefined;
   }
 
-  close(): Promise<void> {
-    return this.#desk.sweepIfInDoubt(this.#name, this.#ids());
+  async close(work: Work): Promise<void> {
+    if (this.#started) await this.#removeLeftovers(work);
   }
 
   #start(work: Work): void {
-    const { orders, waits } = work.loadState(memoSchema) ?? this.#memo;
+    const saved = work.loadState(stateSchema) ?? this.#state;
     const columns = this.#choice.columns.filter(({ name }) => work.columns.some((column) => column.name === name));
     this.#choice = { ...this.#choice, columns };
-    this.#memo = { orders, waits: waitsWithin(waits, work.due()) };
+    this.#state = { ...saved, waits: waitsWithin(saved.waits, work.due()) };
+    this.#queue.markOwn(this.#name, this.#ids());
     this.#started = true;
   }
 
+  /** Notes the signed logs that belong to no order, and removes those whose time has come. Our own go at once. */
+  async #removeLeftovers(work: Work): Promise<void> {
+    const now = this.#now();
+    const note = async (): Promise<[id: number, removeAt: number][]> => {
+      const noted = this.#state.leftovers;
+      const found = this.#queue
+        .signedLogs(this.#name)
+        .filter((id) => !this.#ids().includes(id))
+        .map((id): [number, number] => [id, noted?.[id] ?? now + (this.#queue.isOwn(id) ? 0 : LEFTOVER_GRACE)]);
+      const leftovers = found.length > 0 ? Object.fromEntries(found) : undefined;
+      if (!isDeepStrictEqual(leftovers, noted)) await this.#save(work, { leftovers });
+      return found;
+    };
+    await this.#queue.remove((await note()).flatMap(([id, removeAt]) => (removeAt <= now ? id : [])));
+    await note();
+  }
+
   /** Stores an order that is ready, or gives it up. Answers false while it is worth waiting for. */
-  async #conclude(order: Order, work: Work): Promise<boolean> {
+  async #collect(order: Order, work: Work): Promise<boolean> {
     const plans = logSet(this.#choice, order.days, order.stamp.newest);
     if (digestOf(plans) !== order.digest || subtract([order.days], work.due()).length > 0) return true;
 
-    const requests = await Promise.all(order.ids.map((id) => this.#desk.log(id)));
+    const requests = await Promise.all(order.ids.map((id) => this.#queue.log(id)));
     const logs = plans.flatMap((plan, at) => {
       const request = requests[at];
       return request && isAlive(request) ? [{ ...plan, request }] : [];
     });
-    if (logs.length < plans.length) this.#lose(order, requests, work);
+    if (logs.length < plans.length) this.#reorder(order, requests, work);
     else if (logs.every(({ request }) => request.status === "processed")) {
-      const { counterId, context } = this.#setup;
-      const source = { api: this.#desk.api, log: context.log, table: this.table.name, counterId };
-      await work.store(batchOf(order, logs, this.#choice, source));
+      const reading = { api: this.#queue.api, log: this.#setup.context.log, table: this.table.name };
+      await work.store(batchOf(order, logs, this.#choice, reading));
     } else if (isOverdue(order.at, this.#now())) {
       work.fail([order.days], new TransientError(`Metrica has not prepared the log in ${LONGEST_WAIT_HOURS} hours.`));
     } else return false;
     return true;
   }
 
-  #lose(order: Order, requests: (LogRequest | undefined)[], work: Work): void {
+  #reorder(order: Order, requests: (LogRequest | undefined)[], work: Work): void {
     const { days, ids } = order;
-    // An earlier run cleans a log once it is read, also if the destination then fails. That is no fault of Metrica's.
+    // An earlier run may have read and cleaned the log, and then lost its state. That does not count as Metrica's failure.
     const cleaned = requests.every((request) => !request || request.status === "cleaned_by_user");
-    const lost = cleaned && !this.#placed.has(order) ? 0 : order.lost + 1;
+    const lost = cleaned && !this.#orderedNow.has(order) ? 0 : order.lost + 1;
     const statuses = ids.map((id, at) => `log ${id} is ${requests[at]?.status ?? "gone"}`).join(", ");
     if (lost >= MAX_LOST_ORDERS) {
       work.fail([days], new TransientError(`${lost} orders in a row gave no log (${statuses}).`));
@@ -132,43 +156,43 @@ export class LogStream implements Stream {
 
   /** Orders what is due and fits, newest first. Answers whether it ordered anything. */
   async #orderDue(work: Work): Promise<boolean> {
-    const full = this.#full;
-    if (full?.removals === this.#desk.removals && this.#now() - full.at < LONGEST_PAUSE) return false;
-    const before = this.#memo.orders.length;
+    const noSpace = this.#noSpace;
+    if (noSpace?.removals === this.#queue.removals && this.#now() - noSpace.at < LONGEST_PAUSE) return false;
+    const before = this.#state.orders.length;
     const refused: DayRange[] = [];
     while (refused.length < REFUSALS_PER_PASS && !this.#isDown) {
       const [days] = work.orders(subtract(this.#unordered(work), union(refused)));
-      if (!days || this.#logsOf(days).length > this.#desk.places(this.#name)) break;
+      if (!days || this.#logsOf(days).length > this.#queue.freeSlots(this.#name)) break;
       if (await this.#order(days, work)) continue;
       refused.push([days[1], days[1]]);
       // Older days would only take the space that this one is waiting for.
-      if (this.#desk.holdsLogs()) break;
+      if (this.#queue.holdsLogs()) break;
     }
-    this.#full = refused.length > 0 ? { at: this.#now(), removals: this.#desk.removals } : undefined;
-    if (this.#full && !this.#desk.holdsLogs()) await this.#waitForSpace(work);
-    return this.#memo.orders.length > before;
+    this.#noSpace = refused.length > 0 ? { at: this.#now(), removals: this.#queue.removals } : undefined;
+    if (this.#noSpace && !this.#queue.holdsLogs()) await this.#waitForSpace(work);
+    return this.#state.orders.length > before;
   }
 
   /** Answers false if there is no space even for the last of these days. */
   async #order(wanted: DayRange, work: Work): Promise<boolean> {
     try {
-      const placed = await place(this.#desk, wanted, (days) => this.#logsOf(days));
-      if (!placed) return false;
-      const { orders, waits } = this.#memo;
+      const created = await createLogs(this.#queue, this.#name, wanted, (days) => this.#logsOf(days));
+      if (!created) return false;
+      const { orders, waits } = this.#state;
       const order: Order = {
-        ...placed,
-        digest: digestOf(this.#logsOf(placed.days)),
+        ...created,
+        digest: digestOf(this.#logsOf(created.days)),
         stamp: { ...work.orderContext, newest: this.#setup.newest },
         at: this.#now(),
-        lost: Math.max(...daysOf([placed.days]).map((day) => this.#lost.get(day) ?? 0)),
+        lost: Math.max(...daysOf([created.days]).map((day) => this.#lost.get(day) ?? 0)),
       };
       this.#lastOrderAt = order.at;
-      this.#placed.add(order);
-      const stillWaiting = subtract(waitingDays(waits), [placed.days]);
-      await this.#keep(work, { orders: [...orders, order], waits: waitsWithin(waits, stillWaiting) });
+      this.#orderedNow.add(order);
+      const stillWaiting = subtract(waitingDays(waits), [created.days]);
+      await this.#save(work, { orders: [...orders, order], waits: waitsWithin(waits, stillWaiting) });
     } catch (error) {
       work.fail([wanted], error);
-      // An API that is down would fail each further order as slowly.
+      // While the API is down, each further order would fail too, after its own retries.
       if (error instanceof TransientError) this.#isDown = true;
     }
     return true;
@@ -177,25 +201,25 @@ export class LogStream implements Stream {
   async #waitForSpace(work: Work): Promise<void> {
     const days = this.#unordered(work);
     const cause =
-      `the 10 GB that counter ${this.#setup.counterId} has for logs. ` +
+      `the 10 GB that counter ${this.#queue.api.id} has for logs. ` +
       "Have other services clean their logs, or choose fewer fields.";
-    const fresh = subtract(days, waitingDays(this.#memo.waits));
+    const fresh = subtract(days, waitingDays(this.#state.waits));
     if (fresh.length > 0) {
       this.#setup.context.log.warn(`${this.table.name}: ${describeDays(fresh)} must wait for space in ${cause}`);
-      await this.#keep(work, { waits: withWaiting(this.#memo.waits, fresh, this.#now()) });
+      await this.#save(work, { waits: withWaiting(this.#state.waits, fresh, this.#now()) });
     }
-    const overdue = waitsWithin(this.#memo.waits, days).filter(({ since }) => isOverdue(since, this.#now()));
+    const overdue = waitsWithin(this.#state.waits, days).filter(({ since }) => isOverdue(since, this.#now()));
     if (overdue.length === 0) return;
     work.fail(waitingDays(overdue), new Error(`For ${LONGEST_WAIT_HOURS} hours there was no space in ${cause}`));
   }
 
-  #keep(work: Work, change: Partial<Memo>): Promise<void> {
-    this.#memo = { ...this.#memo, ...change };
-    return work.saveState(this.#memo);
+  #save(work: Work, change: Partial<LogState>): Promise<void> {
+    this.#state = { ...this.#state, ...change };
+    return work.saveState(this.#state);
   }
 
   #unordered(work: Work): DaySet {
-    return subtract(work.due(), union(this.#memo.orders.map(({ days }) => days)));
+    return subtract(work.due(), union(this.#state.orders.map(({ days }) => days)));
   }
 
   #logsOf(days: DayRange): LogPlan[] {
@@ -203,7 +227,7 @@ export class LogStream implements Stream {
   }
 
   #ids(): number[] {
-    return this.#memo.orders.flatMap(({ ids }) => ids);
+    return this.#state.orders.flatMap(({ ids }) => ids);
   }
 
   #now(): number {

@@ -1,9 +1,10 @@
-import { addDays, type Day, daysBetween } from "#shared/days/calendar";
+import { addDays, daysBetween } from "#shared/days/calendar";
+import { describeDays } from "#shared/days/ranges";
 import { TransientError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
 import type { RowSink } from "#shared/rows/sink";
 import type { Batch } from "#shared/source/source";
-import type { LogRequest, LogsApi } from "../api.ts";
+import type { CounterApi, LogRequest } from "../api.ts";
 import { CHANGING_DAYS } from "../config.ts";
 import { Downloader } from "../file/download.ts";
 import { RowReader } from "../file/log-file.ts";
@@ -16,68 +17,74 @@ interface ReadyLog extends LogPlan {
   request: LogRequest;
 }
 
-interface BatchSource {
-  api: LogsApi;
+interface Reading {
+  api: CounterApi;
   log: Log;
+  /** The table's name, for warnings. */
   table: string;
-  counterId: number;
 }
 
 /** The rows of an order whose logs are all ready. */
-export function batchOf({ days, stamp }: Order, listed: ReadyLog[], choice: Choice, source: BatchSource): Batch {
-  const downloader = new Downloader(source.api, source.log);
-  const pages = listed.find((log) => log.pages);
+export function batchOf(order: Order, listed: ReadyLog[], choice: Choice, { api, log, table }: Reading): Batch {
+  const { days, stamp: orderContext } = order;
+  const downloader = new Downloader(api, log);
+  const pages = listed.find((each) => each.pages);
+  const filledIn = new Set<string>();
 
-  /** Metrica makes each log of a set in its own time. While a day still changes, that they differ is no fault. */
-  function giveUp(day: Day, common: number, odd: number, sink: RowSink): void {
-    const cause =
-      `The logs that make up the day share ${common} of its ${common + odd} rows. ` +
-      "If this lasts, choose fewer fields, which fit one log.";
-    if (daysBetween(day, stamp.newest) >= CHANGING_DAYS) {
-      sink.failDay(day, new TransientError(cause));
-      return;
-    }
-    sink.leaveDay(day);
-    source.log.warn(`${source.table}: ${day} is still changing, and is left to the next run. ${cause}`);
-  }
-
-  /** A log without parts stores its days as empty, so the list's word alone is not taken for that. */
-  async function withParts(log: ReadyLog): Promise<ReadyLog> {
-    return log.request.parts?.length ? log : { ...log, request: await source.api.get(log.request.request_id) };
+  /** A log without parts means empty days. The list of logs may leave parts out, so such a log is asked for by id. */
+  async function withParts(ready: ReadyLog): Promise<ReadyLog> {
+    return ready.request.parts?.length ? ready : { ...ready, request: await api.get(ready.request.request_id) };
   }
 
   async function readJoined(logs: ReadyLog[], records: Records, sink: RowSink): Promise<void> {
     const bytes = logs.flatMap(({ request }) => request.parts ?? []).reduce((sum, { size }) => sum + size, 0);
     const join = new Join(logs, bytes, wantsPages(choice), records);
     try {
-      for (const [index, log] of logs.entries()) {
-        await downloader.read(log.request, (header, where) => join.spill(log, index, { ...log, header, where }));
+      for (const [index, ready] of logs.entries()) {
+        await downloader.read(ready.request, (header, where) =>
+          join.spill(ready, index, { ...ready, header, where, filledIn }),
+        );
       }
       await join.write();
     } finally {
       join.close();
     }
-    for (const [index, odd] of join.uneven) {
+    for (const [index, unmatched] of join.uneven) {
       const day = records.days[index];
-      if (day && !records.hasFailed(index)) giveUp(day, records.countOf(index), odd, sink);
+      if (!day || records.hasFailed(index)) continue;
+      const matched = records.countOf(index);
+      const cause =
+        `The logs that make up the day share ${matched} of its ${matched + unmatched} rows. ` +
+        "If this lasts, choose fewer fields, which fit one log.";
+      // Metrica prepares the logs at different moments, so for a day that still changes a difference is no fault.
+      if (daysBetween(day, orderContext.newest) >= CHANGING_DAYS) sink.failDay(day, new TransientError(cause));
+      else {
+        sink.leaveDay(day);
+        log.warn(`${table}: ${day} is still changing, and is left to the next run. ${cause}`);
+      }
     }
   }
 
   return {
     days: [days],
-    orderContext: stamp,
-    // A day's last visits go on after midnight.
+    orderContext,
+    // A day's last visits go on after midnight, so it is final only once the next day's hits have been read.
     lastFinalDay: pages && addDays(pages.days[1], -1),
     async read(sink) {
       const logs = await Promise.all(listed.map(withParts));
-      const records = new Records(sink, days, source.counterId);
-      const [log] = logs;
-      if (log && logs.length === 1 && !wantsPages(choice)) {
-        await downloader.read(log.request, (header, where) =>
-          recordLines(new RowReader({ ...log, header, where }, log.columns), records),
+      const records = new Records(sink, days, api.id);
+      const [only] = logs;
+      if (only && logs.length === 1 && !wantsPages(choice)) {
+        await downloader.read(only.request, (header, where) =>
+          recordLines(new RowReader({ ...only, header, where, filledIn }, only.columns), records),
         );
       } else await readJoined(logs, records, sink);
       await records.send();
+      if (filledIn.size === 0) return;
+      log.warn(
+        `${table}: in ${describeDays([days])} Metrica gave no number for some values of ${[...filledIn].join(", ")}. ` +
+          "They are stored as 0, or as nan where they are decimal amounts.",
+      );
     },
   };
 }

@@ -1,5 +1,5 @@
-// Metrica's list of logs shows no owner. So each log of ours opens with the date and ten fields in an order that
-// stands for its connection and stream. A log left by an older release is known by it too, so none of this may change.
+// Metrica's list of logs shows no owner. So each of our logs starts with the date and ten fields whose order encodes
+// the connection's id and the stream. Logs left by older releases are recognised the same way, so none of this may change.
 import { findField, type LogSource } from "../fields/fields.ts";
 
 /** Whose log it is. `stream` differs from the log's source for the hits behind `PageURLs`. */
@@ -8,7 +8,7 @@ export interface Owner {
   stream: LogSource;
 }
 
-// A table's first visits log needs its ten anyway. The other lists are filled up with short cells.
+// The ten of `visits` are required columns anyway. The other two lists are padded with fields that have short values.
 // biome-ignore format: a table
 const SIGNING = {
   visits: [
@@ -26,7 +26,7 @@ const SIGNING = {
 };
 
 const ORDERS_OF_TEN = 3_628_800;
-/** Shares no factor with that number, so connections 1 to 1,814,400 all differ. */
+/** Shares no factor with 10!, so connections 1 to 1,814,400 all get different field orders. */
 const STRIDE = 1_299_709;
 
 /** The columns that open a log. The date stands first, where a stray tab in the row can't move it. */

@@ -13,23 +13,31 @@ const orderSchema = z.object({
   days: dayRangeSchema,
   /** One for each log of the set. */
   ids: z.array(z.number()),
-  /** `digestOf` the set. */
+  /** From `digestOf`. */
   digest: z.string(),
+  /** How things stood when the days were ordered. */
   stamp: orderContextSchema.extend({ newest: daySchema }),
+  /** When they were ordered. */
   at: z.number(),
-  /** Counts the orders for these days that came to nothing before it. */
+  /** How many earlier orders of these days ended without a log. */
   lost: z.number(),
 });
 const waitSchema = z.object({ days: daySetSchema, since: z.number() });
 
-/** A stream's own part of the state: its orders in progress, and the days that wait for space. */
-export const memoSchema = z.object({ orders: z.array(orderSchema), waits: z.array(waitSchema) });
+/** A stream's own part of the saved state. */
+export const stateSchema = z.object({
+  orders: z.array(orderSchema),
+  /** The days that wait for space in the counter's quota. */
+  waits: z.array(waitSchema),
+  /** By id: when to remove a log that has this connection's signature and belongs to none of `orders`. */
+  leftovers: z.record(z.string(), z.number()).optional(),
+});
 
 export type Order = z.infer<typeof orderSchema>;
 type Wait = z.infer<typeof waitSchema>;
-export type Memo = z.infer<typeof memoSchema>;
+export type LogState = z.infer<typeof stateSchema>;
 
-/** Changes with all that makes a set of logs useless: fields, attribution, days. */
+/** A hash of the logs' days, fields and attribution. An order whose hash is no longer today's is placed again. */
 export function digestOf(logs: LogPlan[]): string {
   const asked = logs.map(({ days, fields, attribution }) => [days, fields, attribution]);
   return createHash("sha256").update(JSON.stringify(asked)).digest("hex").slice(0, 12);
