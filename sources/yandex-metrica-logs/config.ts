@@ -45,8 +45,8 @@ function columnOf(source: LogSource, typed: string): string | undefined {
 }
 
 /** Keeps the names as they were typed: a model in one, as in `lastUTMSource`, is compared with `attribution` later. */
-function fieldList(source: LogSource, extra: string[] = []): z.ZodType<string[]> {
-  const columns = [...FIELDS[source].map(({ column }) => column), ...extra];
+function fieldList(source: LogSource, usual: string[]): z.ZodType<string[]> {
+  const columns = [...FIELDS[source].map(({ column }) => column), ...(source === "visits" ? [PAGE_URLS] : [])];
   const name = text().superRefine((typed, context) => {
     if (columnOf(source, typed)) return;
     const cure = isWithdrawn(source, typed)
@@ -54,7 +54,7 @@ function fieldList(source: LogSource, extra: string[] = []): z.ZodType<string[]>
       : `Did you mean "${nearest(typed.replace(/^ym:\w+:/i, ""), columns)}"?`;
     context.addIssue({ code: "custom", message: `can't be ${JSON.stringify(excerpt(typed, 100))}. ${cure}` });
   });
-  return list(name.meta({ enum: columns }), MAX_FIELDS).default(RECOMMENDED[source]);
+  return list(name.meta({ enum: columns }), MAX_FIELDS).default(usual);
 }
 
 function columnsOf(source: LogSource, names: string[]): string[] {
@@ -79,13 +79,19 @@ export const settings = sourceSettings(FACTS, {
     description: "The number beside the counter's name in Metrica. Each counter needs its own connection.",
     examples: [44147844],
   }),
-  fields: fieldList("visits", [PAGE_URLS]).meta({
+  fields: fieldList("visits", RECOMMENDED.visits).meta({
     group: "data",
     always_show: true,
     title: "Visit fields",
+    description: `Replaces the recommended fields; to add some, use "extra_fields". Always loaded: ${REQUIRED.visits.join(", ")}.`,
+  }),
+  extra_fields: fieldList("visits", []).meta({
+    group: "data",
+    always_show: true,
+    title: "Extra visit fields",
     description:
-      `Loaded on top of ${REQUIRED.visits.join(", ")}. ${PAGE_URLS} lists the pages of each visit from 2025-10-10 ` +
-      "on, and takes a second log. IsRobotPro needs Metrica Pro.",
+      `Loaded on top of the visit fields. ${PAGE_URLS} lists the pages of each visit from 2025-10-10 on, and takes a ` +
+      "second log. IsRobotPro needs Metrica Pro.",
   }),
   attribution: choice(ATTRIBUTIONS)
     .default("CROSS_DEVICE_LAST_SIGNIFICANT")
@@ -103,22 +109,23 @@ export const settings = sourceSettings(FACTS, {
     title: "Load hits too",
     description: "Fills a second table with a row for each page view and event.",
   }),
-  hit_fields: fieldList("hits").meta({
+  hit_fields: fieldList("hits", RECOMMENDED.hits).meta({
     group: "data",
     title: "Hit fields",
     description: `With hits on, loaded on top of ${REQUIRED.hits.join(", ")}.`,
   }),
 }).transform((config, context) => {
-  for (const typed of config.fields) {
+  const fields = [...config.fields, ...config.extra_fields];
+  for (const [index, typed] of fields.entries()) {
     const model = writtenModel(typed);
     if (!model || servedModel(model) === servedModel(config.attribution)) continue;
     const message =
       `has "${typed}" of the model ${model}, but "attribution" is ${config.attribution}, and a table holds one model. ` +
       `Set "attribution" to ${servedModel(model)}, or write "${columnOf("visits", typed)}".`;
-    context.addIssue({ code: "custom", path: ["fields"], message });
+    context.addIssue({ code: "custom", path: [index < config.fields.length ? "fields" : "extra_fields"], message });
     break;
   }
-  return { ...config, fields: columnsOf("visits", config.fields), hit_fields: columnsOf("hits", config.hit_fields) };
+  return { ...config, fields: columnsOf("visits", fields), hit_fields: columnsOf("hits", config.hit_fields) };
 });
 
 export type Config = z.infer<typeof settings>;

@@ -70,6 +70,12 @@ describe("field names", () => {
     expect(() => configOf({ fields: ["ym:s:regionCty"] })).toThrow('Did you mean "RegionCity"?');
   });
 
+  it("in extra_fields come on top of the recommended or the chosen ones, and are checked alike", () => {
+    expect(configOf({ extra_fields: "browser, GoalsID" }).fields).toEqual([...configOf({}).fields, "Browser"]);
+    expect(configOf({ fields: ["Referer"], extra_fields: ["PageURLs"] }).fields).toEqual(["Referer", "PageURLs"]);
+    expect(() => configOf({ extra_fields: ["lastUTMSource"] })).toThrow(/extra_fields.* of the model LAST/);
+  });
+
   it.each([
     ["ym:s:lastTrafficSource, LastUTMSource, ym:s:UTMSource", "last"],
     ["ym:s:lastSignTrafficSource, ym:s:cross_device_last_significantUTMSource", undefined],
