@@ -9,7 +9,7 @@ import { qualified } from "./warehouse/sql.ts";
 import { openWarehouse, type Warehouse } from "./warehouse/warehouse.ts";
 
 const PROBE_TABLE = "_romi_check";
-/** Checks run side by side, so only tables older than this are those of a dead one. */
+/** Several checks may run at once. A check's table that is older than this was left by one that died. */
 const LONGEST_CHECK_SECONDS = 3600;
 const PROBE: Layout = {
   columns: [
@@ -23,7 +23,7 @@ const PROBE: Layout = {
 };
 
 /** Runs every kind of statement that a load does, so that ClickHouse itself names a missing grant. */
-async function rehearse(
+async function tryStatements(
   warehouse: Warehouse,
   name: string,
   staging: string,
@@ -50,10 +50,11 @@ export async function check(config: WarehouseConfig, runtime: Runtime): Promise<
   const warehouse = await openWarehouse(config, runtime.silenceMs);
   const [name, staging] = [stagingName(PROBE_TABLE), stagingName(PROBE_TABLE)];
   try {
+    warehouse.assertWritable();
     await openJournal(warehouse);
     await dropLeftovers(warehouse, PROBE_TABLE, { olderThanSeconds: LONGEST_CHECK_SECONDS });
     try {
-      await rehearse(warehouse, name, staging, runtime);
+      await tryStatements(warehouse, name, staging, runtime);
     } finally {
       await dropTable(warehouse, staging);
       await dropTable(warehouse, name);

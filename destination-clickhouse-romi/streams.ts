@@ -10,9 +10,13 @@ import { UnknownTableError } from "./warehouse/errors.ts";
 import { openWarehouse } from "./warehouse/warehouse.ts";
 
 /** Opens a database for a run, whose id is Airbyte's job or else the next of our own numbers. */
-async function startRun(config: WarehouseConfig, { output, clock, jobId, silenceMs }: Runtime): Promise<LoadContext> {
+async function openContext(
+  config: WarehouseConfig,
+  { output, clock, jobId, silenceMs }: Runtime,
+): Promise<LoadContext> {
   const warehouse = await openWarehouse(config, silenceMs);
   try {
+    warehouse.assertWritable();
     const ownId = await openJournal(warehouse);
     return { warehouse, clock, log: output, runId: /^\d{1,9}$/.test(jobId ?? "") ? Number(jobId) : ownId };
   } catch (error) {
@@ -26,7 +30,7 @@ export class Streams {
   readonly #config: WarehouseConfig;
   readonly #catalog: SelectedStream[];
   readonly #runtime: Runtime;
-  readonly #runs = new Map<string, Promise<LoadContext>>();
+  readonly #contexts = new Map<string, Promise<LoadContext>>();
   readonly #writers = new Map<string, StreamWriter>();
   readonly #failed = new Set<StreamWriter>();
 
@@ -49,7 +53,7 @@ export class Streams {
       if (error instanceof OutputClosedError) throw error;
       this.#failed.add(writer);
       // A database that can't be opened ends the whole run, so that the source stops asking Yandex in vain.
-      await Promise.all(this.#runs.values());
+      await Promise.all(this.#contexts.values());
       if (error instanceof UnknownTableError) {
         error.message = `A table was dropped during the run. The next runs fill it again. ${error.message}`;
       }
@@ -66,16 +70,16 @@ export class Streams {
         this.#runtime.output.warn(`A staging table is left for the next run to drop. ${messageOf(error)}`);
       });
     }
-    for (const run of await Promise.allSettled(this.#runs.values())) {
-      if (run.status === "fulfilled") await run.value.warehouse.close();
+    for (const context of await Promise.allSettled(this.#contexts.values())) {
+      if (context.status === "fulfilled") await context.value.warehouse.close();
     }
   }
 
-  #runOf({ namespace }: Descriptor): Promise<LoadContext> {
+  #contextOf({ namespace }: Descriptor): Promise<LoadContext> {
     const database = namespace || this.#config.database;
-    const run = this.#runs.get(database) ?? startRun({ ...this.#config, database }, this.#runtime);
-    this.#runs.set(database, run);
-    return run;
+    const context = this.#contexts.get(database) ?? openContext({ ...this.#config, database }, this.#runtime);
+    this.#contexts.set(database, context);
+    return context;
   }
 
   #writerOf(descriptor: Descriptor): StreamWriter {
@@ -83,7 +87,7 @@ export class Streams {
     const key = JSON.stringify([namespace || "", name]);
     const open = async (dayColumn: string | undefined): Promise<TableWriter> => {
       const selected = this.#catalog.find((each) => each.name === name && (each.namespace || "") === (namespace || ""));
-      return TableWriter.open(await this.#runOf(descriptor), name, dayColumn, selected?.properties);
+      return TableWriter.open(await this.#contextOf(descriptor), name, dayColumn, selected?.properties);
     };
     const writer = this.#writers.get(key) ?? new StreamWriter(open);
     this.#writers.set(key, writer);

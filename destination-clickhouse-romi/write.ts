@@ -9,7 +9,7 @@ import type { WarehouseConfig } from "./config.ts";
 import { messageReader } from "./input/messages.ts";
 import { Streams } from "./streams.ts";
 
-/** Above the longest line of a file from Yandex, which grows as JSON. */
+/** More than the longest line that a source accepts from Yandex, with room for JSON's escapes. */
 const MAX_MESSAGE_BYTES = 32 * MEBIBYTE;
 
 const messageSchema = z.object({
@@ -21,7 +21,7 @@ const messageSchema = z.object({
 async function echo(state: State, streams: Streams, output: Output): Promise<void> {
   const { stream } = state;
   if (!stream) {
-    // Such a state stands for all streams.
+    // A state that names no stream covers all of them, so it is echoed only if none has failed.
     if (streams.ok) await output.send({ type: "STATE", state });
     return;
   }

@@ -1,7 +1,6 @@
 import { text } from "node:stream/consumers";
 import type { Warehouse } from "#destination/index";
 import { ConfigError } from "#shared/errors";
-import { lineBlocks, MEBIBYTE } from "#shared/rows/lines";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { openProjectOrDemo, type ProjectOptions } from "../project/project.ts";
@@ -16,21 +15,6 @@ export interface QueryOptions extends ProjectOptions {
 
 /** A table sizes its columns block by block. */
 const BLOCK_ROWS = 500;
-const MAX_ROW_BYTES = 128 * MEBIBYTE;
-
-/** The names, the types and then each row. 64-bit integers and decimals come as text, so none is rounded. */
-async function* answerRows(warehouse: Warehouse, sql: string): AsyncGenerator<unknown[][]> {
-  async function* buffers(): AsyncGenerator<Buffer> {
-    for await (const chunk of warehouse.stream(sql, "JSONCompactEachRowWithNamesAndTypes")) yield Buffer.from(chunk);
-  }
-  for await (const block of lineBlocks(buffers(), MAX_ROW_BYTES)) {
-    const lines = block.toString().split("\n").filter(Boolean);
-    // A server that fails after its first rows can only say so in their midst.
-    const stray = lines.findIndex((line) => !line.startsWith("[") || /^\["Code: \d+\. DB::Exception/.test(line));
-    if (stray >= 0) throw new Error(`ClickHouse broke its answer off: ${lines.slice(stray).join(" ").slice(0, 600)}`);
-    yield lines.map((line) => JSON.parse(line));
-  }
-}
 
 export async function printAnswer(
   screen: Screen,
@@ -59,7 +43,7 @@ export async function printAnswer(
     rows = rows.slice(start);
   }
 
-  for await (const more of answerRows(warehouse, sql)) {
+  for await (const more of warehouse.rows(sql)) {
     rows = rows.concat(more);
     if (!formatter && rows.length >= 2) formatter = await begin(rows.splice(0, 2));
     await flush(BLOCK_ROWS);

@@ -5,7 +5,7 @@ import type { Descriptor } from "#shared/protocol/messages";
 import { LINE_FEED } from "#shared/rows/lines";
 import { jsonIn } from "#shared/text/json";
 
-/** A run of RECORD lines of one stream. `bounds` has, for each row, where its opening and its closing brace are. */
+/** Consecutive RECORD lines of one stream. `bounds` has, for each row, where its opening and its closing brace are. */
 interface Records {
   stream: Descriptor;
   bounds: number[];
@@ -18,7 +18,7 @@ interface Line {
   ended: boolean;
 }
 
-/** What stands around the row in a RECORD line. Lines of a batch nearly always agree in it. */
+/** The bytes before and after the row in a RECORD line. They are nearly always the same in all lines of a batch. */
 interface Envelope {
   /** Up to and with the row's opening brace. */
   head: Uint8Array;
@@ -37,7 +37,7 @@ const envelopeSchema = z.object({
   record: z.object({ stream: z.string(), namespace: z.string().nullish(), data: z.literal("row") }),
 });
 
-function standsAt(bytes: Buffer, at: number, expected: Uint8Array): boolean {
+function matchesAt(bytes: Buffer, at: number, expected: Uint8Array): boolean {
   for (let n = 0; n < expected.length; n++) if (bytes[at + n] !== expected[n]) return false;
   return true;
 }
@@ -61,8 +61,8 @@ function closingBrace(bytes: Buffer, start: number): number {
 function rowEnd(bytes: Buffer, start: number, end: number, { head, tail }: Envelope): number {
   const close = end - tail.length;
   const open = start + head.length - 1;
-  if (close <= open || !standsAt(bytes, start, head) || !standsAt(bytes, close, tail)) return -1;
-  // With no other brace before it, this one must be the row's own.
+  if (close <= open || !matchesAt(bytes, start, head) || !matchesAt(bytes, close, tail)) return -1;
+  // If the row has no closing brace before `close`, that one ends it. Only otherwise are braces counted.
   return bytes.indexOf(CLOSING_BRACE, open) === close || closingBrace(bytes, open) === close ? close : -1;
 }
 
@@ -85,13 +85,14 @@ export function messageReader(): (block: Buffer) => (Records | Line)[] {
   let envelope: Envelope | undefined;
   return (block) => {
     const found: (Records | Line)[] = [];
-    let run: Records | undefined;
+    let records: Records | undefined;
     for (let start = 0, end = 0; start < block.length; start = end) {
       end = block.indexOf(LINE_FEED, start) + 1 || block.length;
       let close = envelope ? rowEnd(block, start, end, envelope) : -1;
       if (!envelope || close < 0) {
         const own = envelopeOf(block.subarray(start, end));
-        if (own?.stream.name !== run?.stream.name || own?.stream.namespace !== run?.stream.namespace) run = undefined;
+        if (own?.stream.name !== records?.stream.name || own?.stream.namespace !== records?.stream.namespace)
+          records = undefined;
         if (!own) {
           found.push({ text: block.toString("utf8", start, end), ended: block[end - 1] === LINE_FEED });
           continue;
@@ -99,11 +100,11 @@ export function messageReader(): (block: Buffer) => (Records | Line)[] {
         envelope = own;
         close = end - own.tail.length;
       }
-      if (!run) {
-        run = { stream: envelope.stream, bounds: [] };
-        found.push(run);
+      if (!records) {
+        records = { stream: envelope.stream, bounds: [] };
+        found.push(records);
       }
-      run.bounds.push(start + envelope.head.length - 1, close);
+      records.bounds.push(start + envelope.head.length - 1, close);
     }
     return found;
   };

@@ -3,7 +3,7 @@ import { identifier, literals, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import type { Counts, Slice } from "./plan.ts";
 
-/** The columns by which a commit's rows are told apart. There is a path only if the commit names paths. */
+/** The names of the day column and, if the commit lists paths, of the path column. */
 export interface Keys {
   day: string;
   path: string | undefined;

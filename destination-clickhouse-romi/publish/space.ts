@@ -21,7 +21,7 @@ export async function checkSpace({ warehouse, table }: Pair, how: "swap" | "dele
     ) AS parts JOIN system.disks AS disks ON disk_name = name
     GROUP BY disk`;
   const disks = await warehouse.query<{ disk: string; part: string; free: string }>(sql).catch((error: unknown) => {
-    // A load needs no right to these two tables.
+    // The grants on system.parts and system.disks are optional.
     if (error instanceof ConfigError) return [];
     throw error;
   });

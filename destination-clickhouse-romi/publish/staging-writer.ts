@@ -1,14 +1,14 @@
 import { MEBIBYTE } from "#shared/rows/lines";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 
-/** Each insert has a fixed cost and makes a part for each day, while two blocks are held in memory. */
+/** Larger blocks mean fewer inserts and parts, but two blocks are held in memory. */
 const BLOCK_BYTES = 24 * MEBIBYTE;
 const FIRST_BYTES = 256 * 1024;
 
 /** Gathers rows into blocks for a staging table. One block is inserted while the next one fills. */
 export class StagingWriter {
   readonly #insert: (rows: Uint8Array) => Promise<void>;
-  /** Takes the place of each row's closing brace. */
+  /** Replaces each row's closing brace: the constants, the brace and a line feed. */
   readonly #rowEnd: Buffer;
   #block = Buffer.allocUnsafe(FIRST_BYTES);
   #spare = Buffer.allocUnsafe(0);
@@ -31,7 +31,7 @@ export class StagingWriter {
     if (this.#length + size + slack > BLOCK_BYTES) await this.#send();
     const block = this.#reserve(size + slack);
 
-    // One copy and a move for each row cost less than a copy for each row, which makes an object in Node.
+    // `copy` allocates an object at each call and `copyWithin` does not. So copy all at once, then move each row.
     const shift = this.#length + slack - first;
     bytes.copy(block, first + shift, first, first + size);
     let at = this.#length;
@@ -59,7 +59,7 @@ export class StagingWriter {
   #reserve(bytes: number): Buffer {
     const needed = this.#length + bytes;
     if (needed > this.#block.length) {
-      // Pages that are never written take no memory.
+      // The system gives memory only to the part of a buffer that is written.
       const larger = Buffer.allocUnsafe(Math.max(needed, needed > FIRST_BYTES ? BLOCK_BYTES : FIRST_BYTES));
       this.#block.copy(larger, 0, 0, this.#length);
       this.#block = larger;
@@ -71,7 +71,7 @@ export class StagingWriter {
     await this.#inserting;
     if (this.#length === 0) return;
     this.#inserting = this.#insert(this.#block.subarray(0, this.#length));
-    // Whoever waits for it next gets its error.
+    // Avoids an unhandled rejection. The next `await` of this promise still throws.
     this.#inserting.catch(() => {});
     [this.#block, this.#spare, this.#length] = [this.#spare, this.#block, 0];
   }

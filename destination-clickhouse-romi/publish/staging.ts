@@ -5,22 +5,22 @@ import type { StoredTable } from "../tables/stored-table.ts";
 import { type Database, engineIn, everywhere, literal, qualified } from "../warehouse/sql.ts";
 import { isAtLeast, type Warehouse } from "../warehouse/warehouse.ts";
 
-/** A hash stands for the table, whose own name may already be as long as a name can be. */
+/** Has a hash of the table's name, since the name itself may already have the greatest length allowed. */
 function prefixOf(table: string): string {
   return `_romi_staging_${createHash("sha256").update(table).digest("hex").slice(0, 16)}_`;
 }
 
-/** Each batch has its own, so that nothing late from another batch or run can land in it. */
+/** A new name for each batch, so that a delayed insert of another batch or run can't add rows to this one. */
 export function stagingName(table: string): string {
   return prefixOf(table) + randomBytes(6).toString("hex");
 }
 
-/** Parts move only between tables with the same columns, keys and storage. A copied engine would share its Keeper path. */
+/** Copies the table's columns, keys and storage, as moving parts requires. Not its engine, which may name a Keeper path. */
 export function createStagingTable(database: Database & { version: string }, name: string, table: StoredTable): string {
   const engine = engineIn(database, "MergeTree");
-  // Merging each few new parts would add a third to the load's work. The clauses always end with settings.
+  // Merging each few new parts would add a third to the load's work. `table.clauses` always ends with SETTINGS.
   const lateMerges = isAtLeast(database.version, "25.1") ? ", min_parts_to_merge_at_once = 64" : "";
-  // A block becomes one file, not one for each column.
+  // An inserted block becomes a compact part: one file, not one for each column.
   const settings = `${lateMerges}, min_bytes_for_wide_part = ${64 * MEBIBYTE}`;
   return `CREATE TABLE ${everywhere(database, name)} AS ${qualified(database, table.name)} ENGINE = ${engine}${table.clauses}${settings}`;
 }
@@ -43,7 +43,7 @@ export function dropTable(warehouse: Warehouse, name: string): Promise<void> {
   return warehouse.run(`DROP TABLE IF EXISTS ${everywhere(warehouse, name)} SYNC`);
 }
 
-/** Drops what other runs have staged for a table. One that is still alive fails, and publishes nothing of it. */
+/** Drops other runs' staging tables for this table. If such a run is still alive, it fails and publishes nothing. */
 export async function dropLeftovers(
   warehouse: Warehouse,
   table: string,

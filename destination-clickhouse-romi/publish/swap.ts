@@ -1,8 +1,6 @@
 import { type DaySet, has } from "#shared/days/ranges";
-import { TransientError } from "#shared/errors";
 import { alter, alterTable } from "../tables/prepare.ts";
-import { type StoredTable, storedColumns } from "../tables/stored-table.ts";
-import { stagingGone } from "../warehouse/errors.ts";
+import type { StoredTable } from "../tables/stored-table.ts";
 import { identifiers, literal, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { type Counts, type DayPlan, rowsIn, type Slice } from "./plan.ts";
@@ -91,13 +89,13 @@ export async function deleteSlices(swap: Swap, slices: readonly Slice[]): Promis
   if (slices.length > 0) await swap.warehouse.run(deletion(swap, slices));
 }
 
-/** Makes sure that staged parts still fit the table, before any stored row is deleted for them. */
-async function checkFit({ warehouse, table, staging }: Pair): Promise<void> {
-  const shapeOf = async (name: string): Promise<string> =>
-    (await storedColumns(warehouse, name)).map((column) => `${column.name} ${column.type}`).join();
-  const [ofTable, ofStaging] = [await shapeOf(table.name), await shapeOf(staging)];
-  if (ofStaging === "") throw stagingGone();
-  if (ofTable !== ofStaging) throw new TransientError("Its columns changed during the load. Run again.");
+function move({ warehouse, table, staging }: Pair, partitions: readonly string[]): string {
+  const target = qualified(warehouse, table.name);
+  return alterTable(
+    warehouse,
+    staging,
+    partitions.map((id) => `MOVE PARTITION ID ${literal(id)} TO TABLE ${target}`),
+  );
 }
 
 /**
@@ -109,11 +107,11 @@ export async function deleteAndMove(swap: Swap): Promise<void> {
   await trimStaging(swap);
   const partitions = table.partitionKey === "" ? ["all"] : Array.from((await partitionsOf(warehouse, staging)).keys());
   const present = changes.filter(({ rowsOut }) => rowsOut > 0);
-  if (present.length > 0) await checkFit(swap);
+  const moves = changes.some((change) => change.rowsIn > 0);
+  // Moving a partition that does not exist changes nothing, but fails where the real move would: on a missing grant,
+  // or on a column or an index that the table has got since the batch began. So no day is deleted in vain.
+  if (moves && present.length > 0) await warehouse.run(move(swap, ["none"]));
   await deleteSlices(swap, present);
-  if (changes.every((change) => change.rowsIn === 0)) return;
-  const target = qualified(warehouse, table.name);
-  const moves = partitions.map((id) => `MOVE PARTITION ID ${literal(id)} TO TABLE ${target}`);
-  // Parts move one by one. After a crash among them, a missing day comes back, but a part of one would pass for whole.
-  await warehouse.run(alterTable(warehouse, staging, moves), deletion(swap, changes));
+  // Parts move one by one, so a crash can leave a part of a day, which would pass for whole. The repair deletes it.
+  if (moves) await warehouse.run(move(swap, partitions), deletion(swap, changes));
 }

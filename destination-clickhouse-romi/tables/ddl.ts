@@ -52,7 +52,7 @@ export function createTable(database: Database, name: string, layout: Layout): s
   );
 }
 
-/** Required columns stand first, then chosen ones, those with the layout's trailing prefix, and `rc_*`. */
+/** A column's group. In a table, required columns come first, then chosen ones, those with the trailing prefix, and `rc_*`. */
 function rankOf(name: string, layout: Layout): number {
   if (name.startsWith("rc_")) return 3;
   if (layout.trailing_prefix && name.startsWith(layout.trailing_prefix)) return 2;
@@ -64,7 +64,7 @@ export function columnsToAdd(table: StoredTable, layout: Layout): string[] {
   const names = table.columns.map(({ name }) => name);
   const lacking = allColumns(layout).filter(({ name }) => !names.includes(name));
   return lacking.map((column) => {
-    // A layout may close with a required column, as Metrica's does with the counter. Chosen ones go before it.
+    // A layout may end with a required column, such as Metrica's `Counter`. New chosen columns go before it.
     const position = layout.columns.indexOf(column);
     const closing = layout.columns.filter(({ required }, index) => required && position >= 0 && index > position);
     const closes = column.required && layout.columns.slice(0, position).some(({ required }) => !required);

@@ -64,7 +64,7 @@ export function obstacles(database: Database, table: StoredTable, load: Load): s
   const alter = `ALTER TABLE ${qualified(database, table.name)}`;
   const ofEngine = engineObstacle(database, table);
   if (ofEngine) return [ofEngine];
-  // A run's number is never negative.
+  // A run's number is never negative, so an unsigned column can hold it too.
   const technical = technicalColumns(load.layout).map(
     (column): Column => (column.type === "Int32" ? { ...column, type: "Count" } : column),
   );

@@ -19,7 +19,7 @@ export async function alter(warehouse: Warehouse, table: string, commands: reado
   if (commands.length > 0) await warehouse.run(alterTable(warehouse, table, commands));
 }
 
-/** Comments are the one change that a replica keeps to itself. */
+/** ClickHouse does not replicate a change of comments, so this ALTER needs ON CLUSTER. */
 async function comment(warehouse: Warehouse, table: string, commands: readonly string[]): Promise<void> {
   if (commands.length > 0) await warehouse.run(`ALTER TABLE ${everywhere(warehouse, table)} ${commands.join(", ")}`);
 }
@@ -36,8 +36,8 @@ async function isEmpty(warehouse: Warehouse, name: string): Promise<boolean> {
 
 const namesOf = (columns: readonly { name: string }[]): string => columns.map(({ name }) => name).join(", ");
 
-/** Says where a table that someone else made takes our rows otherwise than one of ours would. */
-function tellAbout(table: StoredTable, { layout, selected }: Load, log: Log): void {
+/** Logs how a table that someone else made differs from ours in what it stores: unfilled columns, NULLs, zones, views. */
+function logDifferences(table: StoredTable, { layout, selected }: Load, log: Log): void {
   const { name, columns, views } = table;
   const ours = new Set(allColumns(layout).map((column) => column.name));
   const others = columns.filter((column) => !column.computed && !ours.has(column.name));
@@ -62,7 +62,7 @@ function tellAbout(table: StoredTable, { layout, selected }: Load, log: Log): vo
 }
 
 /** Rows that someone else loaded have no noted meaning, and are taken to have ours. */
-function tellAssumed({ name, columns }: StoredTable, selected: readonly Column[], log: Log): void {
+function logAssumedMeanings({ name, columns }: StoredTable, selected: readonly Column[], log: Log): void {
   const unnoted = new Set(columns.filter(({ comment }) => !meaningIn(comment)).map((column) => column.name));
   const assumed = selected.filter((column) => column.meaning && unnoted.has(column.name));
   if (assumed.length === 0) return;
@@ -79,9 +79,9 @@ export async function prepareTable(warehouse: Warehouse, name: string, load: Loa
   if (!found) await warehouse.run(createTable(warehouse, name, layout));
   const table = found ?? (await described(warehouse, name));
   const adding = columnsToAdd(table, layout);
-  // In any other zone times read back as they were written, so the column stays as it is.
-  const endangered = selected.filter((column) => changesClocks(foreignZone(table, column) ?? "UTC", load.now));
-  const zones = zonesToSet(table, endangered);
+  // Only a zone with summer time can shift a time. A column in any other zone is left as it is.
+  const withSummerTime = selected.filter((column) => changesClocks(foreignZone(table, column) ?? "UTC", load.now));
+  const zones = zonesToSet(table, withSummerTime);
   const meanings = meaningsToSet(table, selected);
   const differs = adding.length + zones.length + meanings.length > 0;
   const empty = differs && (await isEmpty(warehouse, name));
@@ -91,11 +91,11 @@ export async function prepareTable(warehouse: Warehouse, name: string, load: Loa
   }
 
   await alter(warehouse, name, empty ? [...adding, ...zones] : adding);
-  // An emptying notes the meanings later.
+  // If a reload is about to empty the table, `emptyTable` writes the comments.
   if (empty || !load.afresh) await comment(warehouse, name, meaningsToSet(table, selected, !empty));
-  if (!empty && !load.afresh) tellAssumed(table, selected, log);
+  if (!empty && !load.afresh) logAssumedMeanings(table, selected, log);
   const prepared = differs ? await described(warehouse, name) : table;
-  tellAbout(prepared, load, log);
+  logDifferences(prepared, load, log);
   return prepared;
 }
 

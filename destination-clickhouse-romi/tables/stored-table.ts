@@ -9,7 +9,7 @@ export interface StoredColumn {
   computed: boolean;
 }
 
-/** A table as it really is. */
+/** A table as the database describes it. */
 export interface StoredTable {
   name: string;
   engine: string;
@@ -17,7 +17,7 @@ export interface StoredTable {
   clauses: string;
   partitionKey: string;
   columns: StoredColumn[];
-  /** Old rows go by themselves. */
+  /** It has a TTL. */
   expires: boolean;
   hasProjections: boolean;
   /** The materialized views that read it. */

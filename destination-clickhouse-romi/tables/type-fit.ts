@@ -25,7 +25,7 @@ const WHOLE: Partial<Record<ColumnTypeName, { bits: number; signed: boolean }>> 
 };
 const FLOAT64_BITS = 53;
 const DECIMALS: Partial<Record<ColumnTypeName, number>> = { Money: 6, RoundMoney: 2 };
-/** Before the point. ClickHouse refuses a larger amount, so this only has to be enough for a row of any account. */
+/** Digits before the decimal point, enough for one row of any account. ClickHouse refuses an amount with more. */
 const MONEY_DIGITS = 10;
 
 function holdsValue(stored: string, type: ColumnTypeName): boolean {
@@ -47,7 +47,7 @@ function holdsValue(stored: string, type: ColumnTypeName): boolean {
 
 /**
  * Whether a column of this type stores all values of ours unchanged. ClickHouse would wrap or cut them silently.
- * A missing value is none: where the type has no NULL, the column's default stands for it.
+ * NULL is not considered: a column that is not Nullable stores its default instead.
  */
 export function holds(stored: string, column: Column): boolean {
   const depth = stored.match(/Array\(/g)?.length ?? 0;

@@ -4,7 +4,7 @@ import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { proxyError, proxyFor } from "#shared/http/proxy";
 
-/** Trusts the given authority in place of the usual ones, also through a proxy's tunnel. */
+/** An agent that trusts only the given CA certificate, if there is one. It does so through a proxy too. */
 export function agentFor(url: URL, certificate: string | undefined): HttpAgent {
   const trust = certificate ? { ca: certificate } : {};
   const proxy = proxyFor(url.href);
@@ -14,14 +14,14 @@ export function agentFor(url: URL, certificate: string | undefined): HttpAgent {
   address.username = encodeURIComponent(auth?.username ?? "");
   address.password = encodeURIComponent(auth?.password ?? "");
   const agent = new HttpsProxyAgent(address, { keepAlive: true, ...trust });
-  // The agent's own options serve only the connection to the proxy.
+  // The options above apply to the connection to the proxy. Those for ClickHouse itself must be added here.
   const connect = agent.connect.bind(agent);
   agent.connect = async (request, options) => {
     let status = 0;
     request.once("proxyConnect", ({ statusCode }) => {
       status = statusCode;
     });
-    // The tunnel forgets a host that is an IP address, and would hold the certificate against "localhost".
+    // When the host is an IP address, the library would check the certificate against "localhost" instead.
     const identity = {
       checkServerIdentity: (_: string, peer: PeerCertificate) =>
         checkServerIdentity(options.host ?? url.hostname, peer),

@@ -5,13 +5,13 @@ import pLimit from "p-limit";
 import { ConfigError, messageOf } from "#shared/errors";
 import { LINE_FEED } from "#shared/rows/lines";
 import type { Engine } from "./engine.ts";
-import { refusal, WarehouseBusyError } from "./errors.ts";
+import { refusalIn, WarehouseBusyError } from "./errors.ts";
 import { recover, withFile, withRepair } from "./incoming.ts";
 import { identifier, literal } from "./sql.ts";
 
-/** A statement takes one of Node's four pool threads, which files, DNS and unpacking need too. */
+/** A statement takes one of Node's four pool threads. Two stay free for files, DNS and decompression. */
 const poolThread = pLimit(2);
-/** A process has one engine. Each user has a session of its own, and the last to close stops the engine. */
+/** A process has one engine. Each open warehouse has its own session, and closing the last one stops the engine. */
 const sessions = new Set<Session>();
 
 async function newSession(directory: string): Promise<Session> {
@@ -21,7 +21,7 @@ async function newSession(directory: string): Promise<Session> {
         `Give the http(s) address of a ClickHouse server as "url". ${messageOf(error).split("\n")[0]}`,
     );
   });
-  // A session that was closed during another's statement lingers until that has ended.
+  // A session that was closed while another ran a statement stays open until that statement ends. Wait for it.
   if (sessions.size === 0) await chdb.drainPending();
   try {
     mkdirSync(directory, { recursive: true });
@@ -30,7 +30,7 @@ async function newSession(directory: string): Promise<Session> {
     sessions.add(session);
     return session;
   } catch (error) {
-    // chdb does not pass the cause on. The engine that holds a directory keeps this file in it.
+    // chdb's error does not say why. An engine keeps a file named "status" in the directory while it uses it.
     if (sessions.size === 0 && existsSync(join(directory, "status"))) {
       throw new WarehouseBusyError(
         `Another process is using the warehouse in ${directory}. Wait until it has ended: ` +
@@ -41,11 +41,6 @@ async function newSession(directory: string): Promise<Session> {
       `Can't open the warehouse in ${directory}: ${messageOf(error)}. Name a directory that you may write to.`,
     );
   }
-}
-
-function explained(error: unknown): Error {
-  const code = /^Code: (\d+)/.exec(messageOf(error))?.[1];
-  return Object.assign(refusal(code ? Number(code) : undefined, messageOf(error)), { cause: error });
 }
 
 /** The engine starts each chunk of a streamed answer with the format's header. */
@@ -60,14 +55,20 @@ export async function openEmbedded(path: string): Promise<Engine> {
   const directory = resolve(path);
   const session = await newSession(directory);
   const inTurn = pLimit(1);
-  let setUp = "SET output_format_json_quote_64bit_integers = 1";
+  /** The USE and SET statements so far, which a further session must repeat. */
+  const setUp: string[] = [];
 
   async function run(sql: string, format: string): Promise<Uint8Array> {
     try {
       return (await inTurn(() => poolThread(() => session.queryAsync(sql, { format })))).bytes();
     } catch (error) {
-      throw explained(error);
+      throw refusalIn(messageOf(error));
     }
+  }
+
+  async function addToSetUp(sql: string): Promise<void> {
+    await run(sql, "Null");
+    setUp.push(sql);
   }
 
   return {
@@ -80,13 +81,13 @@ export async function openEmbedded(path: string): Promise<Engine> {
       // A session can do nothing else while it streams.
       const own = await newSession(directory);
       try {
-        await own.queryAsync(setUp);
+        await own.queryAsync(setUp.join("; "));
         let chunks = 0;
         for await (const chunk of own.queryStream(sql, { format })) {
           yield chunks++ === 0 ? chunk.raw() : withoutHeader(chunk.raw(), format);
         }
       } catch (error) {
-        if (!messageOf(error).includes("Streaming query is not supported")) throw explained(error);
+        if (!messageOf(error).includes("Streaming query is not supported")) throw refusalIn(messageOf(error));
         yield await run(sql, format);
       } finally {
         sessions.delete(own);
@@ -97,7 +98,7 @@ export async function openEmbedded(path: string): Promise<Engine> {
     // Any other kind of INSERT makes the engine read the process's own standard input.
     async insert(target, rows) {
       await withFile(directory, rows, (file) => {
-        // The path is a pattern to the engine, in which these signs can't be escaped but can be matched.
+        // file() reads * { } in a path as wildcards, and has no escape for them. A ? matches each of them.
         const pattern = literal(file.replace(/[*{}]/g, "?"));
         return run(
           `INSERT INTO ${target} SELECT * FROM file(${pattern}, JSONEachRow) ` +
@@ -107,11 +108,13 @@ export async function openEmbedded(path: string): Promise<Engine> {
       });
     },
 
-    async use(database, settings) {
+    async set(settings) {
       const assignments = Object.entries(settings).map(([name, value]) => `${name} = ${literal(String(value))}`);
-      setUp = `USE ${identifier(database)}; SET ${assignments.join(", ")}`;
-      await run(setUp, "Null");
+      await addToSetUp(`SET ${assignments.join(", ")}`);
+      return [];
     },
+
+    use: (database) => addToSetUp(`USE ${identifier(database)}`),
 
     close: () =>
       inTurn(() => {

@@ -1,17 +1,22 @@
-export type Settings = Record<string, string | number>;
+import type { Settings } from "./settings.ts";
 
 /** What a server and the embedded engine both do. */
 export interface Engine {
   /**
    * Runs a statement and gives all of its answer as JSON lines. The embedded engine dies with our process, perhaps
-   * inside the statement, and then runs `repair` when it next starts. A server has no use for it.
+   * inside the statement, and then runs `repair` when it next starts. A server ignores `repair`.
    */
   answer(sql: string, repair?: string): Promise<string>;
   /** The answer as it comes, in a format of rows such as CSVWithNames, TSV or JSONEachRow. */
   stream(sql: string, format: string): AsyncIterable<Uint8Array>;
-  /** Inserts JSON lines into `target`, such as "db.table (a, b)". The bytes are free again once it has settled. */
+  /** Inserts JSON lines into `target`, such as "db.table (a, b)". The caller may reuse `rows` once this has ended. */
   insert(target: string, rows: Uint8Array): Promise<void>;
-  /** Sets the database and the settings of all later statements. */
-  use(database: string, settings: Settings): Promise<void>;
+  /**
+   * Adds settings to all later statements, leaving out those that this version of ClickHouse lacks. Answers with the
+   * names of those that have another value which the user may not change.
+   */
+  set(settings: Settings): Promise<string[]>;
+  /** Sets the database of all later statements. */
+  use(database: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import { diskFull } from "./errors.ts";
 
 const INCOMING = "romi-incoming";
 const REPAIR = ".sql";
-/** The one in `fs/promises` writes in small pieces, and each would wait for this thread, which is busy with rows. */
+/** `writeFile` of `fs/promises` writes in small pieces, each started by the main thread, which is busy with rows. */
 const writeWhole = promisify(writeFile);
 
 /** Keeps `content` in a file for as long as `use` runs. */
@@ -42,7 +42,7 @@ export function recover(directory: string, run: (sql: string) => void): void {
     try {
       if (name.endsWith(REPAIR)) run(readFileSync(join(folder, name), "utf8"));
     } catch {
-      // A file that was cut short guarded nothing yet. Its days were not echoed, so the next run replaces them anyway.
+      // The file may be cut short, and then its step never began. In any case its days were not echoed, so they are due.
     }
     rmSync(join(folder, name), { recursive: true });
   }

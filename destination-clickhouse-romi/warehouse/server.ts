@@ -4,21 +4,40 @@ import { text } from "node:stream/consumers";
 import { type ClickHouseClient, ClickHouseError, ClickHouseLogLevel, createClient } from "@clickhouse/client";
 import { MINUTE } from "#shared/days/clock";
 import { ConfigError, messageOf, TransientError } from "#shared/errors";
+import { excerpt } from "#shared/http/redaction";
+import { LINE_FEED } from "#shared/rows/lines";
 import type { WarehouseConfig } from "../config.ts";
 import { agentFor } from "./agent.ts";
-import type { Engine, Settings } from "./engine.ts";
-import { refusal } from "./errors.ts";
+import type { Engine } from "./engine.ts";
+import { refusal, refusalIn } from "./errors.ts";
+import type { Settings } from "./settings.ts";
+import { literals } from "./sql.ts";
 
-/** A DELETE in a large table says nothing until it is done. */
+/** The server sends nothing while it runs a DELETE, which can take this long in a large table. */
 const LONGEST_STATEMENT = 30 * MINUTE;
+
+/** A proxy in front of ClickHouse has refused a request for its size, with status 413. */
+class TooLargeError extends ConfigError {}
 
 function explained(error: unknown, { url, username }: WarehouseConfig): Error {
   if (error instanceof ConfigError || error instanceof TransientError) return error;
   const message = messageOf(error).trim() || String((error as NodeJS.ErrnoException).code);
   if (error instanceof ClickHouseError) return refusal(Number(error.code), `${message} (${error.type})`, username);
   // The client does not know the error format of old servers.
-  const code = /^Code: (\d+)/.exec(message)?.[1];
-  if (code) return refusal(Number(code), message, username);
+  if (/^Code: \d+/.test(message)) return refusalIn(message, username);
+  // The client gives a proxy's error page, and not its status.
+  if (/\b41[34]\b|Too Large/i.test(message)) {
+    return new TooLargeError(
+      `A proxy in front of ${url} refuses a request of this size. Raise its limit: in nginx, ` +
+        (/\b414\b/.test(message) ? '"large_client_header_buffers 4 64k".' : '"client_max_body_size 32m".'),
+    );
+  }
+  if (/\b504\b/.test(message)) {
+    return new TransientError(
+      `A proxy in front of ${url} stopped waiting for a statement. ` +
+        'Let it wait longer: in nginx, "proxy_read_timeout 30m".',
+    );
+  }
   if (/certificate/i.test(message)) {
     return new ConfigError(
       `The certificate of ${url} is not trusted: ${message}. ` +
@@ -32,9 +51,24 @@ function explained(error: unknown, { url, username }: WarehouseConfig): Error {
     );
   }
   return new TransientError(
-    `No answer from ClickHouse at ${url}: ${message.slice(0, 200).replace(/\.$/, "")}. ` +
+    `No answer from ClickHouse at ${url}: ${excerpt(message, 200).replace(/\.$/, "")}. ` +
       "Check the address and its port, and that the server is running.",
   );
+}
+
+/** The whole lines at the start of `rows` that fit into so many bytes, but at least one line. */
+function firstLines(rows: Uint8Array, bytes: number): Uint8Array {
+  if (rows.length <= bytes) return rows;
+  return rows.subarray(0, rows.lastIndexOf(LINE_FEED, bytes - 1) + 1 || rows.indexOf(LINE_FEED) + 1 || rows.length);
+}
+
+type SettingRow = [name: string, value: string, readonly: string, min: string, max: string];
+
+/** The answer is one row of strings, so that no setting of the user's profile can cut or change it. */
+function settingsQuery(wanted: Settings): string {
+  return `
+    SELECT groupArrayOrDefault([name, value, toString(readonly), ifNull(min, ''), ifNull(max, '')]) AS found
+    FROM system.settings WHERE name IN (${literals(Object.keys(wanted))})`;
 }
 
 export function openServer(config: WarehouseConfig, silenceMs: number | undefined): Engine {
@@ -54,7 +88,7 @@ export function openServer(config: WarehouseConfig, silenceMs: number | undefine
       log: { level: ClickHouseLogLevel.OFF },
     });
   let client = clientWith(undefined, 4 * MINUTE);
-  let settings: Settings = {};
+  const settings: Settings = {};
 
   async function* send(query: string, own: Settings, rows?: Uint8Array): AsyncGenerator<Buffer> {
     // A replicated table drops a block that it has seen before, unless the tokens differ.
@@ -73,18 +107,41 @@ export function openServer(config: WarehouseConfig, silenceMs: number | undefine
 
   // Without this, the server may answer 200 and fail afterwards.
   const whole = { default_format: "JSONEachRow", wait_end_of_query: 1 };
+  /** Falls each time that a proxy refuses an insert for its size. nginx by default takes 1 MiB. */
+  let largestInsert = Number.POSITIVE_INFINITY;
+
   return {
     answer: (sql) => text(send(sql, whole)),
     stream: (sql, format) => send(sql, { default_format: format }),
     async insert(target, rows) {
-      await text(send(`INSERT INTO ${target} FORMAT JSONEachRow`, whole, rows));
+      for (let rest = rows; rest.length > 0; ) {
+        const piece = firstLines(rest, largestInsert);
+        try {
+          await text(send(`INSERT INTO ${target} FORMAT JSONEachRow`, whole, piece));
+          rest = rest.subarray(piece.length);
+        } catch (error) {
+          if (!(error instanceof TooLargeError) || firstLines(piece, 1).length === piece.length) throw error;
+          largestInsert = 2 ** (Math.ceil(Math.log2(piece.length)) - 1);
+        }
+      }
     },
-    async use(database, given) {
-      // The old client would close its connections as idle, also under a statement of the new one.
+    async set(wanted) {
+      const locked: string[] = [];
+      const { found }: { found: SettingRow[] } = JSON.parse(await text(send(settingsQuery(wanted), whole)));
+      for (const [name, current, readonly, min, max] of found) {
+        const value = wanted[name] as string | number;
+        const outOfBounds = (min !== "" && Number(value) < Number(min)) || (max !== "" && Number(value) > Number(max));
+        // Even a read-only user may send a setting with the value that it has.
+        if (current === String(value) || (readonly === "0" && !outOfBounds)) settings[name] = value;
+        else locked.push(name);
+      }
+      return locked;
+    },
+    async use(database) {
+      // If the two clients shared an agent, the old one's idle timer could close a socket that the new one is using.
       agent.destroy();
       agent = agentFor(url, config.ca_certificate);
       client = clientWith(database, LONGEST_STATEMENT);
-      settings = given;
     },
     close: async () => agent.destroy(),
   };

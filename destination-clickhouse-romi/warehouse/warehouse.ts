@@ -1,9 +1,10 @@
 import { ConfigError } from "#shared/errors";
-import { MEBIBYTE } from "#shared/rows/lines";
 import { directoryOf, type WarehouseConfig } from "../config.ts";
+import { answerRows } from "./answer-rows.ts";
 import { openEmbedded } from "./embedded.ts";
-import type { Engine, Settings } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { CLUSTERS_QUERY, type Cluster, clusterName, replicationOf } from "./replication.ts";
+import { FOR_READING, FOR_WRITING, forReplicas, PREFERRED, QUOTED_NUMBERS, type Settings } from "./settings.ts";
 import { type Database, identifier, identifiers, literal, onCluster, qualified } from "./sql.ts";
 
 /** One database, on a server or in the embedded engine. A table's name needs no database in front. */
@@ -11,7 +12,11 @@ export interface Warehouse extends Database {
   version: string;
   /** 64-bit integers and decimals come as strings. */
   query<Row>(sql: string): Promise<Row[]>;
-  /** See `Engine.answer` for `repair`. */
+  /** The same values in blocks of rows, as they come. The first two rows are the columns' names and types. */
+  rows(sql: string): AsyncIterable<unknown[][]>;
+  /** Throws if this user can't load safely, such as a read-only one. `run` and `insert` do so too. */
+  assertWritable(): void;
+  /** Runs a statement that writes. See `Engine.answer` for `repair`. */
   run(sql: string, repair?: string): Promise<void>;
   stream: Engine["stream"];
   /** Inserts JSON lines. Other keys than these columns are ignored. */
@@ -21,26 +26,6 @@ export interface Warehouse extends Database {
 
 /** The first long-term release with DELETE FROM ready for production. */
 const OLDEST_VERSION = "23.3";
-
-const SETTINGS: Settings = {
-  output_format_json_quote_64bit_integers: 1,
-  output_format_json_quote_decimals: 1,
-  input_format_skip_unknown_fields: 1,
-  input_format_null_as_default: 1,
-  input_format_json_read_numbers_as_strings: 1,
-  // A server's own defaults must not let a bad row pass, nor answer before the work is done.
-  input_format_allow_errors_num: 0,
-  input_format_allow_errors_ratio: 0,
-  async_insert: 0,
-  mutations_sync: 2,
-  alter_sync: 2,
-  date_time_input_format: "basic",
-  // Splitting JSON for several threads adds a third to the work, and the source needs the other core.
-  input_format_parallel_parsing: 0,
-  max_partitions_per_insert_block: 0,
-  // A statement may list a hundred long paths for each of 31 days.
-  max_query_size: 16 * MEBIBYTE,
-};
 
 export function isAtLeast(version: string, oldest: string): boolean {
   return version.localeCompare(oldest, "en", { numeric: true }) >= 0;
@@ -58,22 +43,69 @@ async function supportedVersion(engine: Engine, url: string): Promise<string> {
   throw new ConfigError(`ClickHouse ${version} is too old. Upgrade it to ${OLDEST_VERSION} or later.`);
 }
 
-async function enterDatabase(engine: Engine, config: WarehouseConfig): Promise<Database> {
-  const { database } = config;
-  const [found] = await rowsOf<{ engine: string }>(
-    engine,
-    `SELECT engine FROM system.databases WHERE name = ${literal(database)}`,
+/** For a user who may not ask the server to quote numbers. */
+async function unquotedRowsOf<Row>(engine: Engine, sql: string): Promise<Row[]> {
+  const blocks: unknown[][][] = [];
+  for await (const block of answerRows(engine, sql, false)) blocks.push(block);
+  const [names = [], , ...rows] = blocks.flat();
+  return rows.map((row) => Object.fromEntries(names.map((name, n) => [name, row[n]])));
+}
+
+/** An error if the user can't have some of the `needed` settings. */
+function lockedError(locked: string[], needed: Settings, { username }: WarehouseConfig): ConfigError | undefined {
+  const lacking = Object.entries(needed).filter(([name]) => locked.includes(name));
+  if (lacking.length === 0) return undefined;
+  if ("readonly" in needed && locked.includes("readonly")) {
+    return new ConfigError(`The ClickHouse user "${username}" is read-only. Name a user that may write as "username".`);
+  }
+  return new ConfigError(
+    `The profile of the ClickHouse user "${username}" fixes settings at values that would give wrong results. ` +
+      `Have an administrator allow or set these: ${lacking.map(([name, value]) => `${name} = ${value}`).join(", ")}.`,
   );
+}
+
+/** Finds out how tables replicate, and makes writes wait for all replicas. */
+async function prepareWrites(engine: Engine, config: WarehouseConfig, databaseEngine: string): Promise<Database> {
   const [named] = config.cluster
     ? await rowsOf<{ cluster: string }>(engine, `SELECT ${clusterName(config.cluster)} AS cluster`)
     : [];
   const clusters = await rowsOf<Cluster>(engine, CLUSTERS_QUERY);
-  const databaseEngine = found?.engine ?? "Atomic";
-  const { replicas, ...entered } = replicationOf({ database, databaseEngine, cluster: named?.cluster, clusters });
-  if (!found) await engine.answer(`CREATE DATABASE IF NOT EXISTS ${identifier(database)}${onCluster(entered.cluster)}`);
-  // Every write waits for all replicas, so a load balancer may send the next statement to any of them.
-  await engine.use(database, replicas > 1 ? { ...SETTINGS, insert_quorum: replicas } : SETTINGS);
-  return entered;
+  const server = { database: config.database, databaseEngine, cluster: named?.cluster, clusters };
+  const { replicas, ...database } = replicationOf(server);
+  const needed = forReplicas(replicas);
+  const error = database.replicated && lockedError(await engine.set(needed), needed, config);
+  if (error) throw error;
+  return database;
+}
+
+/** A user who can only read gets in too. Why they can't write is kept as `writeError`, until they try. */
+async function enterDatabase(
+  engine: Engine,
+  config: WarehouseConfig,
+  locked: string[],
+): Promise<Database & { writeError?: ConfigError }> {
+  const { database, username } = config;
+  const [found] = await rowsOf<{ engine: string }>(
+    engine,
+    `SELECT engine FROM system.databases WHERE name = ${literal(database)}`,
+  );
+  if (!found && locked.includes("readonly")) {
+    throw new ConfigError(
+      `The read-only ClickHouse user "${username}" sees no database ${database}. Check "database", or have an ` +
+        `administrator run: GRANT SELECT ON ${identifier(database)}.* TO ${identifier(username)};`,
+    );
+  }
+  try {
+    const error = lockedError(locked, FOR_WRITING, config);
+    if (error) throw error;
+    const writable = await prepareWrites(engine, config, found?.engine ?? "Atomic");
+    if (!found)
+      await engine.answer(`CREATE DATABASE IF NOT EXISTS ${identifier(database)}${onCluster(writable.cluster)}`);
+    return writable;
+  } catch (error) {
+    if (!found || !(error instanceof ConfigError)) throw error;
+    return { database, replicated: false, writeError: error };
+  }
 }
 
 async function openEngine(config: WarehouseConfig, silenceMs: number | undefined): Promise<Engine> {
@@ -89,16 +121,32 @@ export async function openWarehouse(config: WarehouseConfig, silenceMs?: number)
   const engine = await openEngine(config, silenceMs);
   try {
     const version = await supportedVersion(engine, config.url);
-    const entered = await enterDatabase(engine, config);
+    const locked = await engine.set({ ...FOR_READING, ...FOR_WRITING, ...QUOTED_NUMBERS, ...PREFERRED });
+    const readError = lockedError(locked, FOR_READING, config);
+    const quoted = !locked.some((name) => name in QUOTED_NUMBERS);
+    const { writeError = readError, ...database } = await enterDatabase(engine, config, locked);
+    await engine.use(config.database);
+    function assertWritable(): void {
+      if (writeError) throw writeError;
+    }
     return {
-      ...entered,
+      ...database,
       version,
-      query: (sql) => rowsOf(engine, sql),
+      async query(sql) {
+        if (readError) throw readError;
+        return (quoted ? rowsOf : unquotedRowsOf)(engine, sql);
+      },
+      rows: (sql) => answerRows(engine, sql, quoted),
+      stream: engine.stream,
+      assertWritable,
       async run(sql, repair) {
+        assertWritable();
         await engine.answer(sql, repair);
       },
-      stream: engine.stream,
-      insert: (table, columns, rows) => engine.insert(`${qualified(entered, table)} (${identifiers(columns)})`, rows),
+      async insert(table, columns, rows) {
+        assertWritable();
+        await engine.insert(`${qualified(database, table)} (${identifiers(columns)})`, rows);
+      },
       close: engine.close,
     };
   } catch (error) {

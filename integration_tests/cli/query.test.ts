@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { testProject } from "./project.ts";
+import { statement } from "../support/http-front.ts";
+import { testWarehouse } from "../support/warehouse.ts";
+import { DIRECT, testProject } from "./project.ts";
 
 async function setUp(backEnd: "embedded" | "http" = "embedded") {
   const { run, configure } = await testProject({ backEnd });
@@ -26,6 +28,26 @@ describe.each(["embedded", "http"] as const)("romi query (%s)", (backEnd) => {
     expect(await query("CREATE VIEW v AS SELECT 1", "csv")).toMatchObject({ code: 0, stdout: "" });
     expect(await query("SELECT nothing")).toMatchObject({ code: 1, stderr: expect.stringContaining("nothing") });
   });
+});
+
+it("reports an error that comes after the first rows in ClickHouse's words, in each way that a server sends it", async () => {
+  const { run, configure, warehouse } = await testProject({ backEnd: "http" });
+  const front = await testWarehouse("front");
+  const said = "Code: 395. DB::Exception: too far";
+  const sql = `SELECT throwIf(number = 9, 'too far'), repeat('x', 500000) FROM numbers(10)
+    SETTINGS max_block_size = 1, output_format_parallel_formatting = 0`;
+  for (const ending of [undefined, `["${said}"]\n`, `${said}\n`]) {
+    configure([DIRECT], { warehouse: (ending ? front : warehouse).config });
+    front.faults.splice(0, 1, {
+      match: statement(/throwIf/),
+      reply: { status: 200, body: `["a"]\n["UInt8"]\n[0]\n${ending}` },
+    });
+    const { code, stderr } = await run(["query", sql, "--format", "csv"]);
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringMatching(new RegExp(`^. ClickHouse says: ${said}(:.*\\))?\\.\\n$`)),
+    ]);
+  }
 });
 
 describe("romi query's text", () => {

@@ -87,16 +87,11 @@ describe.each(BACK_ENDS)("the warehouse (%s)", (backEnd) => {
 });
 
 describe("check", () => {
-  const grant = "ALTER DELETE ON romi.x";
   it.each([
-    [/version/, refused(516, "default: Authentication failed"), /does not let "romi" in/],
+    [/version/, refused(516, "default: Authentication failed"), /does not let "\w+" in/],
     [/version/, { status: 200, body: '{"version":"22.8.1"}\n' }, /22.8.1 is too old. Upgrade it to 23.3/],
     [/version/, { status: 200, body: "<html>" }, /not as ClickHouse does/],
-    [
-      /^DELETE/,
-      refused(497, `default: Not enough privileges. To execute this query, it's necessary to have the grant ${grant}`),
-      `GRANT ${grant} TO romi`,
-    ],
+    [/^DELETE/, { status: 504, body: "<h1>504 Gateway Time-out</h1>" }, /proxy_read_timeout/],
     [/system.clusters/, { status: 200, body: '{"name":"main","shards":1,"hosts":2}\n' }, /Set "cluster" to "main"/],
   ])("names the cure when the answer to %s is wrong", async (pattern, reply, cure) => {
     const warehouse = await testWarehouse("front");
@@ -140,9 +135,13 @@ describe("check", () => {
 describe("on a cluster", () => {
   it("creates replicated tables everywhere, in statements that ClickHouse can read", async () => {
     const warehouse = await testWarehouse();
-    const place = { database: "romi", cluster: "main", replicated: true, version: "25.8" };
+    const database = { database: "romi", cluster: "main", replicated: true, version: "25.8" };
     const table = { name: "t", clauses: " ORDER BY day SETTINGS index_granularity = 8192" };
-    for (const sql of [createTable(place, "t", BY_DAY), createJournal(place), createStagingTable(place, "s", table)]) {
+    for (const sql of [
+      createTable(database, "t", BY_DAY),
+      createJournal(database),
+      createStagingTable(database, "s", table),
+    ]) {
       const [{ formatted }] = await warehouse.query(`SELECT formatQuerySingleLine(${literal(sql)}) AS formatted`);
       expect(formatted).toMatch(/ ON CLUSTER main .* ENGINE = ReplicatedMergeTree [PO]/);
     }
@@ -158,7 +157,7 @@ describe("on a cluster", () => {
     for (const _ of [1, 2]) await opened.insert("t", ["a"], Buffer.from('{"a":1}'));
     await opened.close();
     const [first, second] = warehouse.calls.slice(-2).map(({ url }) => Object.fromEntries(url.searchParams));
-    expect(first).toMatchObject({ insert_quorum: "3", alter_sync: "2", mutations_sync: "2" });
+    expect(first).toMatchObject({ insert_quorum: "3", replication_alter_partitions_sync: "2", mutations_sync: "2" });
     expect(first.insert_deduplication_token).not.toBe(second.insert_deduplication_token);
   });
 });

@@ -46,6 +46,6 @@ describe("the executable", () => {
     expect(code).toBe(1);
     expect(JSON.parse(stdout).trace.error.message).toContain("quoting ***");
     expect(stdout + stderr).not.toContain("s3cret");
-    expect(atob(warehouse.calls[0].headers.authorization.slice(6))).toBe("romi:s3cret pass ");
+    expect(atob(warehouse.calls[0].headers.authorization.slice(6))).toBe(`${warehouse.config.username}:s3cret pass `);
   });
 });

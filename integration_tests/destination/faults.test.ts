@@ -96,6 +96,17 @@ describe("a failing server", () => {
     expect(await labels(warehouse)).toEqual(["1:old"]);
   });
 
+  it("loads through a proxy that limits a request's size, and names the limit for a row that is above it", async () => {
+    const warehouse = await testWarehouse("front");
+    const reply = { status: 413, body: "<html><title>413 Request Entity Too Large</title></html>" };
+    warehouse.faults.push({ match: ({ body }) => Buffer.byteLength(body) > 5000, reply, times: 99 });
+    const rows = Array.from({ length: 30 }, (_, n) => `${"я".repeat(400)} ${n}`).sort();
+    await load(warehouse, batch(BY_DAY, { [D1]: rows }));
+    const { errors } = await write(warehouse, batch(BY_DAY, { [D1]: ["a", "я".repeat(3000)] }));
+    expect(errors).toEqual([expect.stringContaining("client_max_body_size")]);
+    expect(await labels(warehouse)).toEqual(rows.map((label) => `1:${label}`));
+  });
+
   it("asks nothing of the server for a repeated state, and little for a month of days", async () => {
     const warehouse = await testWarehouse("front");
     const month = Object.fromEntries(
@@ -129,14 +140,15 @@ describe("a second writer", () => {
     expect(await labels(warehouse)).toEqual(["1:second"]);
   });
 
-  it("costs no stored day by adding a column", async () => {
+  it.each([
+    ["COLUMN more String", /columns changed/],
+    ["PROJECTION p (SELECT label ORDER BY label)", /projection/],
+  ])("costs no stored day by adding a %s", async (addition, error) => {
     const warehouse = await testWarehouse();
     await load(warehouse, batch(UNPARTITIONED, { [D1]: ["old"] }));
-    const widen = () => warehouse.query("ALTER TABLE t ADD COLUMN more String");
-    expect((await write(warehouse, interrupted(batch(UNPARTITIONED, { [D1]: ["new"] }), widen))).errors[0]).toMatch(
-      /columns changed/,
-    );
-    expect(await labels(warehouse)).toEqual(["1:old"]);
+    const widen = () => warehouse.query(`ALTER TABLE t ADD ${addition}`);
+    const { errors } = await write(warehouse, interrupted(batch(UNPARTITIONED, { [D1]: ["new"] }), widen));
+    expect([errors[0], await labels(warehouse)]).toEqual([expect.stringMatching(error), ["1:old"]]);
   });
 
   it("leaves no doubled day, and the day is due again", async () => {

@@ -10,7 +10,7 @@ it("waits for a statement that takes longer than ClickHouse's client keeps an id
   const engine = openServer(parseWarehouseConfig({ url: server.url }), undefined);
   onTestFinished(engine.close);
   await engine.answer("first");
-  await engine.use("romi", {});
+  await engine.use("romi");
   await engine.answer("second");
   expect(await engine.answer("slow")).toBe("slow");
 });

@@ -28,7 +28,7 @@ describe("a day of which a dying server moved only a part", () => {
   async function torn({ world, sync }, day, settings) {
     const { name } = world.subject.tables[0];
     world.gate = async (call, run) => {
-      const staging = /^ALTER TABLE \S*(_romi_staging_\w+).*MOVE PARTITION/.exec(sqlOf(call))?.[1];
+      const staging = /^ALTER TABLE \S*(_romi_staging_\w+).*MOVE PARTITION ID '(?!none)/.exec(sqlOf(call))?.[1];
       const row = `SELECT * FROM ${staging} WHERE Date = '${day}' LIMIT 1`;
       if (!staging || (await world.warehouse.query(row)).length === 0) return run();
       await world.warehouse.query(`INSERT INTO ${name} ${row}`);

@@ -54,7 +54,7 @@ describe("the model catches", () => {
   it("new rows that go in before the old ones are deleted", async () => {
     const [world, runner] = await nextMorning("metrica");
     world.gate = async (call, run) => {
-      if (/MOVE PARTITION/.test(sqlOf(call))) die(world);
+      if (/MOVE PARTITION ID '(?!none)/.test(sqlOf(call))) die(world);
       return /^DELETE/.test(sqlOf(call)) ? { status: 200 } : run();
     };
 

@@ -35,7 +35,7 @@ async function interleave(warehouse, inputs, turn, look) {
     waiting[writer] = undefined;
     const answer = await run();
     reply(answer);
-    const swapped = answer.status === 200 && /(REPLACE|MOVE) PARTITION/.test(sql);
+    const swapped = answer.status === 200 && /(REPLACE|MOVE) PARTITION ID '(?!none)/.test(sql);
     if (/^(ALTER|DELETE|TRUNCATE)/.test(sql)) await look(swapped ? writer : undefined);
   }
 }

@@ -26,13 +26,14 @@ export const USERS = {
   admin: { grants: ["GRANT ALL ON *.*"] },
   romi: { grants: documentedGrants(MANUAL) },
   required_grants: {},
-  async_deletes: { profile: { lightweight_deletes_sync: 0, mutations_sync: 0, alter_sync: 0, async_insert: 1 } },
+  async_deletes: {
+    profile: { lightweight_deletes_sync: 0, mutations_sync: 0, alter_sync: 0, async_insert: 1 },
+    constraints: { max_partitions_per_insert_block: "<min>1</min>", max_query_size: "<max>1000000</max>" },
+  },
   defaults_of_23_3: { profile: { compatibility: "23.3" } },
   odd_answers: {
     profile: {
       limit: 1,
-      max_rows_to_group_by: 100_000,
-      group_by_overflow_mode: "any",
       use_query_cache: 1,
       query_cache_system_table_handling: "ignore",
       query_cache_nondeterministic_function_handling: "ignore",
@@ -47,16 +48,15 @@ export const USERS = {
       enable_lightweight_delete: 0,
     },
   },
-  bounded: {
-    constraints: { max_partitions_per_insert_block: "<min>1</min>", max_query_size: "<max>1000000</max>" },
-  },
   locked_async_deletes: {
     profile: { lightweight_deletes_sync: 0 },
     constraints: { lightweight_deletes_sync: "<const/>" },
   },
-  no_move: { grants: [...REQUIRED, "REVOKE ALTER MOVE PARTITION ON test_*.*"] },
+  no_alter: { grants: [...REQUIRED, "REVOKE ALTER ON test_*.*"] },
   no_grants: { grants: ["GRANT SELECT ON system.clusters"] },
   reader: { grants: READ, profile: { readonly: 1 } },
+  reader_with_limit: { grants: READ, profile: { readonly: 1, limit: 1 } },
+  reader_of_parts: { grants: READ, profile: { readonly: 1, read_overflow_mode: "break" } },
   reader_of_23_3: { grants: READ, profile: { readonly: 1, compatibility: "23.3" } },
 } satisfies Record<string, User>;
 
