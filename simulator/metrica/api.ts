@@ -81,7 +81,10 @@ export function metricaApi(service: Service): Api {
     let reply: Reply;
     try {
       const user = authorize(call, settings);
-      done = limits.admit(user.login, isReport ? "reports" : "management");
+      done = limits.admit(
+        user.login,
+        isReport ? "reports" : call.url.pathname.includes("/logrequest") ? "logs" : "management",
+      );
       const writing = queue.advance();
       if (writing && call.method === "GET" && /\/logrequest(s|\/\d+)$/.test(call.url.pathname)) {
         await Promise.race([writing, setTimeout(WRITING_WAIT, undefined, { ref: false })]);

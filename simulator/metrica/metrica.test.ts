@@ -93,8 +93,8 @@ describe("the simulated Logs API", () => {
 
   it("throttles the eleventh call of a second, and a spent day until midnight GMT", async () => {
     const { clock, metrica, call } = await start({ rateLimits: true, callsPerDay: 11, throttleStatus: 420 });
-    for (let made = 0; made < 10; made++) await call("");
-    expect(await call("")).toMatchObject({ code: 420, errors: [{ error_type: "quota_requests_by_ip" }] });
+    for (let made = 0; made < 10; made++) await call("/logrequests");
+    expect(await call("/logrequests")).toMatchObject({ code: 420, errors: [{ error_type: "quota_requests_by_ip" }] });
     clock.advance(1000);
     await call("");
     expect((await call("")).errors[0].error_type).toBe("quota_requests_by_uid");

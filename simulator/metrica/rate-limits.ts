@@ -2,8 +2,7 @@ import { DAY, MINUTE, SECOND } from "#shared/days/clock";
 import { Refusal } from "./refusal.ts";
 import type { MetricaSettings } from "./settings.ts";
 
-/** Rates are counted apart for the two. The limit of calls at once is shared, which is the stricter guess. */
-export type ApiPart = "management" | "reports";
+export type ApiPart = "logs" | "management" | "reports";
 
 export interface RateLimits {
   /** How many calls each limit has turned away. The limit of reports in five minutes counts under `perSecond`. */
@@ -13,14 +12,16 @@ export interface RateLimits {
 }
 
 const REPORT_WINDOW = 5 * MINUTE;
+const CALLS_PER_SECOND = 30;
 
+/** A day's reports are counted apart from other calls. The limit of calls at once is shared, which is the stricter guess. */
 export function rateLimits(now: () => number, settings: MetricaSettings): RateLimits {
   const throttled = { perSecond: 0, parallel: 0, perDay: 0 };
   const users = new Map<
     string,
     { open: number; calls: Map<string, number>; reports: number[]; blockedUntil: number }
   >();
-  const lastSecond: Record<ApiPart, number[]> = { management: [], reports: [] };
+  let lastSecond: { time: number; part: ApiPart }[] = [];
 
   function refuse(limit: keyof typeof throttled, type: string, message: string): never {
     throttled[limit]++;
@@ -32,15 +33,16 @@ export function rateLimits(now: () => number, settings: MetricaSettings): RateLi
     admit(login, part) {
       if (!settings.rateLimits) return () => {};
       const time = now();
-      const today = `${part} ${Math.floor(time / DAY)}`;
+      const today = `${part === "reports"} ${Math.floor(time / DAY)}`;
       const user = users.get(login) ?? { open: 0, calls: new Map<string, number>(), reports: [], blockedUntil: 0 };
       users.set(login, user);
       const calls = user.calls.get(today) ?? 0;
-      lastSecond[part] = lastSecond[part].filter((earlier) => earlier > time - SECOND);
+      lastSecond = lastSecond.filter((earlier) => earlier.time > time - SECOND);
+      const logCalls = part === "logs" ? lastSecond.filter((earlier) => earlier.part === part).length : 0;
       user.reports = user.reports.filter((earlier) => earlier > time - REPORT_WINDOW);
 
       if (calls >= settings.callsPerDay) refuse("perDay", "quota_requests_by_uid", "the number of user requests");
-      if (lastSecond[part].length >= settings.callsPerSecond)
+      if (logCalls >= settings.callsPerSecond || lastSecond.length >= CALLS_PER_SECOND)
         refuse("perSecond", "quota_requests_by_ip", "this IP address");
       if (user.open >= settings.parallelCalls)
         refuse("parallel", "quota_parallel_requests_by_uid", "parallel requests");
@@ -51,7 +53,7 @@ export function rateLimits(now: () => number, settings: MetricaSettings): RateLi
         if (time < user.blockedUntil) refuse("perSecond", "quota_requests_by_uid", "report requests in 5 minutes");
         user.reports.push(time);
       }
-      lastSecond[part].push(time);
+      lastSecond.push({ time, part });
       user.calls.set(today, calls + 1);
       user.open++;
       return () => {

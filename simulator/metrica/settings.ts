@@ -91,6 +91,7 @@ export interface MetricaSettings {
   quotaBytes: number;
 
   rateLimits: boolean;
+  /** Of the Logs API. The whole API takes 30. */
   callsPerSecond: number;
   parallelCalls: number;
   callsPerDay: number;

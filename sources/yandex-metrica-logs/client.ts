@@ -12,14 +12,15 @@ const SERVICE = "Metrica";
 /** `path` is below the API's host, such as "management/v1/counters". */
 export type Call = Pick<HttpRequest, "method" | "query"> & { path: string };
 
-/** Makes calls within Metrica's limits: 3 at once for a user, and 10 a second for an IP address. */
+/** Makes calls within Metrica's limits: 3 at once for a user, and 30 a second for an IP address, 10 of them about logs. */
 export class MetricaClient {
   readonly #access: Access;
   readonly #context: Context;
   readonly #subject: string;
   readonly #findOwner: (() => Promise<string | undefined>) | undefined;
   readonly #userLimit: Limiter;
-  readonly #addressLimit: Limiter;
+  readonly #logsLimit: Limiter;
+  readonly #othersLimit: Limiter;
   #ulogin: string | undefined;
 
   /**
@@ -33,9 +34,12 @@ export class MetricaClient {
     this.#subject = subject;
     this.#findOwner = findOwner;
     this.#userLimit = share(`metrica user ${access.access_token}`, () => createLimiter(clock, { atOnce: 3 }));
-    this.#addressLimit = share(`metrica address ${access.api_url}`, () =>
-      createLimiter(clock, { atOnce: Number.POSITIVE_INFINITY, rate: { calls: 9, perMs: 1.1 * SECOND } }),
-    );
+    const perSecond = (part: string, calls: number): Limiter =>
+      share(`metrica ${part} ${access.api_url}`, () =>
+        createLimiter(clock, { atOnce: Number.POSITIVE_INFINITY, rate: { calls, perMs: 1.1 * SECOND } }),
+      );
+    this.#logsLimit = perSecond("logs", 9);
+    this.#othersLimit = perSecond("others", 18);
   }
 
   /** One try, whose answer is handed to `use`. */
@@ -53,8 +57,9 @@ export class MetricaClient {
       if (response.status >= 300) throw await errorOf(response, this.#subject);
       return use(response);
     };
+    const addressLimit = call.path.includes("/logrequest") ? this.#logsLimit : this.#othersLimit;
     try {
-      return await this.#userLimit(() => this.#addressLimit(() => request(http, read)));
+      return await this.#userLimit(() => addressLimit(() => request(http, read)));
     } catch (error) {
       if (error instanceof AccessDeniedError) this.#ulogin ??= await this.#findOwner?.();
       if (!(error instanceof AccessDeniedError) || this.#ulogin === ulogin) throw error;
