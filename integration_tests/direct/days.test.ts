@@ -143,7 +143,7 @@ describe("days", () => {
   });
 
   it.each([
-    ["a bad number", (cells, columns) => cells.with(columns.indexOf("Cost"), "1,5"), '"1,5" in Cost'],
+    ["a bad number", (cells, columns) => cells.with(columns.indexOf("Cost"), "1,5"), '"1,5" for the column cost'],
     ["a bad ad id", (cells, columns) => cells.with(columns.indexOf("AdId"), "1e5"), '"1e5" in AdId'],
     ["a tab in a name", (cells) => cells.with(5, "a\tb"), "may hold a tab"],
   ])("fail alone on %s, and come back", async (_, spoil, cause) => {

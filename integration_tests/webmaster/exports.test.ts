@@ -205,7 +205,7 @@ describe("collecting exports", () => {
   it("stores the sound days of a bad file, and does not keep paying for the bad one", async () => {
     const corruptLine = (line) => (line.startsWith(`"${day(-3)}"`) ? line.replace('"/sale"', '"/stray"') : line);
     const site = await exporting({ corruptLine });
-    expect((await site.run()).errors).toEqual([expect.stringMatching(/page that was not ordered: .*\/stray/)]);
+    expect((await site.run()).errors).toEqual([expect.stringMatching(/page that was not ordered: \/stray/)]);
     let outcome;
     for (let n = 0; n < 6; n++) {
       site.nextDay();

@@ -20,3 +20,8 @@ export function detached(bytes: string): string {
 export function wellFormed(bytes: Buffer): Buffer {
   return isUtf8(bytes) ? bytes : Buffer.from(bytes.toString());
 }
+
+/** The same for half of a surrogate pair, as in a title that Yandex has cut. */
+export function wellFormedText(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, "\ufffd");
+}

@@ -1,6 +1,6 @@
 import type { Day } from "../days/calendar.ts";
 import { type DaySet, daysOf, describeDays } from "../days/ranges.ts";
-import { RECORD_END } from "../protocol/messages.ts";
+import { RecordWriter } from "../rows/record-writer.ts";
 import type { Row, RowSink } from "../rows/sink.ts";
 import type { Column, Layout } from "../tables/layout.ts";
 
@@ -11,8 +11,6 @@ interface BatchWire {
   begin(): Promise<void>;
   records(lines: Uint8Array | string, count: number): Promise<void>;
 }
-
-const CHARACTERS_PER_WRITE = 256 * 1024;
 
 /** The rows between a begin and its commit, counted by day. */
 export class OpenBatch implements RowSink {
@@ -70,19 +68,12 @@ export class OpenBatch implements RowSink {
   }
 
   async rows(rows: Iterable<Row>): Promise<void> {
-    const keys = this.#wire.columns.map(({ name }) => name);
-    let lines = "";
-    let rowsByDay = new Map<Day, number>();
+    const writer = new RecordWriter(this);
     for (const row of rows) {
-      const day = String(row[this.layout.day_column ?? ""]);
-      rowsByDay.set(day, (rowsByDay.get(day) ?? 0) + 1);
-      lines += this.recordStart + JSON.stringify(row, keys) + RECORD_END;
-      if (lines.length < CHARACTERS_PER_WRITE) continue;
-      await this.lines(lines, rowsByDay);
-      lines = "";
-      rowsByDay = new Map();
+      writer.row(row);
+      if (writer.isFull) await writer.flush();
     }
-    await this.lines(lines, rowsByDay);
+    await writer.flush();
   }
 
   failDay(day: Day, error: unknown): void {

@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { microsOf } from "#shared/rows/values";
 import { simulatedClock } from "#simulator/clock";
 import { serve } from "#simulator/http";
 import { currencyOf } from "./account.ts";
 import { DirectApi } from "./api.ts";
-import { microsOf, over, scaled } from "./money/money.ts";
+import { over, scaled } from "./money/money.ts";
 import { bankOfRussia } from "./rates/bank-of-russia.ts";
 import { openExchangeRates } from "./rates/open-exchange-rates.ts";
 import { KeyRefusedError } from "./rates/provider.ts";

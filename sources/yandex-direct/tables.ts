@@ -47,7 +47,7 @@ export function chosenColumns(config: Config): ChosenColumn[] {
   );
 }
 
-const CONVERTED_COST_PREFIX = "cost_converted_";
+export const CONVERTED_COST_PREFIX = "cost_converted_";
 
 /** Direct keeps the three years before the current month. */
 function oldestDay(now: number): Day {

@@ -1,11 +1,12 @@
 import { expect, it } from "vitest";
-import { JsonBytes } from "../report/json-bytes.ts";
-import { microsOf, ONE, ratioOf, scaled } from "./money.ts";
+import { JsonBytes } from "#shared/rows/json-bytes";
+import { microsOf } from "#shared/rows/values";
+import { ratioOf, scaled } from "./money.ts";
 import { vatOf, vatPeriods } from "./vat.ts";
 
 function written(micros) {
   const out = new JsonBytes();
-  out.money(micros);
+  out.decimal(micros, 6);
   return out.take().toString();
 }
 
@@ -19,10 +20,9 @@ it.each([
   expect(written(scaled(microsOf(amount), vatOf(vat, currency).factorOn(day)))).toBe(result);
 });
 
-it("rounds half away from zero, and refuses what the column can't hold", () => {
+it("rounds half away from zero", () => {
   expect([1n, -1n].map((micros) => written(scaled(micros, [1n, 2n])))).toEqual(["0.000001", "-0.000001"]);
   expect([1n, -1n].map((micros) => written(scaled(micros, [1n, 3n])))).toEqual(["0.000000", "0.000000"]);
-  expect(() => scaled(10n ** 18n, ONE)).toThrow("trillion");
 });
 
 it("reads a rate with an exponent, and no rate from zero or words", () => {

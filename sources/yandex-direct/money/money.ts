@@ -3,10 +3,6 @@ export type Ratio = readonly [numerator: bigint, denominator: bigint];
 
 export const ONE: Ratio = [1n, 1n];
 
-export const DECIMALS = 6;
-/** The money columns are `Decimal(18, 6)`. */
-const TOO_LARGE = 10n ** 18n;
-
 /** Reads a number such as `75.5273` or `5.4e-05`. Zero, and what is no such number, give `undefined`. */
 export function ratioOf(decimal: string): Ratio | undefined {
   const [, whole = "0", fraction = "", exponent = "0"] =
@@ -28,18 +24,9 @@ export function over(a: Ratio, b: Ratio): Ratio {
   return times(a, [b[1], b[0]]);
 }
 
-/** An amount of a report, which has at most six decimals, in millionths. */
-export function microsOf(amount: string): bigint {
-  const point = amount.indexOf(".");
-  if (point < 0) return BigInt(amount) * 1_000_000n;
-  return BigInt(amount.slice(0, point) + amount.slice(point + 1).padEnd(DECIMALS, "0"));
-}
-
 /** The product in millionths. This is the only place that rounds: half away from zero. */
 export function scaled(micros: bigint, ratio: Ratio): bigint {
   if (micros < 0n) return -scaled(-micros, ratio);
   const denominator = ratio[1];
-  const product = (micros * ratio[0] + denominator / 2n) / denominator;
-  if (product >= TOO_LARGE) throw new Error("An amount reaches a trillion, which its column can't hold.");
-  return product;
+  return (micros * ratio[0] + denominator / 2n) / denominator;
 }

@@ -15,7 +15,7 @@ import { placeOf } from "./cells.ts";
 import { FIELDS, type Field, isSortKey } from "./fields.ts";
 import { reportFields, reportOrder } from "./order.ts";
 import { pagesOf } from "./pages.ts";
-import { RecordWriter } from "./records.ts";
+import { ReportWriter } from "./records.ts";
 import { Blocks, type ReportFile, saveReport } from "./report-file.ts";
 
 const memoSchema = z.object({ macro_fields: z.array(z.enum(FIELDS)), rates: keptRatesSchema });
@@ -81,7 +81,7 @@ export class Loader {
 
     let lacking: Field[] = [];
     for await (const page of pagesOf(download, fields.filter(isSortKey))) {
-      lacking = await this.#write(page, range, sink);
+      lacking = await this.#write(page, sink);
       if (lacking.length > 0) break;
     }
     if (lacking.length === 0) return;
@@ -98,10 +98,10 @@ export class Loader {
   }
 
   /** Writes a page, unless its tags turn out to need further fields: then it answers with those. */
-  async #write(page: ReportFile, range: DayRange, sink: RowSink): Promise<Field[]> {
+  async #write(page: ReportFile, sink: RowSink): Promise<Field[]> {
     if (page.rows === 0) return [];
     const tagger = new Tagger(page.headings, this.#objects, this.#config, this.#gaps);
-    const writer = new RecordWriter(page.headings, this.#chosen, tagger, sink, range);
+    const writer = new ReportWriter(page.headings, this.#chosen, sink, tagger);
     const date = placeOf(page.headings, "Date");
     await writer.writeAll(new Blocks(page), async (window) => {
       const days = new Set<Day>();
@@ -113,7 +113,7 @@ export class Loader {
     return [...tagger.lacking];
   }
 
-  #open(day: Day, writer: RecordWriter): Promise<void> {
+  #open(day: Day, writer: ReportWriter): Promise<void> {
     return this.#rates.on(day).then(
       (rates) => writer.open(day, { vat: this.#advertiser.vat.factorOn(day), rates }),
       (error: unknown) => writer.fail(day, error),

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
-import { RECORD_END, recordStart } from "#shared/protocol/messages";
+import { recordsOf } from "#shared/rows/test-sink";
 import { ONE } from "../money/money.ts";
+import { tableOf } from "../tables.ts";
 import { Tagger } from "../tags/tagger.ts";
 import { pagesOf } from "./pages.ts";
-import { RecordWriter } from "./records.ts";
+import { ReportWriter } from "./records.ts";
 import { Blocks, saveReport } from "./report-file.ts";
 
 const fileOf = (headings, rows) =>
@@ -35,25 +36,14 @@ describe("a report's file", () => {
 
   async function records(chunks) {
     const page = await saveReport(chunks);
-    const written = [];
-    const failed = [];
-    const sink = {
-      recordStart: recordStart("s", 0),
-      lines: async (bytes) => written.push(Buffer.from(bytes)),
-      failDay: (day) => failed.push(day),
-    };
-    const tagger = new Tagger(page.headings, objects, {});
-    const writer = new RecordWriter(page.headings, chosen, tagger, sink, ["2026-01-01", "2026-01-02"]);
-    for (const day of ["2026-01-01", "2026-01-02"]) writer.open(day, { vat: ONE, rates: new Map() });
-    await writer.writeAll(new Blocks(page), (window) => tagger.prepare(window, () => {}).then(() => true));
-    page.file.close();
-    const lines = Buffer.concat(written)
-      .toString()
-      .split(/(?<=\n)/);
-    return {
-      failed,
-      rows: lines.filter((line) => line.endsWith(RECORD_END)).map((line) => JSON.parse(line).record.data),
-    };
+    const { layout } = tableOf({ fields: ["AdId", "Criterion"], vat: { mode: "none" }, login: "a", connection_id: 1 });
+    return recordsOf(layout, [["2026-01-01", "2026-01-02"]], async (sink) => {
+      const tagger = new Tagger(page.headings, objects, {});
+      const writer = new ReportWriter(page.headings, chosen, sink, tagger);
+      for (const day of ["2026-01-01", "2026-01-02"]) writer.open(day, { vat: ONE, rates: new Map() });
+      await writer.writeAll(new Blocks(page), (window) => tagger.prepare(window, () => {}).then(() => true));
+      page.file.close();
+    });
   }
 
   const text = fc.string({ unit: fc.constantFrom(...'aя😀"\\\r\u0000-%&'), maxLength: 4 });
@@ -67,13 +57,13 @@ describe("a report's file", () => {
     fc.oneof(fc.constantFrom("--", "a"), text),
     fc.constant("KEYWORD"),
     fc.constantFrom("0.00", "12.50", "--"),
-    fc.constantFrom("0", "0", "17", "--", "07"),
+    fc.constantFrom("0", "0", "17", "--", "0.7"),
     fc.constantFrom("1", "--"),
   );
 
   it("gives the rows that a plain reader gives, also when it comes byte by byte", async () => {
     const agree = fc.asyncProperty(fc.array(row, { maxLength: 8 }), async (rows) => {
-      const bad = new Set(rows.filter((cells) => cells[8] === "07").map(([day]) => day));
+      const bad = new Set(rows.filter((cells) => cells[8] === "0.7").map(([day]) => day));
       const or = (cell, none) => (cell === "--" ? none : cell);
       const expected = rows
         .filter(([day]) => !bad.has(day))
@@ -88,7 +78,7 @@ describe("a report's file", () => {
           criterion: or(criterion, null),
         }));
       const read = await records([...fileOf(headings, rows)].map((byte) => Buffer.of(byte)));
-      expect(new Set(read.failed)).toEqual(bad);
+      expect(new Set(read.failed.keys())).toEqual(bad);
       expect(read.rows.filter(({ stats_day }) => !bad.has(stats_day))).toEqual(expected);
     });
     await fc.assert(agree, { seed: 1, numRuns: 150 });

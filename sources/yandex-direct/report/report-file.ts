@@ -1,7 +1,7 @@
 import { TransientError } from "#shared/errors";
+import { type Block, blockOf } from "#shared/rows/cells";
 import { LINE_FEED, lineBlocks, MEBIBYTE } from "#shared/rows/lines";
 import { ScratchFile } from "#shared/rows/scratch-file";
-import { type Block, blockOf } from "./cells.ts";
 
 /** A million rows with every field and 200 goal columns stay below this. */
 const MAX_REPORT_BYTES = 4096 * MEBIBYTE;

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { blockOf, Row } from "../report/cells.ts";
-import { JsonBytes } from "../report/json-bytes.ts";
+import { blockOf } from "#shared/rows/cells";
+import { JsonBytes } from "#shared/rows/json-bytes";
+import { writeTexts } from "#shared/rows/text-template";
+import { Row } from "../report/cells.ts";
 import { Tagger } from "./tagger.ts";
-import { writeTags } from "./templates.ts";
 
 const HEADINGS = ["Date", "CampaignId", "AdGroupId", "AdId", "CampaignUrlPath", "CampaignName", "Device"];
 const NAMES = ["source", "medium", "campaign"];
@@ -35,7 +36,7 @@ it("takes each tag from the layer that wins, and fills its macros", async () => 
     await tagger.prepare([block], () => {});
     const [row, out] = [new Row(HEADINGS), new JsonBytes()];
     row.read(block, 0);
-    writeTags(tagger.templateOf(row), row, out);
+    writeTexts(tagger.templateOf(row), row, out);
     const written = JSON.parse(`{${out.take().subarray(1)}}`);
 
     const winners = { ...link, ...(query(group) ? group : campaign), ...all, ...own };

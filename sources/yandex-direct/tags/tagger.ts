@@ -1,6 +1,7 @@
 import { byteText, detached, plainText } from "#shared/rows/byte-text";
+import type { Block } from "#shared/rows/cells";
 import type { Config } from "../config.ts";
-import { type Block, placeOf, Row, runPattern } from "../report/cells.ts";
+import { placeOf, Row, runPattern } from "../report/cells.ts";
 import type { Field } from "../report/fields.ts";
 import { ORIGIN_FIELDS } from "../report/order.ts";
 import { TagGaps, type TagOrigin } from "./gaps.ts";

@@ -1,25 +1,15 @@
 import { byteText } from "#shared/rows/byte-text";
-import type { Row } from "../report/cells.ts";
+import { type Filler, type TextTemplate, textTemplate } from "#shared/rows/text-template";
 import { type Field, OLDER_TWINS } from "../report/fields.ts";
-import type { JsonBytes } from "../report/json-bytes.ts";
 import { MACRO_RULES, type MacroRule } from "./macros.ts";
 import { type Macro, TAGS, type Tags } from "./utm.ts";
 
-/** Gives a macro's value for a row, in byte text. */
-type Filler = (row: Row) => string;
+export const TAG_COLUMNS = TAGS.map((tag) => `utm_${tag}`);
 
-/** An ad's six tags as members of a JSON object: ready pieces, each but the last followed by a macro's value. */
-export interface Template {
-  steps: { piece: Uint8Array; fill: Filler | undefined }[];
+/** An ad's six tags, with the macros that each row fills in. */
+export interface Template extends TextTemplate {
   /** Gives the id of the row's keyword, if the tags need its parameters. */
   keywordOf: Filler | undefined;
-}
-
-export function writeTags({ steps }: Template, row: Row, out: JsonBytes): void {
-  for (const { piece, fill } of steps) {
-    out.put(piece);
-    if (fill) out.escaped(fill(row));
-  }
 }
 
 /** Compiles tags for the rows of one report. */
@@ -37,32 +27,19 @@ export class Templates {
 
   /** `ids` are the cells that all rows of the template share. */
   compile(tags: Tags, ids: Partial<Record<Field, string>>): Template {
-    const template: Template = { steps: [], keywordOf: undefined };
-    let json = "";
-    const append = (text: string): void => {
-      json += JSON.stringify(text).slice(1, -1);
-    };
-    const endStep = (fill?: Filler): void => {
-      template.steps.push({ piece: Buffer.from(json), fill });
-      json = "";
-    };
-    for (const tag of TAGS) {
-      json += `,"utm_${tag}":"`;
-      for (const part of tags[tag] ?? []) {
-        if (typeof part === "string") {
-          append(part);
-          continue;
-        }
+    let keywordOf: Filler | undefined;
+    const texts = TAGS.map((tag) =>
+      (tags[tag] ?? []).map((part) => {
+        if (typeof part === "string") return part;
         const rule = MACRO_RULES.get(part.name);
-        const id = rule && ids[rule.fields[0]];
-        if (!rule || id) append((id && rule?.value(id, "")) ?? part.written);
-        else endStep(this.#fillerOf(part, rule));
-        if (rule?.keywordParameter !== undefined) template.keywordOf = this.#bind(rule, "");
-      }
-      json += '"';
-    }
-    endStep();
-    return template;
+        if (!rule) return part.written;
+        if (rule.keywordParameter !== undefined) keywordOf = this.#bind(rule, "");
+        const id = ids[rule.fields[0]];
+        return id ? (rule.value(id, "") ?? part.written) : this.#fillerOf(part, rule);
+      }),
+    );
+    const { columns, steps } = textTemplate(TAG_COLUMNS, texts);
+    return { columns, steps, keywordOf };
   }
 
   #fillerOf({ name, written }: Macro, rule: MacroRule): Filler {

@@ -1,9 +1,9 @@
 // A cell is parsed by its column's type and never by its content: a String cell may look like an array.
 import type { DayRange } from "#shared/days/ranges";
+import { JsonBytes, type Literal, literal } from "#shared/rows/json-bytes";
 import { COLUMN_TYPES, type ColumnTypeName } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
 import { ID_COLUMN, UTC_PLUS_3 } from "../fields/fields.ts";
-import { JsonBytes, type Literal, literal } from "./json-bytes.ts";
 import { BAD, copyDate, copyDateTime, copyFloat, copyInteger, type IntegerRange } from "./scalar-cells.ts";
 import { skippedTimes, type TimeGap } from "./skipped-times.ts";
 import {

@@ -2,12 +2,12 @@
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf, describeDays } from "#shared/days/ranges";
 import { TransientError } from "#shared/errors";
+import { type JsonBytes, type Literal, literal, writeLiteral } from "#shared/rows/json-bytes";
 import { LINE_FEED } from "#shared/rows/lines";
 import { COLUMN_TYPES } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
 import { findField, type LogSource } from "../fields/fields.ts";
 import { type CellType, COMMA, cellType, copyCell } from "./cells.ts";
-import { type JsonBytes, type Literal, literal, writeLiteral } from "./json-bytes.ts";
 import { BAD, DATE_LENGTH, dateAt } from "./scalar-cells.ts";
 import { cellEnd, copyPlainText, endsCell, MAX_GROWTH, QUOTE, TAB, textAt } from "./text-cells.ts";
 

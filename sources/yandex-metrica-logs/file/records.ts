@@ -1,10 +1,10 @@
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf } from "#shared/days/ranges";
 import { RECORD_END } from "#shared/protocol/messages";
+import { JsonBytes, type Literal, literal, viewOf } from "#shared/rows/json-bytes";
 import { LINE_FEED, MEBIBYTE } from "#shared/rows/lines";
 import type { RowSink } from "#shared/rows/sink";
 import { COUNTER } from "../fields/fields.ts";
-import { JsonBytes, type Literal, literal, viewOf } from "./json-bytes.ts";
 import type { BlockReader, RowReader } from "./log-file.ts";
 import { BAD } from "./scalar-cells.ts";
 

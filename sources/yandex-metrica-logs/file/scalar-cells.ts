@@ -1,6 +1,6 @@
 // Numbers and times, checked in full: ClickHouse would wrap 300 into a UInt8 and turn 31 February into March.
 // Each function copies the value that starts at `at` to `out` as JSON, and answers with where it ends, or with BAD.
-import type { JsonBytes } from "./json-bytes.ts";
+import type { JsonBytes } from "#shared/rows/json-bytes";
 import type { TimeGap } from "./skipped-times.ts";
 import { QUOTE, textAt } from "./text-cells.ts";
 

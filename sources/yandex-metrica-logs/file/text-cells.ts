@@ -1,6 +1,7 @@
 // Text in Metrica's files has backslash escapes, and CSV quoting around those if it holds a double quote.
+
+import { JsonBytes } from "#shared/rows/json-bytes";
 import { LINE_FEED } from "#shared/rows/lines";
-import { JsonBytes } from "./json-bytes.ts";
 
 export const TAB = 0x09;
 export const QUOTE = 0x22;

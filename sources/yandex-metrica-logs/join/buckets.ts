@@ -1,7 +1,7 @@
 import { SLACK } from "#shared/rows/growing-bytes";
+import { viewOf } from "#shared/rows/json-bytes";
 import { MEBIBYTE } from "#shared/rows/lines";
 import { ScratchFile } from "#shared/rows/scratch-file";
-import { viewOf } from "../file/json-bytes.ts";
 import { HEAD, hashOf } from "./entries.ts";
 
 const SMALLEST_BUCKET = 2 * MEBIBYTE;

@@ -1,9 +1,9 @@
 import { daysBetween } from "#shared/days/calendar";
+import { literal, viewOf } from "#shared/rows/json-bytes";
 import { LINE_FEED } from "#shared/rows/lines";
 import type { Column } from "#shared/tables/layout";
 import { FIRST_PAGES_DAY, PAGE_URLS } from "../fields/fields.ts";
 import { CLOSE, COMMA } from "../file/cells.ts";
-import { literal, viewOf } from "../file/json-bytes.ts";
 import { type BlockReader, type LogPart, RowReader } from "../file/log-file.ts";
 import type { Records } from "../file/records.ts";
 import { BAD } from "../file/scalar-cells.ts";

@@ -1,6 +1,6 @@
+import { JsonBytes } from "#shared/rows/json-bytes";
 import type { Column } from "#shared/tables/layout";
 import { ID_COLUMN } from "../fields/fields.ts";
-import { JsonBytes } from "../file/json-bytes.ts";
 import { type LogPart, RowReader } from "../file/log-file.ts";
 import { BAD, dateAt, isDigit, numberIn, timeAt, timeEnd } from "../file/scalar-cells.ts";
 import { cellEnd } from "../file/text-cells.ts";

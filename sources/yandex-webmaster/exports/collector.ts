@@ -87,7 +87,7 @@ export class Collector {
       paths: task.paths,
       orderContext: { ...work.orderContext, reload: task.reload },
       async read(sink) {
-        alive = await download(link, silenceMs, (chunks) => writeExport(chunks, task, work.columns, sink));
+        alive = await download(link, silenceMs, (chunks) => writeExport(chunks, task.paths, sink));
         if (!alive) for (const day of daysOf(task.days)) sink.leaveDay(day);
       },
     });

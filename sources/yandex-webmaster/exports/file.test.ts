@@ -1,28 +1,18 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { recordsOf } from "#shared/rows/test-sink";
 import { tablesOf } from "../tables.ts";
 import { writeExport } from "./file.ts";
 
 const HEADER = '"date","host","path","query","regionId","regionName","clicks","impressions","position"';
 const [FIRST, SECOND] = ["2026-10-01", "2026-10-02"];
 const ORDER = { paths: ["/", "/каталог", "/%D1%8F?a=b"], days: [[FIRST, SECOND]] };
-const { columns } = tablesOf({ host: "example.ru", connection_id: 1 }).serp.layout;
+const { layout } = tablesOf({ host: "example.ru", connection_id: 1 }).serp;
 
-async function read(chunks, { order = ORDER, selected = columns } = {}) {
-  const rows = [];
-  const failed = new Map();
-  const sink = {
-    recordStart: '{"record":{"data":',
-    failDay: (day, error) => failed.set(day, error.message),
-    async lines(lines, rowsByDay) {
-      const added = lines.toString().split("\n").slice(0, -1);
-      expect(added.length).toBe([...rowsByDay.values()].reduce((a, b) => a + b, 0));
-      rows.push(...added.map((line) => JSON.parse(line).record.data));
-    },
-  };
-  await writeExport(typeof chunks === "string" ? [Buffer.from(chunks)] : chunks, order, selected, sink);
-  return { rows, failed };
+function read(text, { order = ORDER, selected } = {}) {
+  const chunks = typeof text === "string" ? [Buffer.from(text)] : text;
+  return recordsOf(layout, order.days, (sink) => writeExport(chunks, order.paths, sink), selected);
 }
 
 const lineOf = (cells) => cells.map((cell) => `"${String(cell ?? "").replaceAll('"', '\\"')}"`).join(",");
@@ -101,7 +91,7 @@ describe("the export's reader", () => {
   });
 
   it("leaves deselected columns out", async () => {
-    const { rows } = await read(fileOf(row()), { selected: columns.filter(({ required }) => required) });
+    const { rows } = await read(fileOf(row()), { selected: layout.columns.filter(({ required }) => required) });
     expect(Object.keys(rows[0])).toEqual(["date", "host", "path", "query", "region_id"]);
   });
 
@@ -118,7 +108,7 @@ describe("the export's reader", () => {
   });
 
   it.each([
-    ["a day that was not ordered", fileOf(row({ date: "2026-09-30" }))],
+    ["rows of 2026-09-30 when asked for", fileOf(row({ date: "2026-09-30" }))],
     ["a missing value", fileOf(row(), "rubbish", row())],
     ["a missing value", fileOf(`"${FIRST}","cut`, lineOf(Object.values(row({ date: "10-02" }))))],
     ["a missing value", fileOf(`"${FIRST}","${"endless\n".repeat(200)}`)],
