@@ -10,7 +10,7 @@ import { type Literal, literal } from "./json-bytes.ts";
 import { RecordWriter } from "./record-writer.ts";
 import type { RowSink } from "./sink.ts";
 import { type TextTemplate, writeTexts } from "./text-template.ts";
-import { badValue, jsonOf, MAX_MICROS, MONEY_DECIMALS, microsOf } from "./values.ts";
+import { amountOf, badValue, jsonOf, MONEY_DECIMALS, microsOf } from "./values.ts";
 
 /** Which cell of a line a column's value comes from. */
 export interface CellColumn {
@@ -48,6 +48,12 @@ interface Member extends Pick<CellColumn, "index" | "convert" | "scale"> {
   converted: Map<string, Uint8Array>;
   /** How far from the start of the last record it ends. */
   end: number;
+}
+
+interface OpenDay {
+  /** What each of its records starts with. */
+  start: Uint8Array;
+  rows: number;
 }
 
 const CONVERSIONS_KEPT = 5000;
@@ -96,22 +102,43 @@ function isShortNumber(cells: Cells, { index, digits, decimals }: Member): boole
   return point > start && point - start <= digits && (point === start + 1 || bytes[start] !== 0x30);
 }
 
+function microsIn(cells: Cells, member: Member): bigint {
+  const { index, column } = member;
+  const start = cells.starts[index] as number;
+  const end = cells.endOf(index);
+  // Nine digits and six decimals are exact in a number.
+  if (end - start <= 9 && isShortNumber(cells, member)) {
+    let digits = 0;
+    let unit = 1e6;
+    for (let at = start, afterPoint = false; at < end; at++) {
+      const byte = cells.block.bytes[at] as number;
+      if (afterPoint) unit /= 10;
+      if (byte === 0x2e) afterPoint = true;
+      else digits = digits * 10 + byte - 0x30;
+    }
+    return BigInt(digits * unit);
+  }
+  const micros = microsOf(cells.cell(index));
+  if (micros === undefined) throw badValue(column, plainText(cells.cell(index)));
+  return micros;
+}
+
 /** Turns the lines of a file into RECORD lines, with no object for a row. */
 export class CellWriter extends RecordWriter {
   readonly #file: FileColumns;
   /** In the file's order, so that the cells which a line shares with the one before are copied in one go. */
   readonly #members: Member[];
-  /** The day of the last line, how its records start (`undefined` if it has failed), and those not counted yet. */
-  #day: Day | undefined;
-  #start: Uint8Array | undefined;
-  #uncounted = 0;
+  /** The days met since the last flush, and that of the last line. `null` for one that has failed. */
+  readonly #days = new Map<Day, OpenDay | null>();
+  #day: OpenDay | null = null;
   /** The number of the last line that was written, and where its record starts and ends. */
   #lastLine = -1;
   #lastStart = 0;
   #lastEnd = 0;
-  /** The last amount that was read. Cost and its conversions share a cell. */
-  #amount = "0";
-  #micros = 0n;
+  /** The last amount that was scaled, and its cell. Cost and its conversions share one. */
+  #amount = 0n;
+  #amountLine = -1;
+  #amountIndex = -1;
 
   constructor(sink: RowSink, file: FileColumns) {
     super(sink);
@@ -136,12 +163,12 @@ export class CellWriter extends RecordWriter {
     const { out } = this;
     const file = this.#file;
     const follows = cells.lines === this.#lastLine + 1 && out.end === this.#lastEnd && cells.repeated > file.day;
-    if (!follows) this.#moveTo(cells.cell(file.day));
-    if (!this.#start) return;
+    const day = follows ? this.#day : this.#open(cells.cell(file.day));
+    if (!day) return;
     if (template?.columns !== file.templated) throw new Error("A row's template is not for the templated columns.");
     const start = out.end;
     try {
-      this.#writeMembers(cells, follows ? cells.repeated : 0, this.#start);
+      this.#writeMembers(cells, follows ? cells.repeated : 0, day.start);
       if (template) writeTexts(template, cells, out);
     } catch (error) {
       out.end = start;
@@ -150,30 +177,38 @@ export class CellWriter extends RecordWriter {
     }
     out.reserve(ROW_END.length);
     out.write(ROW_END);
-    this.#uncounted++;
+    day.rows++;
+    this.#day = day;
     this.#lastLine = cells.lines;
     this.#lastStart = start;
     this.#lastEnd = out.end;
   }
 
   override failDay(day: Day, error: unknown): void {
-    this.#moveTo(undefined);
+    this.#closeDays();
     super.failDay(day, error);
   }
 
   override flush(): Promise<void> {
-    this.#moveTo(undefined);
+    this.#closeDays();
     return super.flush();
   }
 
-  #moveTo(day: Day | undefined): void {
-    if (day === this.#day) return;
-    if (this.#day !== undefined) this.count(this.#day, this.#uncounted);
-    const { recordStart, layout } = this.sink;
-    const accepted = day !== undefined && this.sink.accepts(day);
-    this.#start = accepted ? Buffer.from(`${recordStart}{"${layout.day_column}":"${day}"`) : undefined;
-    this.#day = day;
-    this.#uncounted = 0;
+  #open(day: Day): OpenDay | null {
+    let open = this.#days.get(day);
+    if (open === undefined) {
+      const { recordStart, layout } = this.sink;
+      open = this.sink.accepts(day)
+        ? { start: Buffer.from(`${recordStart}{"${layout.day_column}":"${day}"`), rows: 0 }
+        : null;
+      this.#days.set(day, open);
+    }
+    return open;
+  }
+
+  #closeDays(): void {
+    for (const [day, open] of this.#days) this.count(day, open?.rows ?? 0);
+    this.#days.clear();
     this.#lastLine = -1;
   }
 
@@ -199,10 +234,10 @@ export class CellWriter extends RecordWriter {
     out.reserve(member.key.length + 1);
     out.write(member.key);
     if (convert) out.put(this.#converted(member, convert, cells.cell(index)));
-    else if (scale || member.isText || isShortNumber(cells, member)) {
+    else if (scale) this.#writeScaled(cells, member, scale);
+    else if (member.isText || isShortNumber(cells, member)) {
       if (quoted) out.byte(QUOTE);
-      if (scale) out.decimal(this.#scaled(column, scale, cells.cell(index)), MONEY_DECIMALS);
-      else if (cells.needsEscapes(index)) out.escaped(cells.cell(index));
+      if (cells.needsEscapes(index)) out.escaped(cells.cell(index));
       else out.copy(cells.block.view, cells.starts[index] as number, cells.endOf(index));
       if (quoted) out.byte(QUOTE);
     } else out.put(Buffer.from(jsonOf(column, plainText(cells.cell(index)))));
@@ -218,15 +253,19 @@ export class CellWriter extends RecordWriter {
     return json;
   }
 
-  #scaled(column: Column, scale: (micros: bigint) => bigint, amount: string): bigint {
-    if (amount !== this.#amount) {
-      const micros = microsOf(amount);
-      if (micros === undefined) throw badValue(column, plainText(amount));
-      this.#amount = amount;
-      this.#micros = micros;
+  #writeScaled(cells: Cells, member: Member, scale: (micros: bigint) => bigint): void {
+    const { out } = this;
+    if (cells.lines !== this.#amountLine || member.index !== this.#amountIndex) {
+      this.#amount = microsIn(cells, member);
+      this.#amountLine = cells.lines;
+      this.#amountIndex = member.index;
     }
-    const result = scale(this.#micros);
-    if (result > MAX_MICROS || result < -MAX_MICROS) throw badValue(column, result / 1_000_000n);
-    return result;
+    const micros = scale(this.#amount);
+    const number = Number(micros);
+    if (number >= 0 && number < 1e15) {
+      out.byte(QUOTE);
+      out.money(number);
+      out.byte(QUOTE);
+    } else out.put(Buffer.from(jsonOf(member.column, amountOf(micros))));
   }
 }

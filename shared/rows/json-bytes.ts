@@ -15,6 +15,7 @@ const ESCAPES = Array.from({ length: 93 }, (_, byte) =>
   Buffer.from(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)),
 );
 const LONGEST_ESCAPE = 6;
+const LONGEST_AMOUNT = 16;
 
 export function literal(ascii: string): Literal {
   const count = Math.max(3, Math.ceil(ascii.length / WORD));
@@ -83,18 +84,23 @@ export class JsonBytes extends GrowingBytes {
     this.end = to;
   }
 
-  /** A whole number with a point before its last digits: 1500n with three decimals is 1.500. */
-  decimal(units: bigint, decimals: number): void {
-    const digits = (units < 0n ? -units : units).toString();
-    this.reserve(digits.length + decimals + 3);
-    const { bytes } = this;
-    let to = this.end;
-    if (units < 0n) bytes[to++] = 0x2d;
-    for (let left = Math.max(digits.length, decimals + 1); left > 0; left--) {
-      if (left === decimals) bytes[to++] = 0x2e;
-      bytes[to++] = left > digits.length ? 0x30 : digits.charCodeAt(digits.length - left);
-    }
-    this.end = to;
+  /** An amount below a billion, given in millionths and with no sign: 1500000 is 1.500000. */
+  money(micros: number): void {
+    this.reserve(LONGEST_AMOUNT);
+    const whole = Math.floor(micros / 1e6);
+    this.#digits(whole, 1);
+    this.byte(0x2e);
+    this.#digits(micros - whole * 1e6, 6);
+  }
+
+  /** A number below a billion, padded with zeros to `least` digits. */
+  #digits(number: number, least: number): void {
+    let rest = number | 0;
+    let length = 1;
+    for (let limit = 10; limit <= rest || length < least; limit *= 10) length++;
+    const { bytes, end } = this;
+    for (let at = end + length - 1; at >= end; at--, rest = (rest / 10) | 0) bytes[at] = 0x30 + (rest % 10);
+    this.end = end + length;
   }
 
   /** Byte text, as the inside of a JSON string. */

@@ -6,7 +6,6 @@ import { wellFormedText } from "./byte-text.ts";
 
 /** The money columns are `Decimal(18, 6)`. */
 export const MONEY_DECIMALS = 6;
-export const MAX_MICROS = 10n ** 18n - 1n;
 
 interface Rule {
   /** For messages. */
@@ -24,6 +23,12 @@ function exactText(value: unknown): string {
 export function microsOf(amount: string): bigint | undefined {
   const [, whole, fraction = ""] = /^(-?\d{1,12})(?:\.(\d{1,6})0*)?$/.exec(amount) ?? [];
   return whole === undefined ? undefined : BigInt(whole + fraction.padEnd(MONEY_DECIMALS, "0"));
+}
+
+/** The reverse: 1500000n is "1.500000". */
+export function amountOf(micros: bigint): string {
+  const digits = String(micros < 0n ? -micros : micros).padStart(MONEY_DECIMALS + 1, "0");
+  return `${micros < 0n ? "-" : ""}${digits.slice(0, -MONEY_DECIMALS)}.${digits.slice(-MONEY_DECIMALS)}`;
 }
 
 function finite(value: unknown): number | undefined {

@@ -151,7 +151,7 @@ describe("a file's cells", () => {
       more: { scale: (micros) => micros * 2n },
     });
     expect(read.rows).toEqual([{ day: SECOND, cost: "-0.500000" }]);
-    expect(read.failed.get(FIRST)).toContain('"1000000000000" for the column cost');
+    expect(read.failed.get(FIRST)).toContain('"1000000000000.000000" for the column cost');
   });
 
   it("must give each column one value", async () => {

@@ -1,14 +1,7 @@
 import { expect, it } from "vitest";
-import { JsonBytes } from "#shared/rows/json-bytes";
-import { microsOf } from "#shared/rows/values";
+import { amountOf, microsOf } from "#shared/rows/values";
 import { ratioOf, scaled } from "./money.ts";
 import { vatOf, vatPeriods } from "./vat.ts";
-
-function written(micros) {
-  const out = new JsonBytes();
-  out.decimal(micros, 6);
-  return out.take().toString();
-}
 
 it.each([
   ["1200", { mode: "subtract" }, "RUB", "2026-01-01", "983.606557"],
@@ -17,12 +10,12 @@ it.each([
   ["-0.01", { mode: "add", rate: 8.1 }, "CHF", "2026-01-01", "-0.010810"],
   ["999999999999.99", { mode: "none" }, "EUR", "2026-01-01", "999999999999.990000"],
 ])("makes of %s with %j in %s on %s exactly %s", (amount, vat, currency, day, result) => {
-  expect(written(scaled(microsOf(amount), vatOf(vat, currency).factorOn(day)))).toBe(result);
+  expect(amountOf(scaled(microsOf(amount), vatOf(vat, currency).factorOn(day)))).toBe(result);
 });
 
 it("rounds half away from zero", () => {
-  expect([1n, -1n].map((micros) => written(scaled(micros, [1n, 2n])))).toEqual(["0.000001", "-0.000001"]);
-  expect([1n, -1n].map((micros) => written(scaled(micros, [1n, 3n])))).toEqual(["0.000000", "0.000000"]);
+  expect([1n, -1n].map((micros) => amountOf(scaled(micros, [1n, 2n])))).toEqual(["0.000001", "-0.000001"]);
+  expect([1n, -1n].map((micros) => amountOf(scaled(micros, [1n, 3n])))).toEqual(["0.000000", "0.000000"]);
 });
 
 it("reads a rate with an exponent, and no rate from zero or words", () => {
