@@ -1,5 +1,6 @@
 // What each column type takes. ClickHouse itself would store 300 in a UInt8 as 44, and 31 February as a day in March.
 import { daySchema } from "../days/calendar.ts";
+import { excerpt } from "../http/redaction.ts";
 import { COLUMN_TYPES, type ColumnType, type ColumnTypeName } from "../tables/column-types.ts";
 import type { Column } from "../tables/layout.ts";
 import { wellFormedText } from "./byte-text.ts";
@@ -92,7 +93,7 @@ const RULES: Record<ColumnTypeName, Rule> = {
 
 export function badValue({ name, type, array }: Column, value: unknown): Error {
   const text = typeof value === "object" ? JSON.stringify(value) : String(value);
-  const what = value === undefined || value === null || value === "" ? "no value" : `"${text.slice(0, 50)}"`;
+  const what = value === undefined || value === null || value === "" ? "no value" : `"${excerpt(text, 50)}"`;
   return new Error(
     `Yandex sent ${what} for the column ${name}, which takes ${array ? "lists of " : ""}${RULES[type].takes}. ` +
       "If this lasts, update the connector.",

@@ -1,5 +1,6 @@
 import type { Day } from "../days/calendar.ts";
 import { type DaySet, daysOf, describeDays } from "../days/ranges.ts";
+import { excerpt } from "../http/redaction.ts";
 import { RecordWriter } from "../rows/record-writer.ts";
 import type { Row, RowSink } from "../rows/sink.ts";
 import type { Column, Layout } from "../tables/layout.ts";
@@ -45,7 +46,7 @@ export class OpenBatch implements RowSink {
   accepts(day: Day): boolean {
     if (this.rowsByDay.has(day) || !this.layout.day_column) return true;
     if (this.#dropped.has(day)) return false;
-    throw new Error(`Yandex sent rows of ${day.slice(0, 50)} when asked for ${describeDays(this.#days)}.`);
+    throw new Error(`Yandex sent rows of ${excerpt(day, 50)} when asked for ${describeDays(this.#days)}.`);
   }
 
   async lines(lines: Uint8Array | string, rowsByDay: ReadonlyMap<Day, number>): Promise<void> {

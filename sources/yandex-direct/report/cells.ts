@@ -1,4 +1,5 @@
 // Reads a report's rows in place, with cells as byte text. Direct quotes and escapes nothing.
+import { excerpt } from "#shared/http/redaction";
 import { plainText } from "#shared/rows/byte-text";
 import { type Block, Cells } from "#shared/rows/cells";
 import { FIELD_KINDS, type Field } from "./fields.ts";
@@ -48,7 +49,7 @@ export class Row extends Cells {
       if (index < from) continue;
       const length = this.endOf(index) - (this.starts[index] as number);
       if ((this.hasOnlyDigits(index) && length > 0 && length <= MAX_ID_DIGITS) || this.hasNoValue(index)) continue;
-      return `Direct's report has "${plainText(this.cell(index).slice(0, 50))}" in ${this.#headings[index]}, which is no id.`;
+      return `Direct's report has "${excerpt(plainText(this.cell(index)), 50)}" in ${this.#headings[index]}, which is no id.`;
     }
     return undefined;
   }

@@ -1,6 +1,7 @@
 // Turns an export into records. The file is not RFC 4180: every value is quoted, a quote inside is written \",
 // and a backslash is not doubled, so a value may end in one.
 
+import { excerpt } from "#shared/http/redaction";
 import { plainText } from "#shared/rows/byte-text";
 import { CellWriter } from "#shared/rows/cell-writer";
 import { type Block, blockOf, Cells } from "#shared/rows/cells";
@@ -23,7 +24,7 @@ const NUMBER = String.raw`([-\d.]*)`;
 /** For the rare row with a quote or a line break in a value. The numbers tell where a text that ends in `\` stops. */
 const ANY_ROW = new RegExp(`^"${[NUMBER, TEXT, TEXT, TEXT, NUMBER, TEXT, NUMBER, NUMBER, NUMBER].join('","')}"\r?$`);
 
-const excerpt = (bytes: string): string => plainText(bytes.slice(0, 300)).trimEnd();
+const quoted = (bytes: string): string => excerpt(plainText(bytes).trimEnd(), 300);
 
 async function* inPieces(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
   for await (const chunk of chunks) {
@@ -58,7 +59,7 @@ class ExportReader {
     this.#orderedPath = (spelled) => {
       const path = findPath(spelled);
       if (path) return path;
-      throw new Error(`The export has a row of a page that was not ordered: ${spelled.slice(0, 300)}`);
+      throw new Error(`The export has a row of a page that was not ordered: ${excerpt(spelled, 300)}`);
     };
     const cells = COLUMNS.map((name, index) => ({
       name,
@@ -83,7 +84,7 @@ class ExportReader {
     const [first, ...others] = this.#open.splice(0);
     if (first === undefined) return;
     const day = others.every((line) => BLANK.test(line)) ? ROW_START.exec(first)?.[1] : undefined;
-    const error = new Error(`The export has a row with a missing value or a bad number: ${excerpt(first)}`);
+    const error = new Error(`The export has a row with a missing value or a bad number: ${quoted(first)}`);
     if (day === undefined) throw error;
     this.writer.failDay(day, error);
   }
@@ -132,6 +133,6 @@ class ExportReader {
   #checkHeader(line: string): void {
     this.#headerSeen = line.replace(/\r$/, "") === HEADER;
     if (this.#headerSeen || BLANK.test(line)) return;
-    throw new Error(`The export has an unknown header. If this lasts, update the connector. It is: ${excerpt(line)}`);
+    throw new Error(`The export has an unknown header. If this lasts, update the connector. It is: ${quoted(line)}`);
   }
 }
