@@ -118,7 +118,7 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
           "table",
         ]),
       )
-      .option("-y, --yes", "empty the table without asking")
+      .option("-y, --yes", "empty the table, or cancel an unfinished reload, without asking")
       .addOption(parallel()),
     async (options, ids) => (await import("./sync/reload.ts")).reload(host, ids, options),
   );

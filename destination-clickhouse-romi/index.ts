@@ -1,8 +1,18 @@
 // All that `romi` may use of the destination.
 export { directoryOf, parseWarehouseConfig, type WarehouseConfig } from "./config.ts";
 export { clickhouseRomi } from "./destination.ts";
-export { loadedTables, readTableDays } from "./journal/table-days.ts";
+export type { Finding } from "./journal/entries.ts";
+export { journalDaysSql, loadedTables, readTableDays } from "./journal/read-table-days.ts";
+export {
+  damagedDays,
+  daysWhere,
+  isStoredEmpty,
+  NO_PAGE_DAYS,
+  type TableDays,
+  wholePageDays,
+} from "./journal/table-days.ts";
 export { describeTable, storedColumns, tableExists } from "./tables/stored-table.ts";
+export { type CheckedDay, checkTable } from "./totals/check-table.ts";
 export { WarehouseBusyError } from "./warehouse/errors.ts";
 export { type Database, engineIn, everywhere, identifier, literal, literals, qualified } from "./warehouse/sql.ts";
 export { openWarehouse, type Warehouse } from "./warehouse/warehouse.ts";

@@ -9,7 +9,7 @@ export class StreamWriter {
   readonly #openTable: (dayColumn: string | undefined) => Promise<TableWriter>;
   #table: TableWriter | undefined;
   #records = 0;
-  /** Sources repeat a state by the dozen, to push it through Airbyte's buffer. */
+  /** Under Airbyte a source repeats a state by the dozen, to push it through the platform's buffer. */
   #repeat: { received: string; echoed: unknown } | undefined;
 
   constructor(openTable: (dayColumn: string | undefined) => Promise<TableWriter>) {
@@ -57,9 +57,10 @@ export class StreamWriter {
     this.#table ??= await this.#openTable(
       cursor.day_column ?? (marker?.kind === "begin" ? marker.layout.day_column : undefined),
     );
-    if (marker) await this.#table.apply(marker, cursor);
-    const { settled, paths, window_start } = this.#table.truthful(cursor);
-    const echoed = { ...(payload as object), settled, paths, window_start };
+    const correction = marker && (await this.#table.apply(marker, cursor));
+    // A year of totals is of no use in a saved state.
+    const echoedMarker = marker?.kind === "end" ? undefined : marker && { ...marker, correction };
+    const echoed = { ...(payload as object), ...this.#table.corrected(cursor), marker: echoedMarker };
     this.#repeat = marker ? undefined : { received, echoed };
     return echoed;
   }

@@ -1,22 +1,31 @@
 import type { Clock } from "#shared/days/clock";
 import type { Cursor } from "#shared/days/cursor";
+import { expectedDays } from "#shared/days/due";
 import { ConfigError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
-import type { Begin, Commit, Marker } from "#shared/tables/markers";
+import type { Correction } from "#shared/tables/corrections";
+import type { Begin, Check, Commit, Marker } from "#shared/tables/markers";
 import { selectedColumns } from "#shared/tables/selection";
 import { plural } from "#shared/text/plural";
-import { afterEmptying, afterEntries, type History, truthfulCursor } from "./journal/history.ts";
-import { type Entry, writeEntries } from "./journal/journal.ts";
-import { readHistory } from "./journal/read-history.ts";
+import { correctedCursor } from "./journal/echo.ts";
+import type { Entry } from "./journal/entries.ts";
+import { type EntryContext, writeEntries, writeRunEnd } from "./journal/journal.ts";
+import { readTableDays } from "./journal/read-table-days.ts";
+import { afterEmptying, applyEntries, type TableDays, tornPageDays } from "./journal/table-days.ts";
+import { readCommitEvidence } from "./publish/keep.ts";
+import { daysThatKeep, keepingSql } from "./publish/kept-columns.ts";
 import { type NarrowColumn, narrowMoney, narrowStaging } from "./publish/narrow-money.ts";
-import { tellOutcome } from "./publish/outcome-log.ts";
-import { countStagedDays, publishDays, publishSnapshot, type Target } from "./publish/publish.ts";
+import { correctionOf, tellFindings, tellOutcome, tellUnfilled } from "./publish/outcome-log.ts";
+import { type DayPlan, planCommit } from "./publish/plan.ts";
+import { countStagedDays, countStoredDays, publishDays, publishSnapshot, type Target } from "./publish/publish.ts";
 import { partitionsOf, total } from "./publish/slices.ts";
 import { createStaging, dropLeftovers, dropTable, stagingName } from "./publish/staging.ts";
 import { StagingWriter } from "./publish/staging-writer.ts";
 import { retype, technicalColumns, zonesToSet } from "./tables/ddl.ts";
 import { emptyTable, prepareTable } from "./tables/prepare.ts";
 import type { StoredTable } from "./tables/stored-table.ts";
+import { checkTable } from "./totals/check-table.ts";
+import type { DatedTable } from "./totals/sums.ts";
 import type { Warehouse } from "./warehouse/warehouse.ts";
 
 /** What the tables of one database have in common during a run. */
@@ -32,6 +41,8 @@ interface OpenBatch {
   table: StoredTable;
   staging: string;
   rows: StagingWriter;
+  /** The columns that the rows fill. */
+  columns: string[];
   narrow: NarrowColumn[];
   /** The reload that empties the table at the commit. */
   emptying: string | undefined;
@@ -42,15 +53,16 @@ export class TableWriter {
   readonly #run: LoadContext;
   readonly #name: string;
   readonly #properties: ReadonlySet<string> | undefined;
-  #history: History;
+  #days: TableDays;
+  #hasToldUnfilled = false;
   #prepared: { begin: string; table: StoredTable } | undefined;
   #open: OpenBatch | undefined;
 
-  private constructor(run: LoadContext, name: string, properties: ReadonlySet<string> | undefined, history: History) {
+  private constructor(run: LoadContext, name: string, properties: ReadonlySet<string> | undefined, days: TableDays) {
     this.#run = run;
     this.#name = name;
     this.#properties = properties;
-    this.#history = history;
+    this.#days = days;
   }
 
   /** `properties` are the fields that the catalog selects. */
@@ -61,7 +73,7 @@ export class TableWriter {
     properties?: ReadonlySet<string>,
   ): Promise<TableWriter> {
     await dropLeftovers(run.warehouse, name);
-    return new TableWriter(run, name, properties, await readHistory(run.warehouse, name, dayColumn));
+    return new TableWriter(run, name, properties, await readTableDays(run.warehouse, name, dayColumn, run.clock.now()));
   }
 
   /** Where records go now. */
@@ -69,22 +81,28 @@ export class TableWriter {
     return this.#open?.rows;
   }
 
-  truthful(cursor: Cursor): Cursor {
-    return truthfulCursor(cursor, this.#history);
+  corrected(cursor: Cursor): Partial<Cursor> {
+    return correctedCursor(cursor, this.#days, this.#run.clock.now());
   }
 
-  async apply(marker: Marker, cursor: Cursor): Promise<void> {
-    if (marker.kind === "begin") return this.#begin(marker);
+  /** Does what a marker asks for. A commit that mends days answers with what that has changed. */
+  async apply(marker: Marker, cursor: Cursor): Promise<Correction | undefined> {
+    if (marker.kind === "begin" || marker.kind === "end") {
+      await this.discard();
+      await (marker.kind === "begin" ? this.#begin(marker) : this.#end(marker.check, cursor));
+      return undefined;
+    }
     const open = this.#open;
     if (!open) throw new Error("A commit came with no begin before it. Send the source's output whole and in order.");
     await open.rows.finish();
     await narrowStaging(this.#target(open, cursor), open.narrow);
-    if (marker.kind === "commit") await this.#commit(open, marker, cursor);
-    else {
+    const correction = marker.kind === "commit" ? await this.#commit(open, marker, cursor) : undefined;
+    if (marker.kind === "snapshot") {
       await publishSnapshot(this.#target(open, cursor), marker.rows);
       this.#run.log.info(`${this.#name}: stored a snapshot of ${plural(marker.rows, "row")}.`);
     }
     await this.discard();
+    return correction;
   }
 
   /** Drops the open batch, if there is one. */
@@ -97,11 +115,10 @@ export class TableWriter {
   }
 
   async #begin(begin: Begin): Promise<void> {
-    await this.discard();
     const { warehouse, runId, clock, log } = this.#run;
     const { layout } = begin;
     const selected = selectedColumns(this.#name, layout, this.#properties);
-    const emptying = this.#history.emptiedBy.includes(begin.empties_table ?? "") ? undefined : begin.empties_table;
+    const emptying = this.#days.emptiedBy.includes(begin.empties_table ?? "") ? undefined : begin.empties_table;
     if (this.#prepared?.begin !== JSON.stringify(begin)) {
       const load = { layout, selected, afresh: emptying !== undefined, now: clock.now() };
       this.#prepared = { begin: JSON.stringify(begin), table: await prepareTable(warehouse, this.#name, load, log) };
@@ -120,6 +137,7 @@ export class TableWriter {
       staging,
       emptying,
       narrow,
+      columns,
       rows: new StagingWriter(warehouse, staging, columns, constants),
     };
     await createStaging(warehouse, staging, table, [
@@ -131,7 +149,7 @@ export class TableWriter {
     await dropLeftovers(warehouse, this.#name, { own: staging });
   }
 
-  async #commit(open: OpenBatch, commit: Commit, cursor: Cursor): Promise<void> {
+  async #commit(open: OpenBatch, commit: Commit, cursor: Cursor): Promise<Correction | undefined> {
     const { day_column: day, path_column: path } = open.begin.layout;
     if (!day || (commit.paths && !path)) {
       throw new ConfigError("A commit names days or paths that its layout lacks. Use a source of the same release.");
@@ -139,10 +157,53 @@ export class TableWriter {
     const keys = { day, path: commit.paths && path };
     const staged = await countStagedDays(this.#target(open, cursor), keys, commit);
     if (open.emptying) await this.#empty(open, open.emptying, cursor);
-    const plans = await publishDays(this.#target(open, cursor), keys, commit, staged, this.#history);
-    const entries = plans.map(({ entry }) => entry);
-    this.#history = afterEntries(this.#history, entries);
-    tellOutcome(this.#name, plans, this.#run.log);
+    const { warehouse, clock, log } = this.#run;
+    const { begin, columns: filled } = open;
+    const table: DatedTable = { warehouse, name: this.#name, columns: open.table.columns, dayColumn: day };
+    const stored = await countStoredDays(this.#target(open, cursor), keys, commit);
+    const facts = { begin, commit, filled, isChecked: cursor.check_days !== 0, now: clock.now() };
+    const evidence = await readCommitEvidence(table, open.staging, this.#days, facts);
+    const plans = planCommit(commit, staged, stored, this.#days, evidence);
+    await this.#keepColumns(open, table, plans);
+    const torn = tornPageDays(this.#days);
+    applyEntries(this.#days, await publishDays(this.#target(open, cursor), plans, { keys, staged, stored, torn }));
+    this.#days = { ...this.#days, table: open.table, dayColumn: day };
+
+    const correction = correctionOf(plans, begin.measures ?? []);
+    tellOutcome(this.#name, plans, correction, log);
+    const blanked = plans.flatMap(({ change }) => (change ? evidence.otherColumns(change.day) : []));
+    const unfilled = [...blanked, ...(this.#days.lastLoad?.columns ?? []).filter((name) => !filled.includes(name))];
+    if (unfilled.length > 0 && !this.#hasToldUnfilled) tellUnfilled(this.#name, [...new Set(unfilled)], log);
+    this.#hasToldUnfilled ||= unfilled.length > 0;
+    return correction;
+  }
+
+  /** Puts a copy of the staged rows, with the stored values of the kept columns, in place of the staging table. */
+  async #keepColumns(open: OpenBatch, table: DatedTable, plans: readonly DayPlan[]): Promise<void> {
+    const { warehouse } = this.#run;
+    const { kept } = open.begin.layout;
+    const first = open.staging;
+    const fill = kept && (await keepingSql(table, first, kept, open.columns, daysThatKeep(plans, this.#days, kept)));
+    if (!fill) return;
+    open.staging = stagingName(this.#name);
+    try {
+      await createStaging(warehouse, open.staging, open.table, []);
+      await warehouse.run(fill(open.staging));
+    } finally {
+      await dropTable(warehouse, first);
+    }
+  }
+
+  async #end(check: Check | undefined, cursor: Cursor): Promise<void> {
+    const { warehouse, clock, log } = this.#run;
+    const checked = check ? await checkTable(warehouse, this.#days, check, expectedDays(cursor), clock.now()) : [];
+    const news = checked.flatMap(({ stored, isNews }) => (isNews ? stored : []));
+    const findings = news.flatMap(({ day, last, finding, adopted }) =>
+      finding ? { day, loadEntry: last?.entry ?? 0, finding, adopted } : [],
+    );
+    await writeRunEnd(warehouse, this.#context(cursor), check?.totals !== undefined, findings);
+    for (const stored of news) this.#days.days.set(stored.day, stored);
+    tellFindings(this.#name, news, log);
   }
 
   async #empty(open: OpenBatch, reloadId: string, cursor: Cursor): Promise<void> {
@@ -150,7 +211,7 @@ export class TableWriter {
     const before = total(await partitionsOf(warehouse, this.#name));
     open.table = await emptyTable(warehouse, open.table, open.begin.layout);
     this.#prepared = undefined;
-    this.#history = afterEmptying(this.#history, reloadId);
+    this.#days = afterEmptying(this.#days, reloadId);
     const entry: Entry = {
       outcome: "emptied",
       rows_before: before,
@@ -162,17 +223,15 @@ export class TableWriter {
     log.info(`${this.#name}: emptied of ${plural(before, "row")}, as the reload asks.`);
   }
 
-  #target({ begin, table, staging }: OpenBatch, cursor: Cursor): Target {
-    const { warehouse, runId, clock } = this.#run;
-    const context = {
-      table: this.#name,
-      runId,
-      now: clock.now(),
-      dayColumn: begin.layout.day_column,
-      pathColumn: begin.layout.path_column,
-      windowStart: cursor.window_start,
-      expected: cursor.expected,
-    };
-    return { warehouse, table, staging, note: (entries) => writeEntries(warehouse, context, entries) };
+  #context(cursor: Cursor): EntryContext {
+    return { table: this.#name, runId: this.#run.runId, now: this.#run.clock.now(), cursor };
+  }
+
+  #target({ begin, table, staging, columns }: OpenBatch, cursor: Cursor): Target {
+    const { warehouse } = this.#run;
+    const { day_column, path_column } = begin.layout;
+    const note: Target["note"] = (entries) =>
+      writeEntries(warehouse, this.#context(cursor), { day_column, path_column, columns }, entries);
+    return { warehouse, table, staging, note };
   }
 }

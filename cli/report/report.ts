@@ -54,9 +54,9 @@ async function readClients(warehouse: Warehouse, connections: Connection[]): Pro
 async function readWholeDays(warehouse: Warehouse, clients: ClientTables[], now: number): Promise<Map<string, DaySet>> {
   const whole = new Map<string, DaySet>();
   for (const { table, connection } of clients.flatMap(({ costs, visits }) => [...costs, ...visits])) {
-    const { facts } = await surveyTable(warehouse, table, { connection });
+    const { facts } = await surveyTable(warehouse, table, { connection }, now);
     const states = facts && dayStates(facts, now);
-    whole.set(table, states ? union(states.loaded, states.changing, states.empty) : []);
+    whole.set(table, states ? union(states.loaded, states.changing, states.empty, states.differing) : []);
   }
   return whole;
 }

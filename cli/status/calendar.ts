@@ -10,6 +10,7 @@ const LOOKS: Record<DayState, { sign: string; style: Style; name: string }> = {
   changing: { sign: "□", style: "cyan", name: "still changing" },
   empty: { sign: "○", style: "dim", name: "empty" },
   waiting: { sign: "…", style: "yellow", name: "waiting" },
+  differing: { sign: "≠", style: "yellow", name: "differing" },
   missing: { sign: "✗", style: "red", name: "missing" },
 };
 const DATES = Array.from({ length: 31 }, (_, n) => n + 1);
@@ -27,14 +28,14 @@ export function drawRuler(screen: Screen): string {
   return INDENT + " ".repeat(MONTH_WIDTH) + screen.paint("dim", marks.join("").trimEnd());
 }
 
-/** One line for each of the last `months` months that has days, and for each earlier one that lacks some. */
+/** One line for each of the last `months` months that has days, and for each earlier one with missing or differing days. */
 export function drawCalendar(screen: Screen, states: DayStates, months: number): string[] {
   const stateOf = new Map<Day, DayState>(
     DAY_STATES.flatMap((state) => daysOf(states[state]).map((day) => [day, state])),
   );
   const monthsOf = (days: Iterable<Day>): string[] => [...new Set(Array.from(days, (day) => day.slice(0, 7)))].sort();
   const all = monthsOf(stateOf.keys());
-  const lacking = monthsOf(daysOf(states.missing));
+  const lacking = monthsOf(daysOf([...states.missing, ...states.differing]));
   const shown = all.filter((month, n) => n >= all.length - months || lacking.includes(month));
 
   const lines = shown.map((month) => {

@@ -1,82 +1,152 @@
-import { addDays, type Day, daysBetween, later, yesterday } from "#shared/days/calendar";
+// The one function that says what state a day is in. `sync`, `status`, `verify`, `report` and the notices all call it.
+import {
+  damagedDays,
+  daysWhere,
+  type Finding,
+  isStoredEmpty,
+  NO_PAGE_DAYS,
+  type TableDays,
+  wholePageDays,
+} from "#destination/index";
+import { addDays, type Day, earlier, later, today, yesterday } from "#shared/days/calendar";
 import { HOUR } from "#shared/days/clock";
 import type { Cursor } from "#shared/days/cursor";
-import { type DayRange, type DaySet, intersect, setOf, span, subtract, union, upTo } from "#shared/days/ranges";
+import { type DayRange, type DaySet, intersect, span, subtract, union, upTo } from "#shared/days/ranges";
 
-export const DAY_STATES = ["loaded", "changing", "empty", "waiting", "missing"] as const;
+export const DAY_STATES = ["loaded", "changing", "empty", "waiting", "differing", "missing"] as const;
 export type DayState = (typeof DAY_STATES)[number];
-export type DayStates = Record<DayState, DaySet>;
+
+/**
+ * A day that the table lacks is only waiting if the connection is "paused", if it is "not_due" yet, if Yandex is
+ * preparing what was "ordered", or if it is in a "backlog" that shrank in the last run.
+ */
+export type WaitReason = "paused" | "not_due" | "ordered" | "backlog";
+
+/** Each day is in one state at most. The other sets say more about some of them. */
+export interface DayStates extends Record<DayState, DaySet> {
+  waitingFor: Record<WaitReason, DaySet>;
+  /** Differing or missing days that only a reload may replace. */
+  held: Record<NonNullable<Finding["held"]>, DaySet>;
+  /** Loaded days on which Yandex's own rows don't add up to its totals. */
+  ownGaps: DaySet;
+}
 
 export interface TableFacts {
-  /** The days that have rows now. */
-  present: DaySet;
-  /** The days that a swap has left in part or doubled. They count as missing. */
-  torn: DaySet;
-  /** The journal's last word on each day. */
-  journal: { day: Day; empty: boolean; settled: boolean }[];
-  /** Only `romi sync` saves one. Airbyte keeps its own. */
+  stored: TableDays;
+  /** From the last run, whoever ran it. */
   cursor: Cursor | undefined;
   /** The days that the table should hold, as of the last run that reached Yandex. */
   expected: DayRange | undefined;
+  /** False if no run will add days: they can't be fetched later, or romi.yaml no longer has the connection. */
+  wantsDays: boolean;
   startDate: Day | undefined;
   /** How many days a first run loads. */
   windowDays: number;
   /** By how many days Yandex may be behind yesterday. */
   lagDays: number;
-  /** Its days can't be fetched later, so none is ever missing. */
-  isDiary: boolean;
-  /** ClickHouse removes its old days on purpose. */
-  expires: boolean;
+  /** False with `check_days: 0`. */
+  isChecked: boolean;
   paused: boolean;
-  lastRun: { at: number; endedWell: boolean } | undefined;
+  lastRunAt: number | undefined;
 }
 
 /** Daily runs are in the morning, so yesterday is overdue from noon in Moscow. */
 const GRACE_MS = 12 * HOUR;
-/** What a daily run has left to the next one is on its way for this long. */
+/** A backlog that no run has shortened for this long is not catching up. */
 const NEXT_RUN_MS = 24 * HOUR + GRACE_MS;
-
-function lagOf({ expected, lastRun, lagDays }: TableFacts): number {
-  const seen = expected && lastRun?.endedWell ? daysBetween(expected[1], yesterday(lastRun.at)) : 0;
-  // A source that never lags is still a day behind for a counter west of Moscow, whose yesterday ends later.
-  return Math.max(lagDays, lagDays > 0 ? seen : Math.min(seen, 1));
-}
 
 /** The days that the table should hold by now. */
 function wantedDays(facts: TableFacts, now: number): DaySet {
-  const { cursor, expected, present, journal, startDate, lagDays, lastRun } = facts;
-  // Webmaster had nothing for this table: the site has no traffic yet, or no important pages.
-  if (lagDays > 0 && cursor && !expected && lastRun?.endedWell) return [];
+  const { stored, cursor, expected, startDate } = facts;
+  if (!facts.wantsDays) return [];
+  const newest = earlier(later(addDays(yesterday(now), -facts.lagDays), expected?.[1] ?? ""), yesterday(now));
   // Imported history may have gaps that nobody means to fill, so the journal's first day counts before the table's.
-  const journalStart = setOf(journal.map(({ day }) => day))[0]?.[0];
-  const newest = later(addDays(yesterday(now), -lagOf(facts)), expected?.[1] ?? "");
-  const known = expected?.[0] ?? startDate ?? journalStart ?? present[0]?.[0] ?? addDays(newest, 1 - facts.windowDays);
-  const first = facts.expires ? later(known, present[0]?.[0] ?? known) : known;
-  return facts.isDiary ? [] : subtract(span(first, newest), cursor?.unserved ?? []);
+  const firstOf = (test: Parameters<typeof daysWhere>[1]): Day | undefined => daysWhere(stored, test)[0]?.[0];
+  const first =
+    expected?.[0] ??
+    startDate ??
+    firstOf(({ last }) => last !== undefined) ??
+    firstOf(() => true) ??
+    addDays(newest, 1 - facts.windowDays);
+  return subtract(union(span(first, newest), cursor?.refill ?? []), union(cursor?.unserved ?? [], stored.expired));
 }
 
-/** Sorts a table's days into the states that `status` draws. */
-export function dayStates(facts: TableFacts, now: number): DayStates {
-  const { cursor, expected, journal, lastRun } = facts;
-  const torn = facts.expires || facts.isDiary ? [] : facts.torn;
-  const present = subtract(facts.present, torn);
-  const storedEmpty = setOf(journal.filter(({ empty }) => empty).map(({ day }) => day));
-  const storedFull = setOf(journal.filter(({ empty }) => !empty).map(({ day }) => day));
-  const unsettled = setOf(journal.filter(({ settled }) => !settled).map(({ day }) => day));
-  const empty = subtract(storedEmpty, present);
-  const changing = intersect(unsettled, present);
-
-  const absent = subtract(wantedDays(facts, now), union(present, empty));
-  const notYetDue = span(addDays(yesterday(now - GRACE_MS), 1 - lagOf(facts)), yesterday(now));
-  const onItsWay = lastRun?.endedWell && now - lastRun.at < NEXT_RUN_MS && cursor && expected ? [expected] : [];
-  const lostOrFailed = union(storedFull, cursor?.failed?.[0] ?? []);
-  const waiting = facts.paused ? absent : subtract(intersect(absent, union(notYetDue, onItsWay)), lostOrFailed);
+/** The days of which the table holds all: with rows, or empty. In a table of pages, a wanted day needs every page. */
+function wholeDays({ stored, cursor, isChecked }: TableFacts, wanted: DaySet): { filled: DaySet; empty: DaySet } {
+  const withRows = daysWhere(stored, ({ rows }) => rows > 0);
+  if (stored.pages.size === 0) return { filled: withRows, empty: daysWhere(stored, isStoredEmpty) };
+  const wholeOf = (id: string): DaySet => wholePageDays(stored, stored.pages.get(id) ?? NO_PAGE_DAYS, isChecked);
+  // An older cursor does not list the pages, and then any page will do.
+  const whole = cursor?.wanted_paths?.length
+    ? cursor.wanted_paths.map(wholeOf).reduce((all, days) => intersect(all, days))
+    : union(...Array.from(stored.pages.keys(), wholeOf));
   return {
-    loaded: subtract(present, changing),
+    filled: subtract(withRows, subtract(wanted, whole)),
+    empty: subtract(whole, union(withRows, stored.expired)),
+  };
+}
+
+function waitingDays(facts: TableFacts, absent: DaySet, now: number): DayStates["waitingFor"] {
+  const { stored, cursor, expected, lastRunAt = 0 } = facts;
+  if (facts.paused) return { paused: absent, not_due: [], ordered: [], backlog: [] };
+  const lost = daysWhere(stored, ({ written }) => Boolean(written?.rows_after));
+  const open = subtract(absent, union(lost, cursor?.failed?.[0] ?? []));
+  const notDue = intersect(open, span(addDays(yesterday(now - GRACE_MS), 1 - facts.lagDays), yesterday(now)));
+  const inTime = union(...(cursor?.ordered ?? []).map(({ days, until }) => (now < until ? days : [])));
+  const ordered = subtract(intersect(open, inTime), notDue);
+  // A second run on the same day finds the day's quota spent, and that is no sign that the backlog has stalled.
+  const shrankAt = cursor?.backlog_shrank_at ?? 0;
+  const shrinks = now - shrankAt < NEXT_RUN_MS && today(lastRunAt - HOUR) <= today(shrankAt);
+  const backlog = shrinks && expected ? subtract(intersect(open, upTo(expected[1])), union(notDue, ordered)) : [];
+  return { paused: [], not_due: notDue, ordered, backlog };
+}
+
+export function dayStates(facts: TableFacts, now: number): DayStates {
+  const { stored, isChecked, wantsDays } = facts;
+  const wanted = wantedDays(facts, now);
+  const whole = wholeDays(facts, wanted);
+  const found = (test: (finding: Finding) => boolean): DaySet =>
+    isChecked
+      ? intersect(
+          wanted,
+          daysWhere(stored, ({ finding }) => finding !== undefined && test(finding)),
+        )
+      : [];
+
+  // Before the first day, rows may have been deleted on purpose. There only a swap that did not end counts.
+  const damaged = wantsDays ? union(intersect(damagedDays(stored, isChecked), wanted), damagedDays(stored, false)) : [];
+  const present = subtract(union(whole.filled, whole.empty), damaged);
+  const absent = subtract(wanted, union(present, damaged));
+  const waitingFor = waitingDays(facts, absent, now);
+  const waiting = union(...Object.values(waitingFor));
+  const differing = intersect(
+    present,
+    found(({ kind }) => kind === "changed" || kind === "gap"),
+  );
+  const agreeing = subtract(present, differing);
+  const filled = intersect(agreeing, whole.filled);
+  const changing = intersect(
+    filled,
+    daysWhere(stored, ({ last }) => last?.settled === false),
+  );
+  const heldFor = (reason: Finding["held"]): DaySet =>
+    intersect(
+      union(differing, damaged),
+      found(({ held }) => held === reason),
+    );
+  return {
+    loaded: subtract(filled, changing),
     changing,
-    empty,
-    waiting: subtract(waiting, torn),
-    missing: union(subtract(absent, waiting), torn),
+    empty: subtract(agreeing, filled),
+    waiting,
+    differing,
+    missing: union(subtract(absent, waiting), damaged),
+    waitingFor,
+    held: { imported: heldFor("imported"), fallen: heldFor("fallen"), other_settings: heldFor("other_settings") },
+    ownGaps: intersect(
+      agreeing,
+      found(({ kind }) => kind === "own_gap"),
+    ),
   };
 }
 
@@ -84,6 +154,6 @@ export function dayStates(facts: TableFacts, now: number): DayStates {
 export function lateDays(facts: TableFacts, now: number): DaySet {
   const then = yesterday(now - 48 * HOUR);
   if (facts.paused || !facts.cursor || facts.cursor.started > then) return [];
-  const { waiting, missing } = dayStates(facts, now);
-  return intersect(union(waiting, missing), upTo(addDays(then, -lagOf(facts))));
+  const { waitingFor, missing } = dayStates(facts, now);
+  return intersect(union(waitingFor.ordered, missing), upTo(addDays(then, -facts.lagDays)));
 }

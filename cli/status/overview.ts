@@ -1,12 +1,12 @@
 import type { Warehouse } from "#destination/index";
 import { loadedTables } from "#destination/index";
 import { addDays } from "#shared/days/calendar";
-import { countDays, type DaySet, intersect, subtract, upTo } from "#shared/days/ranges";
+import { countDays, type DaySet, intersect, subtract, union, upTo } from "#shared/days/ranges";
 import type { Connection } from "../project/connections.ts";
 import { holdersOf } from "../store/lease.ts";
 import type { RunRecord } from "../store/records.ts";
 import { StateStore } from "../store/state-store.ts";
-import { type DayStates, dayStates } from "./day-states.ts";
+import { type DayState, type DayStates, dayStates } from "./day-states.ts";
 import { surveyConnection, surveyTable, type TableSurvey } from "./survey.ts";
 
 export interface TableStatus extends Omit<TableSurvey, "facts"> {
@@ -34,7 +34,10 @@ function tableStatus({ facts, ...table }: TableSurvey, now: number): TableStatus
   const days = facts && dayStates(facts, now);
   const reloading = facts?.cursor?.reload?.left ?? [];
   const first = facts?.expected?.[0];
-  const stranded = days && first ? subtract(intersect(days.missing, upTo(addDays(first, -1))), reloading) : [];
+  const stranded =
+    days && first
+      ? subtract(intersect(days.missing, upTo(addDays(first, -1))), union(reloading, facts?.cursor?.refill ?? []))
+      : [];
   return { ...table, days, reloading, stranded };
 }
 
@@ -45,8 +48,8 @@ function stateOf({ config }: Connection, run: RunRecord | undefined): Connection
   return run.outcome === "succeeded" ? "ok" : run.outcome;
 }
 
-export function missingDays(tables: TableStatus[]): number {
-  return tables.reduce((sum, { days }) => sum + countDays(days?.missing ?? []), 0);
+export function countDaysIn(tables: TableStatus[], state: DayState): number {
+  return tables.reduce((sum, { days }) => sum + countDays(days?.[state] ?? []), 0);
 }
 
 export async function readOverview(
@@ -63,14 +66,16 @@ export async function readOverview(
   const overview: Overview = { connections: [], others: [] };
   for (const connection of connections) {
     const run = runs.get(connection.key);
-    const tables = (await surveyConnection(warehouse, connection, states, run)).map((table) => tableStatus(table, now));
+    const tables = (await surveyConnection(warehouse, connection, states, run, now)).map((table) =>
+      tableStatus(table, now),
+    );
     const state = holders.has(connection.key) ? "running" : stateOf(connection, run);
     overview.connections.push({ connection, state, run, tables });
   }
 
   const known = new Set(connections.flatMap(({ tables }) => tables.map(({ name }) => name)));
   for (const name of withOthers ? await loadedTables(warehouse) : []) {
-    const table = known.has(name) ? undefined : await surveyTable(warehouse, name, {});
+    const table = known.has(name) ? undefined : await surveyTable(warehouse, name, { state: states.get(name) }, now);
     // A table that was dropped and has no connection is gone on purpose.
     if (table?.exists) overview.others.push(tableStatus(table, now));
   }

@@ -1,3 +1,4 @@
+import { yesterday } from "#shared/days/calendar";
 import { countDays, describeDays } from "#shared/days/ranges";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
@@ -7,7 +8,9 @@ import { isEmbedded, withWarehouse } from "../project/warehouse.ts";
 import { type Mark, Screen } from "../terminal/screen.ts";
 import { counted, moscowTime, printable } from "../terminal/text.ts";
 import { drawCalendar, drawLegend, drawRuler } from "./calendar.ts";
-import { type ConnectionStatus, missingDays, type Overview, readOverview, type TableStatus } from "./overview.ts";
+import { DAY_STATES } from "./day-states.ts";
+import { type ConnectionStatus, countDaysIn, type Overview, readOverview, type TableStatus } from "./overview.ts";
+import { remarksOn } from "./remarks.ts";
 
 interface StatusOptions extends ProjectOptions {
   months: number;
@@ -25,15 +28,17 @@ const STATES: Record<ConnectionStatus["state"], { mark: Mark; text: string }> = 
 };
 
 function drawTableStatus(screen: Screen, table: TableStatus, months: number, withLoad: boolean): void {
-  const { name, exists, rows, days, reloading, stranded, lastLoadAt } = table;
+  const { name, exists, rows, days, reloading, stranded, lastLoadAt, checkedAt, isAbandoned } = table;
   const details = [
     exists ? counted(rows, "row") : "no table yet",
     exists && !days && "a snapshot",
     withLoad && lastLoadAt !== undefined && `loaded ${moscowTime(lastLoadAt)}`,
+    checkedAt !== undefined && (checkedAt === null ? "not checked yet" : `checked ${moscowTime(checkedAt)}`),
+    isAbandoned && "not in romi.yaml, so nothing loads it",
   ];
   screen.print(`  ${printable(name)}  ${screen.paint("dim", details.filter(Boolean).join(", "))}`);
   for (const line of days ? drawCalendar(screen, days, months) : []) screen.print(line);
-  if (days?.missing.length) screen.print(screen.paragraph(`Missing: ${describeDays(days.missing)}`, "red", "    "));
+  for (const { text, style } of days ? remarksOn(days) : []) screen.print(screen.paragraph(text, style, "    "));
   if (stranded.length > 0) {
     screen.print(
       screen.paragraph(`Before the first day, so only "romi reload" mends: ${describeDays(stranded)}`, "red", "    "),
@@ -42,15 +47,19 @@ function drawTableStatus(screen: Screen, table: TableStatus, months: number, wit
   if (reloading.length > 0) screen.print(screen.paragraph(`To reload: ${describeDays(reloading)}`, "yellow", "    "));
 }
 
-function drawOverview(screen: Screen, { connections, others }: Overview, months: number): void {
+function drawOverview(screen: Screen, { connections, others }: Overview, months: number, now: number): void {
   for (const { connection, state, run, tables } of connections) {
     const { mark, text } = STATES[state];
     const when = run && mark !== "item" ? ` ${moscowTime(run.at)}` : "";
     const heading = [connection.title, connection.client].filter(Boolean).join(", ");
-    screen.tell(mark === "good" && missingDays(tables) > 0 ? "warning" : mark, `${heading}: ${text}${when}`);
-    if (run?.lastError) {
+    screen.tell(mark === "good" && countDaysIn(tables, "missing") > 0 ? "warning" : mark, `${heading}: ${text}${when}`);
+    if (run?.lastError && state !== "ok") {
       const { at, message } = run.lastError;
       screen.print(screen.paragraph(`Last error, ${moscowTime(at)}: ${message}`, mark === "bad" ? "red" : "dim", "  "));
+    }
+    const { start_date } = connection.config;
+    if (start_date && start_date > yesterday(now)) {
+      screen.print(screen.paragraph(`Its "start_date" is ${start_date}, so nothing is loaded yet.`, "yellow", "  "));
     }
     screen.print(drawRuler(screen));
     for (const table of tables) drawTableStatus(screen, table, months, (table.lastLoadAt ?? 0) > (run?.at ?? 0));
@@ -68,13 +77,18 @@ function drawOverview(screen: Screen, { connections, others }: Overview, months:
 const isoTime = (time: number | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
 
 function jsonOf({ connections, others }: Overview): object {
-  const tableJson = ({ name, exists, rows, lastLoadAt, days, reloading }: TableStatus): object => ({
+  const tableJson = ({ name, exists, rows, lastLoadAt, checkedAt, days, reloading }: TableStatus): object => ({
     name,
     exists,
     rows,
     last_load: isoTime(lastLoadAt),
     missing_days: countDays(days?.missing ?? []),
-    days: days ?? null,
+    differing_days: countDays(days?.differing ?? []),
+    last_check: isoTime(checkedAt ?? undefined),
+    days: days ? Object.fromEntries(DAY_STATES.map((state) => [state, days[state]])) : null,
+    waiting_for: days?.waitingFor ?? null,
+    only_by_reload: days?.held ?? null,
+    own_gaps: days?.ownGaps ?? null,
     to_reload: reloading,
   });
   return {
@@ -99,14 +113,22 @@ export async function status(host: Host, ids: string[], options: StatusOptions):
   const overview = await withWarehouse(project, (warehouse) => readOverview(warehouse, connections, scope));
 
   const tables = [...overview.connections.flatMap((one) => one.tables), ...overview.others];
-  const missing = missingDays(tables);
-  if (options.json) screen.print(printable(JSON.stringify({ missing_days: missing, ...jsonOf(overview) })));
+  const missing = countDaysIn(tables, "missing");
+  const differing = countDaysIn(tables, "differing");
+  if (options.json)
+    screen.print(printable(JSON.stringify({ missing_days: missing, differing_days: differing, ...jsonOf(overview) })));
   else if (tables.length === 0)
     screen.say('Nothing has been loaded into this warehouse. "romi init" adds connections.');
   else {
-    drawOverview(screen, overview, options.months);
-    if (missing === 0) screen.tell("good", "No day is missing.");
-    else screen.tell("bad", `Missing: ${counted(missing, "day")}. The next sync tries them again.`);
+    drawOverview(screen, overview, options.months, scope.now);
+    if (differing > 0)
+      screen.tell("warning", `Differing from Yandex: ${counted(differing, "day")}. "romi verify" shows the figures.`);
+    if (missing === 0) screen.tell(differing > 0 ? "item" : "good", "No day is missing.");
+    else
+      screen.tell(
+        "bad",
+        `Missing: ${counted(missing, "day")}. Syncs try them again, unless a line above names a reload.`,
+      );
   }
   return missing > 0 ? EXIT.failed : EXIT.ok;
 }

@@ -1,7 +1,8 @@
-import type { Warehouse } from "#destination/index";
-import { describeTable, readTableDays } from "#destination/index";
+import { readTableDays, type Warehouse } from "#destination/index";
+import { yesterday } from "#shared/days/calendar";
 import { cursorSchema } from "#shared/days/cursor";
-import { setOf } from "#shared/days/ranges";
+import { lagOf } from "#shared/days/due";
+import { hasHistory } from "#shared/tables/table";
 import type { Connection } from "../project/connections.ts";
 import type { RunRecord } from "../store/records.ts";
 import type { TableFacts } from "./day-states.ts";
@@ -12,6 +13,10 @@ export interface TableSurvey {
   rows: number;
   /** By whoever ran the destination. */
   lastLoadAt: number | undefined;
+  /** When it was last compared with Yandex's totals. `null` if it should have been and never was. */
+  checkedAt: number | null | undefined;
+  /** romi loaded it last, and romi.yaml no longer has it. */
+  isAbandoned: boolean;
   /** A snapshot has no days. */
   facts: TableFacts | undefined;
 }
@@ -23,33 +28,52 @@ interface Background {
   run?: RunRecord | undefined;
 }
 
-export async function surveyTable(warehouse: Warehouse, name: string, background: Background): Promise<TableSurvey> {
-  const { connection, state, run } = background;
+/** Gathers all that `dayStates` needs to know about a table. */
+export async function surveyTable(
+  warehouse: Warehouse,
+  name: string,
+  { connection, state, run }: Background,
+  now: number,
+): Promise<TableSurvey> {
   const table = connection?.tables.find((each) => each.name === name);
-  const dayColumn = table?.layout.day_column;
-  const { exists, rows, days, expected, lastLoad } = await readTableDays(warehouse, name, dayColumn);
-  const survey = { name, exists, rows, lastLoadAt: lastLoad?.at };
-  if (!dayColumn && days.length === 0) return { ...survey, facts: undefined };
+  const stored = await readTableDays(warehouse, name, table?.layout.day_column, now);
+  const { lastLoad, lastRun } = stored;
 
-  // A journal that is ahead of the saved state means that Airbyte has taken the table over.
+  // A journal that is ahead of romi's saved state means that Airbyte or a pipe has taken the table over.
   const saved = cursorSchema.safeParse(state).data;
-  const cursor = (saved?.expected?.[1] ?? "") >= (expected?.[1] ?? "") ? saved : undefined;
-  const ours = run !== undefined && run.at >= (lastLoad?.at ?? 0);
+  const noted = lastRun && lastRun.at >= (lastLoad?.at ?? 0) ? lastRun.cursor?.expected : undefined;
+  const isOurs = saved !== undefined && (saved.expected?.[1] ?? "") >= ((noted ?? lastLoad?.expected)?.[1] ?? "");
+  const cursor = isOurs ? saved : lastRun?.cursor;
+  const expected = isOurs ? saved.expected : (noted ?? lastLoad?.expected);
+  const isAbandoned = isOurs && !table;
+  const isChecked = (connection?.config.check_days ?? cursor?.check_days) !== 0;
+  const checkedAt = isChecked ? (stored.checkedAt ?? (table?.totals && stored.table ? null : undefined)) : undefined;
+  const survey = {
+    name,
+    exists: stored.table !== undefined,
+    rows: stored.rows,
+    lastLoadAt: lastLoad?.at,
+    checkedAt,
+    isAbandoned,
+  };
+  if (!stored.dayColumn) return { ...survey, facts: undefined };
+
+  const usualLag = table?.lagDays ?? 0;
+  // An older cursor has no lag, so it is taken from the last load.
+  const seenLag = expected && lastLoad ? lagOf(usualLag, expected[1], yesterday(lastLoad.at)) : 0;
+  // A run that ended well and expects no days found none at Yandex: the site has no traffic yet, or no important pages.
+  const hasNone = usualLag > 0 && cursor !== undefined && !expected && run?.outcome === "succeeded";
   const facts: TableFacts = {
-    present: setOf(days.filter((day) => day.rows > 0).map(({ day }) => day)),
-    torn: setOf(days.filter((day) => day.torn).map(({ day }) => day)),
-    journal: days.flatMap(({ day, entry }) => (entry ? { day, ...entry } : [])),
+    stored,
     cursor,
-    expected: cursor?.expected ?? expected,
+    expected,
+    wantsDays: table ? hasHistory(table) && !hasNone : expected !== undefined && !isAbandoned,
     startDate: connection?.config.start_date,
     windowDays: connection?.source.windowDays ?? 1,
-    lagDays: table?.lagDays ?? 0,
-    isDiary: table ? table.kind === "daily_snapshot" : !expected,
-    expires: (await describeTable(warehouse, name))?.expires ?? false,
-    paused: connection?.config.paused ?? false,
-    lastRun: ours
-      ? { at: run.at, endedWell: run.outcome === "succeeded" }
-      : lastLoad && { ...lastLoad, endedWell: true },
+    lagDays: Math.max(usualLag, cursor?.lag_days ?? seenLag),
+    isChecked,
+    paused: connection?.config.paused ?? cursor?.paused ?? false,
+    lastRunAt: Math.max(run?.at ?? 0, lastRun?.at ?? 0),
   };
   return { ...survey, facts };
 }
@@ -59,8 +83,11 @@ export function surveyConnection(
   connection: Connection,
   states: ReadonlyMap<string, unknown>,
   run: RunRecord | undefined,
+  now: number,
 ): Promise<TableSurvey[]> {
   return Promise.all(
-    connection.tables.map(({ name }) => surveyTable(warehouse, name, { connection, state: states.get(name), run })),
+    connection.tables.map(({ name }) =>
+      surveyTable(warehouse, name, { connection, state: states.get(name), run }, now),
+    ),
   );
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Warehouse } from "#destination/index";
-import { readTableDays } from "#destination/index";
-import { addDays, type Day, yesterday } from "#shared/days/calendar";
-import { type DayRange, describeDays, intersect, setOf, span, subtract, upTo } from "#shared/days/ranges";
-import type { Reload } from "#shared/days/reload";
+import { daysWhere, readTableDays } from "#destination/index";
+import { addDays, type Day, earlier, yesterday } from "#shared/days/calendar";
+import { cursorSchema } from "#shared/days/cursor";
+import { type DayRange, describeDays, intersect, span, subtract, upTo } from "#shared/days/ranges";
+import { cancelledDays, type Reload } from "#shared/days/reload";
 import { ConfigError } from "#shared/errors";
 import { CancelledError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
@@ -11,6 +12,7 @@ import { typedPeriod } from "../period.ts";
 import { type Connection, chooseConnections, overlay } from "../project/connections.ts";
 import { openProject } from "../project/project.ts";
 import { withWarehouse } from "../project/warehouse.ts";
+import { StateStore } from "../store/state-store.ts";
 import { askYes, canAsk } from "../terminal/questions.ts";
 import { Screen } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
@@ -38,18 +40,19 @@ function withReload(connection: Connection, reload: Reload): Connection {
 /** What emptying each table would lose. */
 async function losses(warehouse: Warehouse, connection: Connection, period: DayRange, now: number): Promise<string[]> {
   const { source, tables, config } = connection;
-  const refilled = span(config.start_date ?? addDays(yesterday(now), 1 - source.windowDays), yesterday(now));
+  const first = config.start_date ?? addDays(yesterday(now), 1 - source.windowDays);
+  const refilled = span(first, yesterday(now));
   const texts: string[] = [];
   for (const { name, layout, oldestDay } of tables.filter(({ reloadDeletes }) => reloadDeletes)) {
     const oldest = oldestDay?.(now);
     const forgotten = oldest ? upTo(addDays(oldest, -1)) : [];
-    const { rows, days } = await readTableDays(warehouse, name, layout.day_column);
-    const present = setOf(days.filter((day) => day.rows > 0).map(({ day }) => day));
+    const stored = await readTableDays(warehouse, name, layout.day_column, now);
+    const present = daysWhere(stored, ({ rows }) => rows > 0);
     const gone = intersect(present, forgotten);
     const outside = subtract(subtract(present, gone), [period]);
     const unwanted = subtract(outside, refilled);
     const sentences = [
-      `${name} will be emptied of ${counted(rows, "row")}.`,
+      `${name} will be emptied of ${counted(stored.rows, "row")}. It keeps its columns, and fills again from ${earlier(first, period[0])}.`,
       gone.length > 0
         ? `Yandex no longer serves ${describeDays(gone)}: these days will be lost for good.`
         : oldest && `Yandex serves nothing before ${oldest}.`,
@@ -59,6 +62,18 @@ async function losses(warehouse: Warehouse, connection: Connection, period: DayR
     texts.push(sentences.filter(Boolean).join(" "));
   }
   return texts;
+}
+
+/** What this reload would cancel of earlier ones. */
+async function cancellations(warehouse: Warehouse, connections: Connection[], block: Reload): Promise<string[]> {
+  const states = await new StateStore(warehouse).read("state");
+  return connections
+    .flatMap(({ tables }) => tables)
+    .flatMap(({ name }) => {
+      const cursor = cursorSchema.safeParse(states.get(name)).data;
+      const days = cursor ? cancelledDays(cursor, block) : [];
+      return days.length > 0 ? `${name}: this cancels what is left of the last reload: ${describeDays(days)}.` : [];
+    });
 }
 
 export async function reload(host: Host, ids: string[], options: ReloadOptions): Promise<ExitCode> {
@@ -74,12 +89,17 @@ export async function reload(host: Host, ids: string[], options: ReloadOptions):
   const connections = chooseConnections(project, ids).map((connection) => withReload(connection, block));
 
   return withWarehouse(project, async (warehouse) => {
-    if (options.delete === "table") {
-      for (const connection of connections) {
-        for (const text of await losses(warehouse, connection, [from, to], now)) screen.tell("warning", text);
-      }
-      if (!options.yes && !canAsk(host)) throw new ConfigError("Nothing was deleted. To empty the table, add --yes.");
-      if (!options.yes && !(await askYes(host, "Empty it?"))) throw new CancelledError("Nothing was deleted.");
+    const empties = options.delete === "table";
+    const warnings = await cancellations(warehouse, connections, block);
+    for (const connection of empties ? connections : [])
+      warnings.push(...(await losses(warehouse, connection, [from, to], now)));
+    for (const text of warnings) screen.tell("warning", text);
+    if (warnings.length > 0 && !options.yes) {
+      const [nothing, deed] = empties
+        ? ["Nothing was deleted.", "empty the table"]
+        : ["Nothing was changed.", "cancel them"];
+      if (!canAsk(host)) throw new ConfigError(`${nothing} To ${deed}, add --yes.`);
+      if (!(await askYes(host, empties ? "Empty it?" : "Cancel them?"))) throw new CancelledError(nothing);
     }
     const exitCode = await runConnections(host, project, warehouse, connections, options);
     if (exitCode !== EXIT.ok) {

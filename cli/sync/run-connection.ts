@@ -1,4 +1,5 @@
 import { countDays, describeDays, union } from "#shared/days/ranges";
+import { describeCorrection, sumOfCorrections } from "#shared/tables/corrections";
 import { verdictOf } from "../listener.ts";
 import type { Connection } from "../project/connections.ts";
 import { dayStates } from "../status/day-states.ts";
@@ -14,7 +15,7 @@ interface Finished {
   transferred: Transferred;
 }
 
-const NOTHING: Transferred = { days: [], rows: 0, errors: [], refused: false };
+const NOTHING: Transferred = { days: [], rows: 0, corrections: new Map(), errors: [], refused: false };
 
 async function load(
   connection: Connection,
@@ -45,7 +46,7 @@ export async function runConnection(
   if (connection.config.paused) return { transferred, run: { ...kept, outcome: "paused" } };
   if (session.signal.aborted) return { transferred, run: { ...kept, outcome: "interrupted" } };
   const { errors, refused } = transferred;
-  if (errors.length === 0) return { transferred, run: { ...kept, outcome: "succeeded", blocked: false } };
+  if (errors.length === 0) return { transferred, run: { at, outcome: "succeeded", blocked: false } };
   return {
     transferred,
     run: { at, outcome: "failed", blocked: refused, lastError: { at, message: errors.join(" ") } },
@@ -54,7 +55,7 @@ export async function runConnection(
 
 /** The line with which a connection ends. */
 export function summaryOf({ run, transferred }: Finished, tables: TableSurvey[]): [Mark, string] {
-  const { days, rows } = transferred;
+  const { days, rows, corrections } = transferred;
   const loaded = days.length > 0 ? `loaded ${counted(countDays(days), "day")}, ${counted(rows, "row")}.` : undefined;
   if (run.outcome === "paused") return ["item", 'paused. Set "paused" to false, and it catches up.'];
   if (run.outcome === "interrupted") return ["warning", "interrupted. The next sync goes on from here."];
@@ -62,13 +63,19 @@ export function summaryOf({ run, transferred }: Finished, tables: TableSurvey[])
     const blocked = run.blocked && "It orders nothing until its check passes.";
     return ["bad", [loaded, run.lastError?.message, blocked].filter(Boolean).join(" ")];
   }
-  const left = union(
-    ...tables.flatMap(({ facts }) => {
-      if (!facts) return [];
-      const { waiting, missing } = dayStates(facts, run.at);
-      return [waiting, missing, facts.cursor?.reload?.left ?? []];
-    }),
+  const states = tables.flatMap(({ facts }) =>
+    facts ? { ...dayStates(facts, run.at), reload: facts.cursor?.reload } : [],
   );
-  const rest = left.length > 0 ? ` Left to the next sync: ${describeDays(left)}.` : "";
-  return ["good", (loaded ?? "nothing new.") + rest];
+  const left = union(...states.flatMap(({ waiting, missing, reload }) => [waiting, missing, reload?.left ?? []]));
+  const differing = union(...states.map((each) => each.differing));
+  const sentences = [
+    loaded ?? "nothing new.",
+    ...Array.from(
+      corrections,
+      ([table, all]) => `Corrected in ${table}, ${describeCorrection(sumOfCorrections(all))}.`,
+    ),
+    left.length > 0 && `Left to the next sync: ${describeDays(left)}.`,
+    differing.length > 0 && `Differing from Yandex: ${describeDays(differing)}.`,
+  ];
+  return ["good", sentences.filter(Boolean).join(" ")];
 }

@@ -55,7 +55,7 @@ export async function runConnections(
       failed ||= run.outcome === "failed";
       try {
         await store.save("run", [key, run]);
-        const tables = signal.aborted ? [] : await surveyConnection(warehouse, connection, states, run);
+        const tables = signal.aborted ? [] : await surveyConnection(warehouse, connection, states, run, run.at);
         ended.push({ connection, run, tables });
         progress.finish(connection, ...summaryOf(finished, tables));
       } catch (error) {

@@ -1,10 +1,14 @@
 import type { WarehouseConfig } from "#destination/index";
 import { clickhouseRomi } from "#destination/index";
+import { today } from "#shared/days/calendar";
 import type { Clock } from "#shared/days/clock";
+import { cursorSchema } from "#shared/days/cursor";
+import { daysToMend, MENDED_PER_RUN } from "#shared/days/mend";
 import { type DaySet, setOf, union } from "#shared/days/ranges";
 import { messageOf } from "#shared/errors";
 import type { Message, State } from "#shared/protocol/messages";
 import { Output } from "#shared/protocol/output";
+import type { Correction } from "#shared/tables/corrections";
 import type { StreamState } from "#shared/tables/markers";
 import { listen } from "../listener.ts";
 import type { Connection } from "../project/connections.ts";
@@ -28,6 +32,8 @@ export interface Session {
 export interface Transferred {
   days: DaySet;
   rows: number;
+  /** By table: what the days that the check asked for have changed. */
+  corrections: Map<string, Correction[]>;
   errors: string[];
   /** One of the errors is the source's, and only the user can mend it. */
   refused: boolean;
@@ -38,10 +44,38 @@ function stateLine(name: string, stream_state: unknown): string {
   return `${JSON.stringify({ type: "STATE", state })}\n`;
 }
 
-/** Pipes a connection's source into the destination, and saves the states that come back. */
+/**
+ * Loads a connection. If its check then wants days again, a second pass reads those, so that one sync mends them.
+ */
 export async function transfer(connection: Connection, session: Session, idle: Idle): Promise<Transferred> {
+  const result: Transferred = { days: [], rows: 0, corrections: new Map(), errors: [], refused: false };
+  const mended = await runPass(connection, session, idle, result);
+  const limits = connection.tables.flatMap(({ name }): [string, number][] => {
+    const cursor = cursorSchema.safeParse(session.states.get(name)).data;
+    const limit = Math.max(0, MENDED_PER_RUN - (mended.get(name) ?? 0));
+    // Yandex has not prepared what the first pass ordered, so another order would wait too.
+    const due = cursor && !cursor.ordered && daysToMend(cursor, today(session.clock.now()), limit);
+    return due && due.missing.length + due.differing.length > 0 ? [[name, limit]] : [];
+  });
+  if (limits.length > 0 && result.errors.length === 0 && !session.signal.aborted) {
+    await runPass(connection, session, idle, result, new Map(limits));
+  }
+  return result;
+}
+
+/**
+ * Pipes a connection's source into the destination, saves the states that come back, and adds to `result`.
+ * Answers with how many days of each table were read because the check had asked for them.
+ */
+async function runPass(
+  connection: Connection,
+  session: Session,
+  idle: Idle,
+  result: Transferred,
+  mendLimits?: ReadonlyMap<string, number>,
+): Promise<Map<string, number>> {
   const { clock, signal, sharedValues, target, store, states, progress } = session;
-  const result: Transferred = { days: [], rows: 0, errors: [], refused: false };
+  const mended = new Map<string, number>();
   let lostTables = 0;
 
   function hear(message: Message, fromSource: boolean): void {
@@ -73,6 +107,9 @@ export async function transfer(connection: Connection, session: Session, idle: I
     if (marker?.kind !== "commit") return;
     result.days = union(result.days, setOf(marker.days.map(({ day }) => day)));
     result.rows += marker.days.reduce((sum, { rows }) => sum + rows, 0);
+    mended.set(name, (mended.get(name) ?? 0) + marker.days.filter(({ mode }) => mode === "mend").length);
+    const { correction } = marker as { correction?: Correction };
+    if (correction) result.corrections.set(name, [...(result.corrections.get(name) ?? []), correction]);
   }
 
   const pipe = new Pipe((message) => hear(message, true));
@@ -83,7 +120,10 @@ export async function transfer(connection: Connection, session: Session, idle: I
     // The destination takes the days that a table lacks out of its echo, so a dropped table refills in this very run.
     const saved = connection.tables.filter(({ name }) => states.has(name));
     if (saved.length > 0) await output.write(saved.map(({ name }) => stateLine(name, states.get(name))).join(""));
-    await connection.source.read({ config: connection.settings, state: states }, { output, clock, sharedValues });
+    await connection.source.read(
+      { config: connection.settings, state: states, mendLimits },
+      { output, clock, sharedValues },
+    );
   }
 
   signal.addEventListener("abort", end);
@@ -94,5 +134,5 @@ export async function transfer(connection: Connection, session: Session, idle: I
   await echoes.write("").catch(() => {});
   signal.removeEventListener("abort", end);
   end();
-  return result;
+  return mended;
 }

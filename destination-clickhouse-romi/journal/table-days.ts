@@ -1,86 +1,136 @@
+// What a table and its journal say about each day. `read-table-days.ts` reads it, and a load keeps it up to date.
 import type { Day } from "#shared/days/calendar";
-import type { DayRange } from "#shared/days/ranges";
-import { storedColumns, tableExists } from "../tables/stored-table.ts";
-import { identifier, qualified } from "../warehouse/sql.ts";
-import type { Warehouse } from "../warehouse/warehouse.ts";
-import { entriesOf, JOURNAL, type Outcome, UNFINISHED } from "./journal.ts";
-import { currentEntries, ENTRY_ORDER } from "./read-history.ts";
+import { type Cursor, pathId } from "#shared/days/cursor";
+import { type DayRange, type DaySet, setOf, subtract, union } from "#shared/days/ranges";
+import type { Figures } from "#shared/tables/totals";
+import type { StoredTable } from "../tables/stored-table.ts";
+import { type Finding, type NotedEntry, UNFINISHED } from "./entries.ts";
 
-interface TableDay {
+export interface StoredDay {
   day: Day;
   /** In the table now. */
   rows: number;
-  /** The day's latest journal entry. A day that someone else loaded has none. */
-  entry?: { empty: boolean; settled: boolean };
-  /** Its last swap did not end well, and it has neither the rows from before that nor those from after it. */
-  torn?: boolean;
+  /** The latest read of the day, which may have kept the stored rows. */
+  last?: NotedEntry | undefined;
+  /** The latest entry that wrote the day. One that someone else loaded has none. */
+  written?: NotedEntry | undefined;
+  /** The totals that a day was found to hold, if it was stored without any. */
+  adopted?: Figures | undefined;
+  finding?: Finding | undefined;
 }
 
-interface TableDays {
-  exists: boolean;
+/** The days of one page, in a table of pages. */
+export interface PageDays {
+  /** With rows, or stored empty. */
+  present: DaySet;
+  /** By the day's latest entry. A page's day is unsettled only after a swap that did not end well. */
+  settled: DaySet;
+  unsettled: DaySet;
+  miscounted: DaySet;
+}
+
+export interface TableDays {
+  /** `undefined` if it does not exist. */
+  table: StoredTable | undefined;
+  dayColumn: string | undefined;
   rows: number;
-  /** Oldest first. A snapshot has none. */
-  days: TableDay[];
-  /** The days that the table should hold, as of its last load. */
-  expected?: DayRange | undefined;
-  lastLoad?: { runId: number; at: number } | undefined;
+  /** A snapshot has none. In a table of pages they have only `rows`. */
+  days: Map<Day, StoredDay>;
+  /** By `pathId`. */
+  pages: Map<string, PageDays>;
+  /** The table's TTL deletes these, so their rows may be gone on purpose. */
+  expired: DaySet;
+  /** The earliest since the table was last emptied. */
+  windowStart: Day | undefined;
+  /** The ids of the reloads that have emptied the table. */
+  emptiedBy: string[];
+  /** `expected` are the days that the table should hold as of then, and `columns` those that it filled. */
+  lastLoad: { at: number; expected: DayRange | undefined; columns: string[] } | undefined;
+  /** The last run that reached its end, in any runner. Its cursor has no `paths` and no `memo`. */
+  lastRun: { at: number; cursor: Cursor | undefined } | undefined;
+  /** When the table was last compared with Yandex's totals. */
+  checkedAt: number | undefined;
 }
 
-/** The tables that the journal knows, whoever ran the destination. */
-export async function loadedTables(warehouse: Warehouse): Promise<string[]> {
-  if (!(await tableExists(warehouse, JOURNAL))) return [];
-  const sql = `SELECT DISTINCT \`table\` AS name FROM ${qualified(warehouse, JOURNAL)} ORDER BY name`;
-  return (await warehouse.query<{ name: string }>(sql)).map(({ name }) => name);
+export const NO_PAGE_DAYS: PageDays = { present: [], settled: [], unsettled: [], miscounted: [] };
+
+export function pageDaysOf({ pages }: TableDays, path: string): PageDays {
+  return pages.get(pathId(path)) ?? NO_PAGE_DAYS;
 }
 
-interface LastEntry {
-  day_column: string;
-  expected_from: Day | null;
-  expected_to: Day | null;
-  run_id: number;
-  seconds: number;
+export function daysWhere({ days }: TableDays, test: (day: StoredDay) => boolean): DaySet {
+  return setOf(Array.from(days.values()).flatMap((stored) => (test(stored) ? stored.day : [])));
 }
 
-async function lastEntry(warehouse: Warehouse, table: string): Promise<LastEntry | undefined> {
-  if (!(await tableExists(warehouse, JOURNAL))) return undefined;
-  const [last] = await warehouse.query<LastEntry>(`
-    SELECT day_column, expected_from, expected_to, run_id, toUnixTimestamp(loaded_at) AS seconds
-    FROM ${entriesOf(warehouse, table)} ORDER BY entry DESC LIMIT 1`);
-  return last;
+export function isUnfinished(entry: NotedEntry | undefined): boolean {
+  return entry !== undefined && UNFINISHED.includes(entry.outcome);
 }
 
-/** A table's days beside its journal. `dayColumn` is needed only for a table that we have never loaded. */
-export async function readTableDays(warehouse: Warehouse, table: string, dayColumn?: string): Promise<TableDays> {
-  const last = await lastEntry(warehouse, table);
-  const columns = await storedColumns(warehouse, table);
-  const column = columns.find(({ name }) => name === (dayColumn ?? last?.day_column));
-  const counts =
-    columns.length === 0
-      ? []
-      : await warehouse.query<{ _day: Day | null; _rows: string }>(`
-          SELECT ${column ? `toDate(${identifier(column.name)})` : "NULL"} AS _day, count() AS _rows
-          FROM ${qualified(warehouse, table)} GROUP BY _day`);
-  const entries = last
-    ? await warehouse.query<{ day: Day; latest: [Outcome, boolean, string, string, number] }>(`
-        SELECT day, argMax((outcome, settled, rows_before, rows_after, empty(paths)), ${ENTRY_ORDER}) AS latest
-        FROM ${currentEntries(warehouse, table)} AND day IS NOT NULL GROUP BY day`)
-    : [];
+/** Whether the day has rows that we did not load. */
+export function isImported({ rows, written }: StoredDay): boolean {
+  return rows > 0 && (!written || (written.rows_after === 0 && !isUnfinished(written)));
+}
 
-  const days = new Map<Day, TableDay>();
-  for (const { _day: day, _rows } of counts) if (day) days.set(day, { day, rows: Number(_rows) });
-  for (const { day, latest } of entries) {
-    const [outcome, settled, before, after, ofWholeDay] = latest;
-    const rows = days.get(day)?.rows ?? 0;
-    const unfinished = UNFINISHED.includes(outcome);
-    const isOdd = Boolean(ofWholeDay) && rows !== Number(before) && rows !== Number(after);
-    const entry = { empty: Number(after) === 0 && !unfinished, settled };
-    days.set(day, { day, rows, entry, torn: unfinished && isOdd });
+/** Whether the day has rows, but not as many as we stored. A swap that did not end may have left the old ones. */
+export function isMiscounted(day: StoredDay): boolean {
+  const { rows, written } = day;
+  if (rows === 0 || !written || isImported(day)) return false;
+  return rows !== written.rows_after && !(isUnfinished(written) && rows === written.rows_before);
+}
+
+/** Whether we stored the day empty. */
+export function isStoredEmpty({ rows, last }: StoredDay): boolean {
+  return rows === 0 && last?.rows_after === 0 && !isUnfinished(last);
+}
+
+/** The days that are missing though the table has rows of them, or though they were stored empty. */
+export function damagedDays(tableDays: TableDays, isChecked: boolean): DaySet {
+  const damaged = daysWhere(tableDays, (day) =>
+    isChecked
+      ? isMiscounted(day) || (day.rows === 0 && day.finding?.kind === "empty")
+      : isMiscounted(day) && isUnfinished(day.written),
+  );
+  return subtract(damaged, tableDays.expired);
+}
+
+/** The days of which the table holds all of a page. */
+export function wholePageDays({ expired }: TableDays, page: PageDays, isChecked: boolean): DaySet {
+  return subtract(union(subtract(page.present, isChecked ? page.miscounted : []), expired), page.unsettled);
+}
+
+/** The day once this entry has been published. */
+export function afterEntry(day: StoredDay, entry: NotedEntry): StoredDay {
+  const read = { ...day, rows: entry.rows_after, last: entry, finding: entry.finding };
+  return entry.outcome === "kept" ? read : { ...read, written: entry, adopted: undefined };
+}
+
+export function storedDay({ days }: TableDays, day: Day): StoredDay {
+  return days.get(day) ?? { day, rows: 0 };
+}
+
+/** Brings the reading up to date with the entries of a commit that has been published. */
+export function applyEntries(tableDays: TableDays, entries: readonly NotedEntry[]): void {
+  const days = setOf(entries.flatMap(({ day }) => day ?? []));
+  for (const path of entries[0]?.paths ?? []) {
+    const { present, settled, unsettled, miscounted } = pageDaysOf(tableDays, path);
+    tableDays.pages.set(pathId(path), {
+      present: union(present, days),
+      settled: union(settled, days),
+      unsettled: subtract(unsettled, days),
+      miscounted: subtract(miscounted, days),
+    });
   }
-  return {
-    exists: columns.length > 0,
-    rows: counts.reduce((sum, { _rows }) => sum + Number(_rows), 0),
-    days: Array.from(days.values()).sort((a, b) => (a.day < b.day ? -1 : 1)),
-    expected: last?.expected_from && last.expected_to ? [last.expected_from, last.expected_to] : undefined,
-    lastLoad: last && { runId: last.run_id, at: last.seconds * 1000 },
-  };
+  for (const entry of entries) {
+    if (entry.day && !entry.paths) tableDays.days.set(entry.day, afterEntry(storedDay(tableDays, entry.day), entry));
+  }
+}
+
+export function afterEmptying(tableDays: TableDays, reloadId: string): TableDays {
+  const emptiedBy = [...tableDays.emptiedBy, reloadId];
+  return { ...tableDays, days: new Map(), pages: new Map(), windowStart: undefined, emptiedBy };
+}
+
+/** The days on which a swap of some pages did not end well. */
+export function tornPageDays({ pages }: TableDays): DaySet {
+  return union(...Array.from(pages.values(), ({ unsettled }) => unsettled));
 }

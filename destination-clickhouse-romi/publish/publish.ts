@@ -1,16 +1,16 @@
+import type { DaySet } from "#shared/days/ranges";
 import { TransientError } from "#shared/errors";
 import type { Commit } from "#shared/tables/markers";
-import { type History, unfinishedPathDays } from "../journal/history.ts";
-import type { Entry, Outcome } from "../journal/journal.ts";
+import type { Entry, NotedEntry, Outcome } from "../journal/entries.ts";
 import { partitionedByDay } from "../tables/stored-table.ts";
-import { type Counts, type DayPlan, miscounted, planCommit, rowsIn } from "./plan.ts";
+import { type Counts, type DayPlan, miscounted, rowsIn } from "./plan.ts";
 import { countRows, type Keys, partitionsOf, total, within } from "./slices.ts";
 import { checkSpace } from "./space.ts";
 import { type Change, deleteAndMove, deleteSlices, type Pair, replaceDays, type Swap, swapPartitions } from "./swap.ts";
 
 export interface Target extends Pair {
   /** Writes entries to the journal. */
-  note(entries: readonly Entry[]): Promise<void>;
+  note(entries: readonly Entry[]): Promise<NotedEntry[]>;
 }
 
 const NAMED = 5;
@@ -36,7 +36,7 @@ export async function countStagedDays({ warehouse, staging }: Pair, keys: Keys, 
   return staged;
 }
 
-/** The changes that the table does not bear out, with the rows that it has instead. */
+/** The changes whose rows the table does not have in the planned number, with the number that it has. */
 async function unfulfilled({ warehouse, table, keys, changes }: Swap): Promise<(Change & { rows: number })[]> {
   const counts = await countRows(warehouse, table.name, keys, within(keys, changes));
   return changes
@@ -66,22 +66,23 @@ async function swapAndCount(swap: Swap): Promise<void> {
 }
 
 function unfinished(plans: readonly DayPlan[], outcome: Outcome): Entry[] {
-  return plans.flatMap(({ entry, change }) =>
-    change ? [{ ...entry, outcome, settled: false, paths: change.paths, empty_paths: [] }] : [],
+  return plans.flatMap(({ entry: { day, mode, rows_before, rows_after }, change }) =>
+    change ? [{ day, mode, outcome, rows_before, rows_after, settled: false, paths: change.paths }] : [],
   );
 }
 
-/** Publishes the days of a commit whose staged rows have been counted. */
+/** The rows that the table has on a commit's days. */
+export function countStoredDays({ warehouse, table }: Pair, keys: Keys, commit: Commit): Promise<Counts> {
+  const days = commit.days.map(({ day }) => ({ day, paths: undefined }));
+  return countRows(warehouse, table.name, keys, within(keys, days));
+}
+
+/** Carries out the plans of a commit, and answers with their journal entries. `torn` is as in `Swap`. */
 export async function publishDays(
   target: Target,
-  keys: Keys,
-  commit: Commit,
-  staged: Counts,
-  history: History,
-): Promise<DayPlan[]> {
-  const days = commit.days.map(({ day }) => ({ day, paths: undefined }));
-  const stored = await countRows(target.warehouse, target.table.name, keys, within(keys, days));
-  const plans = planCommit(commit, staged, stored, history);
+  plans: readonly DayPlan[],
+  { keys, staged, stored, torn }: { keys: Keys; staged: Counts; stored: Counts; torn: DaySet },
+): Promise<NotedEntry[]> {
   const changes = plans.flatMap(({ change }) => change ?? []);
   const entries = plans.map(({ entry }) => entry);
 
@@ -90,17 +91,18 @@ export async function publishDays(
   }
   // Wherever the run or the server dies, the journal must not let a day pass for final, or for imported, that is not.
   const final = plans.filter(({ entry }) => entry.settled);
-  await target.note([...entries.filter(({ settled }) => !settled), ...unfinished(final, "begun")]);
+  const noted = await target.note([...entries.filter(({ settled }) => !settled), ...unfinished(final, "begun")]);
   try {
-    if (changes.length > 0)
-      await swapAndCount({ ...target, keys, changes, staged, stored, torn: unfinishedPathDays(history) });
+    if (changes.length > 0) await swapAndCount({ ...target, keys, changes, staged, stored, torn });
   } catch (error) {
     // The first error is the one to report, and with no echo the days stay due anyway.
     await target.note(unfinished(plans, "failed")).catch(() => {});
     throw error;
   }
-  await target.note(final.map(({ entry }) => entry));
-  return plans;
+  return [
+    ...noted.filter(({ outcome }) => outcome !== "begun"),
+    ...(await target.note(final.map(({ entry }) => entry))),
+  ];
 }
 
 export async function publishSnapshot(target: Target, rows: number): Promise<void> {

@@ -7,6 +7,8 @@ export interface StoredColumn {
   comment: string;
   /** MATERIALIZED and ALIAS columns take no values. */
   computed: boolean;
+  /** It has a DEFAULT expression. */
+  hasDefault: boolean;
 }
 
 /** A table as the database describes it. */
@@ -40,7 +42,8 @@ export async function tableExists(warehouse: Warehouse, table: string): Promise<
 
 export function storedColumns(warehouse: Warehouse, table: string): Promise<StoredColumn[]> {
   return warehouse.query(`
-    SELECT name, type, comment, toBool(default_kind IN ('MATERIALIZED', 'ALIAS')) AS computed
+    SELECT name, type, comment, toBool(default_kind IN ('MATERIALIZED', 'ALIAS')) AS computed,
+      toBool(default_kind = 'DEFAULT') AS hasDefault
     FROM system.columns WHERE ${inTable(warehouse, "table", table)} ORDER BY position`);
 }
 

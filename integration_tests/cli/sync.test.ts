@@ -122,17 +122,18 @@ describe("romi sync", () => {
     expect(yandex.metrica.logs()).toHaveLength(1);
   });
 
-  it("shows days that it left to the next run as waiting, until that run is overdue", async () => {
+  it("shows days that it left to the next run as waiting, until their order's time is over", async () => {
     const { run, json, configure, clock, yandex } = await testProject();
     configure([{ ...METRICA, max_wait_minutes: 0 }]);
     yandex.metrica.settings.prepareMs = HOUR;
     expect((await run("sync")).stdout).toContain("Left to the next sync: 2026-03-03 to 2026-03-09");
     expect((await json("status --json")).connections[0].tables[0].days.waiting).toEqual(WEEK);
     expect((await run("status")).code).toBe(0);
-    clock.advance(2 * DAY);
+    expect((await run("status")).stdout).toContain("Waiting, as Yandex is preparing them: 2026-03-03 to 2026-03-08");
+    clock.advance(3 * DAY);
     expect(await run("status")).toMatchObject({
       code: 1,
-      stdout: expect.stringContaining("Missing: 2026-03-03 to 2026-03-10"),
+      stdout: expect.stringContaining("Missing: 2026-03-03 to 2026-03-11"),
     });
   });
 
@@ -178,14 +179,13 @@ describe("romi status", () => {
     // As a server leaves them that died among the parts of a swap.
     await warehouse.query("DELETE FROM _romi_loads WHERE day = '2026-02-20' AND outcome != 'begun'");
     expect((await json("status --json")).missing_days).toBe(0);
-    // The swap of the later day ended well, so what it lacks is the user's own doing.
     await warehouse.query(
       `DELETE FROM ${VISITS} WHERE Date IN ('2026-02-20', '2026-03-09') AND cityHash64(VisitID) % 2 = 0`,
     );
 
     const { code, stdout } = await run("status");
     expect(code).toBe(1);
-    expect(stdout).toContain("Missing: 2026-02-20\n");
+    expect(stdout).toContain("Missing: 2026-02-20, 2026-03-09\n");
     expect(stdout).toContain('only "romi reload" mends: 2026-02-20\n');
   });
 

@@ -9,7 +9,7 @@ import { createServer as createTlsServer } from "node:tls";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parseWarehouseConfig } from "#destination/config";
 import { clickhouseRomi } from "#destination/destination";
-import { createJournal } from "#destination/journal/journal";
+import { CHECKS, createJournalTable, LOADS } from "#destination/journal/journal";
 import { createStagingTable } from "#destination/publish/staging";
 import { createTable } from "#destination/tables/ddl";
 import { identifier, literal } from "#destination/warehouse/sql";
@@ -46,7 +46,7 @@ describe.each(BACK_ENDS)("the warehouse (%s)", (backEnd) => {
   it("passes its check and keeps only the journal", async () => {
     const warehouse = await testWarehouse(backEnd);
     expect(await check(warehouse.config)).toMatch(/^ClickHouse [\d.]+ is ready/);
-    expect(await warehouse.tables()).toEqual(["_romi_loads"]);
+    expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads"]);
   });
 
   it("takes names as text, with the namespace as the database", async () => {
@@ -97,7 +97,7 @@ describe("check", () => {
     const warehouse = await testWarehouse("front");
     warehouse.faults.push({ match: statement(pattern), reply });
     await expect(check(warehouse.config)).rejects.toThrow(cure);
-    expect((await warehouse.tables()).filter((name) => name !== "_romi_loads")).toEqual([]);
+    expect((await warehouse.tables()).filter((name) => !["_romi_checks", "_romi_loads"].includes(name))).toEqual([]);
   });
 
   it("trusts a given authority, also through a proxy, and passes the proxy by for NO_PROXY", async () => {
@@ -139,7 +139,8 @@ describe("on a cluster", () => {
     const table = { name: "t", clauses: " ORDER BY day SETTINGS index_granularity = 8192" };
     for (const sql of [
       createTable(database, "t", BY_DAY),
-      createJournal(database),
+      createJournalTable(database, LOADS),
+      createJournalTable(database, CHECKS),
       createStagingTable(database, "s", table),
     ]) {
       const [{ formatted }] = await warehouse.query(`SELECT formatQuerySingleLine(${literal(sql)}) AS formatted`);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { parseWarehouseConfig } from "#destination/config";
-import { loadedTables, readTableDays } from "#destination/journal/table-days";
+import { loadedTables, readTableDays } from "#destination/journal/read-table-days";
 import { openWarehouse } from "#destination/warehouse/warehouse";
 import { pathId } from "#shared/days/cursor";
 import { testWarehouse } from "../support/warehouse.ts";
@@ -69,6 +69,23 @@ describe("echoes", () => {
     );
   });
 
+  it.each([
+    ["day + INTERVAL 1 DAY RECOMPRESS CODEC(ZSTD(3))", []],
+    ["day + INTERVAL 1 DAY RECOMPRESS CODEC(ZSTD(3)), greatest(day, day) + INTERVAL 50 YEAR", []],
+    [
+      "toDate('2020-06-01') + (day - toDate('2020-01-01')) * 3 DELETE WHERE label != ', TO DISK'",
+      [["2020-01-01", "2020-01-02"]],
+    ],
+  ])("lets the TTL %s excuse only the days that it deletes", async (ttl, excused) => {
+    const warehouse = await testWarehouse();
+    await warehouse.query(`CREATE TABLE t (day Date, label String) ENGINE = MergeTree ORDER BY day TTL ${ttl}`);
+    const settled = [
+      ["2020-01-01", "2020-01-02"],
+      ["2060-01-01", "2060-01-02"],
+    ];
+    expect((await load(warehouse, state({ day_column: "day", settled }))).cursor.settled).toEqual(excused);
+  });
+
   it("holds each path against the table by itself", async () => {
     const warehouse = await testWarehouse();
     const paths = ["/a", "/b", "/none"];
@@ -112,22 +129,18 @@ describe("echoes", () => {
     const opened = await openWarehouse(parseWarehouseConfig(warehouse.config));
     const [tables, days, unknown] = [
       await loadedTables(opened),
-      await readTableDays(opened, "t"),
-      await readTableDays(opened, "other", "day"),
+      await readTableDays(opened, "t", undefined, Date.parse(NOW)),
+      await readTableDays(opened, "other", "day", Date.parse(NOW)),
     ];
     await opened.close();
     expect(tables).toEqual(["t"]);
-    expect(days).toEqual({
-      exists: true,
-      rows: 3,
-      expected: [D1, D4],
-      lastLoad: { runId: 1, at: Date.parse(NOW) },
-      days: [
-        { day: D1, rows: 2, entry: { empty: false, settled: true }, torn: false },
-        { day: D2, rows: 0, entry: { empty: true, settled: true }, torn: false },
-        { day: D3, rows: 1 },
-      ],
-    });
-    expect(unknown).toEqual({ exists: false, rows: 0, days: [] });
+    expect(days).toMatchObject({ rows: 3, lastLoad: { at: Date.parse(NOW), expected: [D1, D4] } });
+    expect([D1, D2, D3].map((day) => days.days.get(day))).toMatchObject([
+      { rows: 2, last: { outcome: "replaced", settled: true } },
+      { rows: 0, last: { outcome: "empty", settled: true } },
+      { rows: 1 },
+    ]);
+    expect(days.days.get(D3).last).toBeUndefined();
+    expect(unknown).toMatchObject({ table: undefined, rows: 0, days: new Map() });
   });
 });

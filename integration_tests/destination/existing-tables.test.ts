@@ -12,7 +12,7 @@ describe("a table that is there already", () => {
     const text = (name, required = false) => ({ name, type: "String", required }) as const;
     await load(warehouse, batch(withColumns(BY_DAY, text("old"), text("cost_converted_usd")), { [D1]: ["a"] }));
     const wider = withColumns(BY_DAY, text("clicks", true), text("new"), text("cost_converted_eur"));
-    const { logs } = await load(warehouse, batch(wider, { [D2]: ["b"] }));
+    const { logs } = await load(warehouse, batch({ ...wider, trailing_prefix: "cost_converted_" }, { [D2]: ["b"] }));
     expect(await columnsOf(warehouse)).toBe(
       "day label clicks old new cost_converted_usd cost_converted_eur rc_import_id rc_created_at",
     );

@@ -38,7 +38,7 @@ describe("bad input", () => {
     expect(outcome.ok).toBe(false);
     expect(commits(outcome).map((echo) => echo.stream.stream_descriptor.name)).toEqual(["u"]);
     expect(await labels(warehouse)).toEqual(["1:old"]);
-    expect(await warehouse.tables()).toEqual(["_romi_loads", "t", "u"]);
+    expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads", "t", "u"]);
   });
 
   it("refuses records that come with no markers, and markers of another format", async () => {
@@ -74,7 +74,7 @@ describe("a failing server", () => {
       expect(outcome.ok).toBe(fault.times !== 0);
       if (!outcome.ok) continue;
       expect(skip).toBeGreaterThan(3);
-      return expect(await warehouse.tables()).toEqual(["_romi_loads", "t"]);
+      return expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads", "t"]);
     }
   });
 
@@ -92,7 +92,7 @@ describe("a failing server", () => {
     expect(await warehouse.tables()).toHaveLength(3);
     warehouse.faults.length = 0;
     await load(warehouse, state());
-    expect(await warehouse.tables()).toEqual(["_romi_loads", "t"]);
+    expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads", "t"]);
     expect(await labels(warehouse)).toEqual(["1:old"]);
   });
 

@@ -44,7 +44,7 @@ describe.each(BACK_ENDS)("publishing (%s)", (backEnd) => {
         "2 cleared 1>0",
         "3 replaced 1>1",
       ]);
-      expect(await warehouse.tables()).toEqual(["_romi_loads", "t"]);
+      expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads", "t"]);
     });
 
     it("fills only gaps and days that were stored while they still changed", async () => {
@@ -76,7 +76,7 @@ describe.each(BACK_ENDS)("publishing (%s)", (backEnd) => {
         ].join(""),
       );
       expect(await labels(warehouse)).toEqual(["1:whole"]);
-      expect(await warehouse.tables()).toEqual(["_romi_loads", "t"]);
+      expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads", "t"]);
     });
 
     it("empties the table once for each reload, and only at a sound commit", async () => {

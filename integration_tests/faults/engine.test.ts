@@ -44,7 +44,7 @@ for (const seed of seeds(0, 5)) {
       const possible = ["old", ...versions].slice(published, published + 2);
       expect(allowed(way, ...possible)).toContainEqual((await look(config)).rows);
       await load({ config }, input("next"));
-      expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
+      expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_checks", "_romi_loads", "t"] });
     },
   );
 }
@@ -108,7 +108,7 @@ describe.runIf(LONG)("on a full disk", () => {
       }
 
       await write("next");
-      expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_loads", "t"] });
+      expect(await look(config)).toEqual({ rows: whole("next"), tables: ["_romi_checks", "_romi_loads", "t"] });
     },
   );
 });

@@ -41,7 +41,7 @@ it.each(["a page of a day", ...(LONG ? ["a snapshot"] : [])])(
 
     expect(lost.join("\n")).toMatch(/^CREATE TABLE.*^INSERT.*_staging_.*^ALTER.*^INSERT.*_romi_loads.*^DROP/ms);
     expect(before).toEqual(whole(`take ${lost.length}`));
-    expect(await warehouse.tables()).toEqual(["_romi_loads", "t"]);
+    expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads", "t"]);
   },
 );
 

@@ -29,7 +29,7 @@ async function loadTwice({ subject }, clock, overrides, tables) {
   const { sync } = connection({ source: subject.source, config: subject.config, warehouse, clock });
   const catalog = tables.map((name) => ({ name }));
   for (const _ of [1, 2]) expect((await sync(overrides, { through: prefixed, catalog })).errors).toEqual([]);
-  expect(await warehouse.tables()).toEqual([...tables.map((name) => NAME + name), "_romi_loads"]);
+  expect(await warehouse.tables()).toEqual([...tables.map((name) => NAME + name), "_romi_checks", "_romi_loads"]);
   return (columns, table = tables[0]) =>
     warehouse.query(`SELECT ${columns}, count() AS rows FROM ${identifier(NAME + table)} GROUP BY ALL`);
 }

@@ -71,7 +71,10 @@ for (const seed of seeds(1, 25)) {
         expect((await load(warehouse, state({ settled: [[D1, D1]] }))).cursor.settled).toEqual([]);
       for (const error of outcomes.flatMap(({ errors }) => errors)) expect(error).toMatch(/one connection write each/);
       await load(warehouse, input("next"));
-      expect([await labels(warehouse), await warehouse.tables()]).toEqual([whole("next"), ["_romi_loads", "t"]]);
+      expect([await labels(warehouse), await warehouse.tables()]).toEqual([
+        whole("next"),
+        ["_romi_checks", "_romi_loads", "t"],
+      ]);
     });
 
     it("never undo each other's pages of a day", async () => {

@@ -1,7 +1,7 @@
 import { type Cursor, pathId } from "./cursor.ts";
 import { type DaySet, intersect, subtract, union } from "./ranges.ts";
 
-/** Airbyte disables a connection that keeps failing, so after this many runs a bad day is only a warning. */
+/** Airbyte disables a connection that keeps failing, so there, after this many runs, a bad day is only a warning. */
 export const RUNS_A_DAY_MAY_FAIL = 3;
 /** Three times Webmaster's cap on important pages: a page that leaves the list for a while is not paid for again. */
 export const PATHS_REMEMBERED = 300;

@@ -24,12 +24,25 @@ export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cur
   const left = span(reload.from, earlier(reload.to, yesterday));
   const emptiesTable = reload.delete === "table";
   return {
-    ...(emptiesTable ? { ...newCursor(yesterday), day_column: cursor.day_column, memo: cursor.memo } : cursor),
+    ...(emptiesTable
+      ? {
+          ...newCursor(yesterday),
+          day_column: cursor.day_column,
+          check_days: cursor.check_days,
+          memo: cursor.memo,
+          refill: left,
+        }
+      : cursor),
     paths: cursor.paths?.map(({ ids, settled }) => ({ ids, settled: subtract(settled, left) })),
     // An emptied table may get rows from an order that was placed before the reload, so it clears days too.
     reload: { id, left, clears: reload.delete !== "nothing", empties_table: emptiesTable },
     applied_reloads: [...applied, id].slice(-RELOADS_REMEMBERED),
   };
+}
+
+/** The unfinished days of the last reload that this one does not take over, and that no emptying keeps due. */
+export function cancelledDays({ reload, refill = [], settled }: Cursor, { from, to }: Reload): DaySet {
+  return subtract(subtract(reload?.left ?? [], span(from, to)), subtract(refill, settled));
 }
 
 /** Takes days off what is left of the reload, which ends with the last of them. */

@@ -12,6 +12,11 @@ export interface Inputs {
   config: unknown;
   catalog?: SelectedStream[] | undefined;
   state?: SavedState | undefined;
+  /**
+   * Makes a `read` the second pass of `romi sync`: only these tables are read, and only the days that the check wants
+   * again, with at most this many differing ones.
+   */
+  mendLimits?: ReadonlyMap<string, number> | undefined;
 }
 
 export interface Connector {

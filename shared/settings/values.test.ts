@@ -4,7 +4,7 @@ import { secretsOf, specOf } from "./form.ts";
 import { choice, digits, list, parseSettings } from "./values.ts";
 
 const settings = sourceSettings(
-  { formTitle: "Test", scopes: ["read"], apiUrl: "http://127.0.0.1", lookbackDays: 3, windowDays: 7 },
+  { formTitle: "Test", scopes: ["read"], apiUrl: "http://127.0.0.1", lookbackDays: 3, checkDays: 30, windowDays: 7 },
   { fields: list(choice(["CampaignId", "AdId"]), 5).default(["AdId"]), goals: list(digits(), 5).optional() },
 );
 const parse = (more) => parseSettings(settings, { access_token: "token", connection_id: 1, ...more });

@@ -16,15 +16,16 @@ function describe(failures: FailedDays[]): string {
   return `${describeDays(union(...failures.map(({ days }) => days)))}. ${causes.slice(0, CAUSES_NAMED).join(" ")}${more}`;
 }
 
-/** Sums up a stream's failed days: an error that fails the run, and a warning for the days that always fail. */
+/** Sums up a stream's failed days: an error that fails the run, and under Airbyte a warning for the days that always fail. */
 export function reportFailedDays(
   table: string,
   cursor: Cursor,
   failures: FailedDays[],
+  underAirbyte: boolean,
 ): { error?: Error; warning?: string } {
   const only = (pick: (days: DaySet, chronic: DaySet) => DaySet): FailedDays[] =>
     failures
-      .map(({ days, error }) => ({ days: pick(days, chronicDays(cursor)), error }))
+      .map(({ days, error }) => ({ days: pick(days, underAirbyte ? chronicDays(cursor) : []), error }))
       .filter(({ days }) => days.length > 0);
   const [fresh, chronic] = [only(subtract), only(intersect)];
   const Failure = fresh.every(({ error }) => error instanceof TransientError) ? TransientError : Error;

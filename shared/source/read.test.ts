@@ -43,7 +43,7 @@ function connection({ fetch = () => {}, oldest = undefined, advance = undefined 
       });
     }
   };
-  const facts = { name: "test", scopes: [], apiUrl: "http://127.0.0.1", lookbackDays: 3, windowDays: 7 };
+  const facts = { name: "test", scopes: [], apiUrl: "http://127.0.0.1", lookbackDays: 3, checkDays: 30, windowDays: 7 };
   const source = defineSource({
     facts,
     settings: sourceSettings(facts, {}),
@@ -136,6 +136,7 @@ describe("markers", () => {
     expect(marked.map((s) => [s.stream.stream_state.settled, s.sourceStats.recordCount])).toEqual([
       [[], 0],
       [[["2026-03-08", "2026-03-12"]], 7],
+      [[["2026-03-08", "2026-03-12"]], 0],
     ]);
   });
 
@@ -149,7 +150,7 @@ describe("markers", () => {
       },
     }).run();
     expect(ok).toBe(true);
-    expect(states.flatMap(({ marker }) => marker?.kind ?? [])).toEqual(["begin", "begin", "commit"]);
+    expect(states.flatMap(({ marker }) => marker?.kind ?? [])).toEqual(["begin", "begin", "commit", "end"]);
     expect(states.find(({ marker }) => marker?.days).marker.days[0].rows).toBe(1);
   });
 
@@ -165,15 +166,16 @@ describe("failures", () => {
   const badDay = ([from, to], sink) =>
     from <= "2026-03-10" && to >= "2026-03-10" && sink.failDay("2026-03-10", new Error("Bad cell."));
 
-  it("commits the other days, fails three runs for a bad one, and then only warns", async () => {
+  it("commits the other days, fails every run for a bad one, but under Airbyte only warns after three", async () => {
     const { run } = connection({ fetch: badDay });
     const first = await run();
     expect(first.days).toHaveLength(6);
     expect(first.errors[0].message).toMatch(/2026-03-10.*Bad cell/);
-    const later = [await run(), await run(), await run()];
+    const later = [await run({}, { jobId: "1" }), await run({}, { jobId: "2" }), await run({}, { jobId: "3" })];
     expect(later.map(({ ok }) => ok)).toEqual([false, false, true]);
     expect(later[2].orders).toContain("2026-03-10 2026-03-10");
     expect(later[2].warnings.at(-1)).toMatch(/stay due: 2026-03-10/);
+    expect((await run()).ok).toBe(false);
   });
 
   it("tries a day once in a job, whose further attempts still fail", async () => {

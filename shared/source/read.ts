@@ -1,34 +1,37 @@
 import { yesterday } from "../days/calendar.ts";
 import { MINUTE, SECOND } from "../days/clock.ts";
-import { firstWantedDay } from "../days/due.ts";
-import { describeDays } from "../days/ranges.ts";
-import { type Reload, startReload } from "../days/reload.ts";
+import type { Cursor } from "../days/cursor.ts";
+import { type DayRule, firstWantedDay } from "../days/due.ts";
+import { type DayRange, describeDays, union } from "../days/ranges.ts";
+import { cancelledDays, type Reload, startReload } from "../days/reload.ts";
 import { ConfigError, messageOf, OutputClosedError, PostponedError } from "../errors.ts";
 import type { Inputs } from "../protocol/command-line.ts";
 import type { Log } from "../protocol/output.ts";
 import type { Runtime } from "../protocol/runtime.ts";
-import { hasHistory, type Table } from "../tables/table.ts";
+import { hasHistory } from "../tables/table.ts";
+import type { DailyTotals } from "../tables/totals.ts";
 import { contextOf } from "./context.ts";
 import { reportFailedDays } from "./failed-days.ts";
 import { type Resumed, resume } from "./resume.ts";
-import type { SourceConfig } from "./settings.ts";
+import type { SourceConfig, SourceFacts } from "./settings.ts";
 import type { Source, Stream } from "./source.ts";
 import { StateWriter } from "./state-writer.ts";
 import { type ReadContext, StreamWork } from "./stream-work.ts";
+import { openStreams, tablesOf } from "./streams.ts";
 
 /** Airbyte drops its queues when a source exits with a failure, so the last states get a head start. */
 const HEAD_START_MS = 2 * SECOND;
 
-/** A selected stream in the course of a run. */
+/** A selected table in the course of a run. It has `work` once the source has connected. */
 interface Reading extends Resumed {
   errors: unknown[];
+  work?: StreamWork;
 }
 
 interface OpenReading {
   reading: Reading;
   stream: Stream;
   work: StreamWork;
-  started: boolean;
 }
 
 /** The read loop of every source. Resolves to false when it has reported a failure. */
@@ -39,58 +42,61 @@ export async function read<Config extends SourceConfig, Session>(
   runtime: Runtime,
 ): Promise<boolean> {
   const { output, jobId } = runtime;
+  const { mendLimits } = inputs;
   const writer = new StateWriter(output, runtime.clock, jobId !== undefined);
   const clock = writer.waitingClock();
-  const rule = {
-    startDate: config.start_date,
-    lookbackDays: config.lookback_days,
-    windowDays: source.facts.windowDays,
-  };
+  const deadline = clock.now() + config.max_wait_minutes * MINUTE;
   const run: ReadContext = {
-    rule,
     clock,
     log: output,
     writer,
     jobId,
-    deadline: clock.now() + config.max_wait_minutes * MINUTE,
+    deadline,
+    mendLimits,
+    totals: Promise.resolve(undefined),
   };
-  const tables = source.streams.flatMap(({ table }) => table(config) ?? []);
-  const readings: Reading[] = resume(tables, inputs, yesterday(clock.now()), output).map((resumed) => ({
-    ...resumed,
-    errors: [],
-  }));
+  const readings: Reading[] = resume(tablesOf(source, config), config, inputs, yesterday(clock.now()), output)
+    .filter(({ table }) => !mendLimits || mendLimits.has(table.name))
+    .map((resumed) => ({ ...resumed, errors: [] }));
 
-  for (const {
-    table: { name },
-    cursor,
-  } of readings) {
-    output.status({ name }, "STARTED");
-    await writer.state(name, cursor);
+  for (const { table, cursor } of readings) {
+    output.status({ name: table.name }, "STARTED");
+    await writer.state(table.name, cursor);
+  }
+  if (config.start_date && config.start_date > yesterday(clock.now())) {
+    output.warn(
+      `"start_date" is ${config.start_date}, and no day is loaded before it is over. Check its year and month.`,
+    );
   }
   if (config.paused) output.info('The connection is paused. Set "paused" to false, and it catches up.');
   else if (readings.length > 0) {
     await guarded(readings, output, async () => {
       const selected = readings.map(({ table }) => table);
       const session = await source.connect(config, contextOf({ ...runtime, clock }), selected);
-      const streams = source.streams.flatMap(({ table, open }) => {
-        const found = selected.find(({ name }) => name === table(config)?.name);
-        return found ? open(session, found) : [];
-      });
-      await readStreams(streams, readings, config.reload, run);
+      const planned: OpenReading[] = [];
+      for (const stream of openStreams(source, config, session, selected)) {
+        const reading = readings.find(({ table }) => table.name === stream.table.name);
+        const open =
+          reading && (await guarded([reading], output, () => plan(reading, stream, config, source.facts, run)));
+        if (open) planned.push(open);
+      }
+      const { totals } = source;
+      if (totals) run.totals = askForTotals(planned, (days) => totals(session, days), output);
+      await takeTurns(planned, run);
     });
   }
 
-  for (const {
-    table: { name },
-    cursor,
-    errors,
-  } of readings) {
-    await writer.state(name, cursor);
-    output.status({ name }, errors.length > 0 ? "INCOMPLETE" : "COMPLETE");
+  for (const { table, cursor, work, errors } of readings) {
+    if (hasHistory(table)) {
+      const marker = (await work?.end()) ?? { kind: "end" };
+      await writer.state(table.name, work?.cursor ?? cursor, marker);
+    }
+    await writer.state(table.name, work?.cursor ?? cursor);
+    output.status({ name: table.name }, errors.length > 0 ? "INCOMPLETE" : "COMPLETE");
   }
   // Airbyte goes by the first failure, and stops retrying if that is a config error.
   const failures = readings
-    .flatMap(({ table: { name }, errors }) => errors.map((error) => ({ name, error, message: messageOf(error) })))
+    .flatMap(({ table, errors }) => errors.map((error) => ({ name: table.name, error, message: messageOf(error) })))
     .filter(({ message }, index, all) => all.findIndex((other) => other.message === message) === index)
     .sort((a, b) => Number(b.error instanceof ConfigError) - Number(a.error instanceof ConfigError));
   for (const { name, error } of failures) output.fail(error, { name });
@@ -99,35 +105,67 @@ export async function read<Config extends SourceConfig, Session>(
   return failures.length === 0;
 }
 
-function allowedReload(reload: Reload, table: Table, log: Log): Reload {
-  if (table.reloadDeletes || reload.delete === "nothing") return reload;
-  log.warn(`${table.name}: reloads delete nothing, as Yandex can't serve its history again. Days are only replaced.`);
-  return { ...reload, delete: "nothing" };
+/** Starts a reload that the cursor has not seen, as far as the table allows it. */
+function withReload({ table, cursor }: Reading, asked: Reload, { log, clock }: ReadContext): Cursor {
+  const reload: Reload = table.reloadDeletes ? asked : { ...asked, delete: "nothing" };
+  const started = startReload(cursor, reload, yesterday(clock.now()));
+  if (started === cursor) return cursor;
+  if (reload.delete !== asked.delete) {
+    log.warn(`${table.name}: reloads delete nothing, as Yandex can't serve its history again. Days are only replaced.`);
+  }
+  const cancelled = cancelledDays(cursor, reload);
+  if (cancelled.length > 0) {
+    log.warn(`${table.name}: this reload cancels what was left of the last one: ${describeDays(cancelled)}.`);
+  }
+  return started;
+}
+
+/** Decides which of a table's days are due. */
+async function plan(
+  reading: Reading,
+  stream: Stream,
+  config: SourceConfig,
+  { windowDays }: SourceFacts,
+  run: ReadContext,
+): Promise<OpenReading> {
+  const { table } = stream;
+  const lookbackDays = Math.max(config.lookback_days, table.minLookbackDays ?? 1);
+  const rule: DayRule = { startDate: config.start_date, lookbackDays, windowDays };
+  const cursor = config.reload && hasHistory(table) ? withReload(reading, config.reload, run) : reading.cursor;
+  const work = new StreamWork(stream, reading.columns, cursor, rule, run);
+  reading.work = work;
+  if (hasHistory(table)) {
+    const newest = yesterday(run.clock.now());
+    const served = stream.served ? await stream.served(firstWantedDay(cursor, rule, newest)) : { newest };
+    if (served) work.plan({ oldest: table.oldestDay?.(run.clock.now()), ...served });
+  }
+  return { reading, stream, work };
+}
+
+/** One call for all tables. It never rejects: a check that fails must not fail the load. */
+async function askForTotals(
+  planned: OpenReading[],
+  ask: (days: DayRange) => Promise<DailyTotals>,
+  log: Log,
+): Promise<DailyTotals | undefined> {
+  const wanted = union(...planned.map(({ work }) => work.wantedTotals()));
+  const [from, to] = [wanted[0]?.[0], wanted.at(-1)?.[1]];
+  try {
+    return from && to ? await ask([from, to]) : undefined;
+  } catch (error) {
+    log.warn(`This run's days are not checked against Yandex's totals. ${messageOf(error)}`);
+    return undefined;
+  }
 }
 
 /** Gives each stream its turn, and then further turns to those that wait for orders. */
-async function readStreams(
-  streams: Stream[],
-  readings: Reading[],
-  reload: Reload | undefined,
-  run: ReadContext,
-): Promise<void> {
+async function takeTurns(planned: OpenReading[], run: ReadContext): Promise<void> {
   const { clock, log } = run;
-  let waiting = streams.flatMap((stream): OpenReading[] => {
-    const reading = readings.find(({ table }) => table.name === stream.table.name);
-    if (!reading) return [];
-    const cursor =
-      reload && hasHistory(stream.table)
-        ? startReload(reading.cursor, allowedReload(reload, stream.table, log), yesterday(clock.now()))
-        : reading.cursor;
-    return [{ reading, stream, work: new StreamWork(stream.table, reading.columns, cursor, run), started: false }];
-  });
-
-  while (waiting.length > 0) {
+  for (let waiting = planned; waiting.length > 0; ) {
     const pauses: number[] = [];
     const next: OpenReading[] = [];
     for (const open of waiting) {
-      const pause = await guarded([open.reading], log, () => advance(open, run));
+      const pause = await guarded([open.reading], log, () => open.stream.advance(open.work));
       if (pause !== undefined && clock.now() < run.deadline) {
         pauses.push(pause);
         next.push(open);
@@ -138,26 +176,15 @@ async function readStreams(
   }
 }
 
-async function advance(open: OpenReading, { rule, clock }: ReadContext): Promise<number | undefined> {
-  const { stream, work } = open;
-  if (!open.started && hasHistory(stream.table)) {
-    open.started = true;
-    const newest = yesterday(clock.now());
-    const served = stream.served ? await stream.served(firstWantedDay(work.cursor, rule, newest)) : { newest };
-    if (served) work.plan({ oldest: stream.table.oldestDay?.(clock.now()), ...served });
-  }
-  return stream.advance(work);
-}
-
-async function finish({ reading, stream, work }: OpenReading, { log, writer }: ReadContext): Promise<void> {
+async function finish({ reading, stream, work }: OpenReading, { log, writer, jobId }: ReadContext): Promise<void> {
+  const { name } = reading.table;
   await guarded([reading], log, async () => stream.close?.(work));
   const left = work.due();
-  if (left.length > 0) log.info(`${reading.table.name}: left to the next run: ${describeDays(left)}.`);
-  const { error, warning } = reportFailedDays(reading.table.name, work.cursor, work.failures);
+  if (left.length > 0) log.info(`${name}: left to the next run: ${describeDays(left)}.`);
+  const { error, warning } = reportFailedDays(name, work.cursor, work.failures, jobId !== undefined);
   if (warning) log.warn(warning);
   if (error) reading.errors.push(error);
-  reading.cursor = work.cursor;
-  await writer.state(reading.table.name, reading.cursor);
+  await writer.state(name, work.cursor);
 }
 
 /** Runs a step whose failure ends these streams and no others. */

@@ -1,4 +1,4 @@
-import type { Day } from "../days/calendar.ts";
+import { type Day, earlier } from "../days/calendar.ts";
 import { CURSOR_FORMAT, type Cursor, cursorSchema, newCursor } from "../days/cursor.ts";
 import { ConfigError } from "../errors.ts";
 import type { SelectedStream } from "../protocol/catalog.ts";
@@ -7,6 +7,7 @@ import type { Log } from "../protocol/output.ts";
 import type { Column } from "../tables/layout.ts";
 import { selectedColumns } from "../tables/selection.ts";
 import type { Table } from "../tables/table.ts";
+import type { SourceConfig } from "./settings.ts";
 
 export interface Resumed {
   table: Table;
@@ -15,7 +16,13 @@ export interface Resumed {
 }
 
 /** The streams that the catalog selects, each with its columns and saved cursor. */
-export function resume(tables: Table[], { catalog, state }: Inputs, yesterday: Day, log: Log): Resumed[] {
+export function resume(
+  tables: Table[],
+  { check_days, paused }: SourceConfig,
+  { catalog, state }: Inputs,
+  yesterday: Day,
+  log: Log,
+): Resumed[] {
   const stray = catalog?.find(({ name }) => !tables.some((table) => table.name === name));
   if (stray) {
     throw new ConfigError(
@@ -35,7 +42,11 @@ export function resume(tables: Table[], { catalog, state }: Inputs, yesterday: D
       );
     }
     const saved = selected.fullRefresh ? undefined : savedCursor(name, state?.get(name));
-    return [{ table, columns, cursor: { ...(saved ?? newCursor(yesterday)), day_column: layout.day_column } }];
+    const cursor = saved ?? newCursor(yesterday);
+    // A first run whose clock was ahead has left a start in the future.
+    const started = earlier(cursor.started, yesterday);
+    const settings = { day_column: layout.day_column, check_days, paused: paused || undefined };
+    return [{ table, columns, cursor: { ...cursor, started, ...settings } }];
   });
 }
 

@@ -38,6 +38,7 @@ export interface SourceConfig {
   connection_id: number;
   start_date?: string | undefined;
   lookback_days: number;
+  check_days: number;
   paused: boolean;
   reload?: Reload | undefined;
   max_wait_minutes: number;
@@ -61,6 +62,8 @@ export interface SourceFacts {
   apiUrl: string;
   /** The default of `lookback_days`. */
   lookbackDays: number;
+  /** The default of `check_days`. */
+  checkDays: number;
   /** How many days the first run loads when there is no `start_date`. */
   windowDays: number;
 }
@@ -100,6 +103,15 @@ export function sourceSettings<Own extends z.ZodRawShape>(
       title: "Days to read again",
       description: "Each daily run replaces this many of the newest days, as Yandex still corrects them.",
     }),
+    check_days: integer(0, MAX_RELOAD_DAYS)
+      .default(facts.checkDays)
+      .meta({
+        group: "days",
+        title: "Days to check",
+        description:
+          "Each run compares this many of the newest days with Yandex's daily totals, and reads again those that " +
+          "differ or have lost rows. 0 turns the check off.",
+      }),
     paused: flag().default(false).meta({
       group: "days",
       title: "Paused",

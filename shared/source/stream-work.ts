@@ -1,10 +1,32 @@
 import type { z } from "zod";
-import type { Day } from "../days/calendar.ts";
+import { addDays, type Day, today, yesterday } from "../days/calendar.ts";
 import type { Clock } from "../days/clock.ts";
-import type { Cursor } from "../days/cursor.ts";
-import { type DayRule, dueDays, dueDaysOfPath, lastSettlingDay, ordersOf, planDays, type Served } from "../days/due.ts";
+import { type Cursor, pathId } from "../days/cursor.ts";
+import {
+  backlogSize,
+  type DayRule,
+  dueDays,
+  dueDaysOfPath,
+  expectedDays,
+  lagOf,
+  lastSettlingDay,
+  ordersOf,
+  planDays,
+  type Served,
+} from "../days/due.ts";
+import { daysToMend } from "../days/mend.ts";
 import { afterFailing, triedInJob } from "../days/outcome.ts";
-import { type DayRange, type DaySet, describeDays, intersect, setOf, subtract, union, upTo } from "../days/ranges.ts";
+import {
+  type DayRange,
+  type DaySet,
+  describeDays,
+  intersect,
+  setOf,
+  span,
+  subtract,
+  union,
+  upTo,
+} from "../days/ranges.ts";
 import { advanceReload } from "../days/reload.ts";
 import { ConfigError, messageOf, OutputClosedError, PostponedError, TransientError } from "../errors.ts";
 import { retry } from "../http/retry.ts";
@@ -12,23 +34,29 @@ import { recordStart } from "../protocol/messages.ts";
 import type { Log } from "../protocol/output.ts";
 import type { Row } from "../rows/sink.ts";
 import type { Column } from "../tables/layout.ts";
+import type { Marker } from "../tables/markers.ts";
 import type { Table } from "../tables/table.ts";
+import { type DailyTotals, totalsOn } from "../tables/totals.ts";
 import { plural } from "../text/plural.ts";
+import { checkOf, measuresOf, totalsFor } from "./check.ts";
 import { commitOf } from "./commit.ts";
 import type { FailedDays } from "./failed-days.ts";
 import { OpenBatch } from "./open-batch.ts";
 import type { OrderContext } from "./order-context.ts";
-import type { Batch, Work } from "./source.ts";
+import type { Batch, Stream, Work } from "./source.ts";
 import type { StateWriter } from "./state-writer.ts";
 
 /** What the streams of one run have in common. */
 export interface ReadContext {
-  rule: DayRule;
   clock: Clock;
   log: Log;
   writer: StateWriter;
   jobId: string | undefined;
   deadline: number;
+  /** The connection's totals, once they have been asked for. `undefined` means "not checked". */
+  totals: Promise<DailyTotals | undefined>;
+  /** In a second pass, which only mends: how many differing days each table may still read. */
+  mendLimits: ReadonlyMap<string, number> | undefined;
 }
 
 /** One stream's cursor in the course of a run. */
@@ -38,45 +66,83 @@ export class StreamWork implements Work {
   readonly failures: FailedDays[] = [];
   orderContext: OrderContext;
   cursor: Cursor;
+  readonly #stream: Stream;
   readonly #table: Table;
+  readonly #rule: DayRule;
   readonly #run: ReadContext;
   /** Days that this run has stored, failed or left, and does not order again. */
   #tried: DaySet = [];
   #paths: readonly string[] = [];
+  #mend: { missing: DaySet; differing: DaySet } = { missing: [], differing: [] };
+  /** The cursor as this run planned it, and the newest day of the run before. */
+  #start: { cursor: Cursor; newestBefore: Day } | undefined;
 
-  constructor(table: Table, columns: readonly Column[], cursor: Cursor, run: ReadContext) {
+  constructor(stream: Stream, columns: readonly Column[], cursor: Cursor, rule: DayRule, run: ReadContext) {
     this.columns = columns;
     this.deadline = run.deadline;
     this.cursor = cursor;
     // Earlier orders are collected also when `plan` never comes, and must not count for a reload that is newer.
     this.orderContext = { reload: cursor.applied_reloads?.at(-1) };
-    this.#table = table;
+    this.#stream = stream;
+    this.#table = stream.table;
+    this.#rule = rule;
     this.#run = run;
   }
 
   plan(served: Served): void {
-    const { rule, log, jobId } = this.#run;
-    const warned = this.cursor.unserved ?? [];
-    this.cursor = planDays(this.cursor, rule, served);
+    const { log, jobId, clock, mendLimits } = this.#run;
+    const { name, lagDays = 0 } = this.#table;
+    const { unserved: warned = [], expected } = this.cursor;
+    const lag_days = lagOf(lagDays, served.newest, yesterday(clock.now()));
+    this.cursor = { ...planDays(this.cursor, this.#rule, served), lag_days };
+    this.#start = { cursor: this.cursor, newestBefore: expected?.[1] ?? served.newest };
+    this.#mend = daysToMend(this.cursor, today(clock.now()), mendLimits?.get(name));
     this.orderContext = { ...this.orderContext, newest: served.newest };
     const gone = subtract(this.cursor.unserved ?? [], warned);
-    if (gone.length > 0)
-      log.warn(`${this.#table.name}: Yandex does not serve ${describeDays(gone)}, so they are left out.`);
+    if (gone.length > 0) log.warn(`${name}: Yandex does not serve ${describeDays(gone)}, so they are left out.`);
 
     this.#tried = intersect(triedInJob(this.cursor, jobId), this.cursor.failed?.[0] ?? []);
     const error = new TransientError("They failed in an earlier attempt of this job, whose log has the cause.");
     if (this.#tried.length > 0) this.failures.push({ days: this.#tried, error });
   }
 
+  /** The days whose totals this run needs: those that it checks, and any older ones that it loads. */
+  wantedTotals(): DaySet {
+    const isChecked = this.#table.totals && this.cursor.check_days !== 0 && !this.#run.mendLimits;
+    return isChecked ? union(this.#checkedDays(), this.due()) : [];
+  }
+
+  async totalsOf(days: DaySet): Promise<DailyTotals | undefined> {
+    return this.#table.totals && totalsFor(this.#table, await this.#run.totals, days);
+  }
+
+  /** Notes whether the backlog has shrunk, and gives the marker that ends this table's run. */
+  async end(): Promise<Marker> {
+    const { newest } = this.orderContext;
+    if (!this.#start || !newest || this.#run.mendLimits) return { kind: "end" };
+    const paths = this.#table.kind === "pages" ? this.#paths : undefined;
+    if (backlogSize(this.cursor, newest, paths) < backlogSize(this.#start.cursor, this.#start.newestBefore, paths)) {
+      this.cursor = { ...this.cursor, backlog_shrank_at: this.#run.clock.now() };
+    }
+    if (this.cursor.check_days === 0) return { kind: "end" };
+    const totals = await this.totalsOf(this.#checkedDays());
+    return { kind: "end", check: checkOf(this.#stream, this.columns, expectedDays(this.cursor), totals) };
+  }
+
   due(): DaySet {
-    if (this.#table.layout.path_column) return union(...this.duePaths(this.#paths).values());
-    return this.orderContext.newest ? subtract(dueDays(this.cursor, this.orderContext.newest), this.#tried) : [];
+    if (this.#table.kind === "pages") return union(...this.duePaths(this.#paths).values());
+    return subtract(union(this.#unsettledDays(), this.#mend.missing, this.#mend.differing), this.#tried);
+  }
+
+  differing(): DaySet {
+    return subtract(this.#mend.differing, union(this.#unsettledDays(), this.#tried));
   }
 
   duePaths(paths: readonly string[]): Map<string, DaySet> {
     const { newest } = this.orderContext;
     this.#paths = paths;
     if (!newest) return new Map();
+    this.cursor = { ...this.cursor, wanted_paths: paths.map(pathId) };
     const due = paths.map((path) => [path, dueDaysOfPath(this.cursor, newest, path)] as const);
     const reloading = intersect(this.cursor.reload?.left ?? [], upTo(newest));
     if (paths.length > 0)
@@ -85,11 +151,15 @@ export class StreamWork implements Work {
   }
 
   orders(days: DaySet = this.due()): DayRange[] {
-    return this.orderContext.newest ? ordersOf(days, this.cursor, this.#run.rule, this.orderContext.newest) : [];
+    const { newest } = this.orderContext;
+    const differing = intersect(days, this.differing());
+    return newest
+      ? [subtract(days, differing), differing].flatMap((set) => ordersOf(set, this.cursor, this.#rule, newest))
+      : [];
   }
 
   stillChanges(day: Day): boolean {
-    return this.orderContext.newest !== undefined && day > lastSettlingDay(this.#run.rule, this.orderContext.newest);
+    return this.orderContext.newest !== undefined && day > lastSettlingDay(this.#rule, this.orderContext.newest);
   }
 
   loadState<Saved>(schema: z.ZodType<Saved>): Saved | undefined {
@@ -102,15 +172,15 @@ export class StreamWork implements Work {
     );
   }
 
-  async saveState(sourceState: unknown): Promise<void> {
+  async saveState(sourceState: unknown, openOrders: Cursor["ordered"] = []): Promise<void> {
     const { writer } = this.#run;
-    this.cursor = { ...this.cursor, memo: sourceState };
+    this.cursor = { ...this.cursor, memo: sourceState, ordered: openOrders.length > 0 ? openOrders : undefined };
     await writer.state(this.#table.name, this.cursor);
     // An order's id must not sit in Airbyte's buffer while the next call hangs or a long download runs.
     await writer.pushThrough();
   }
 
-  async store({ days, paths, orderContext = this.orderContext, lastFinalDay, read }: Batch): Promise<DaySet> {
+  async store({ days, paths, orderContext, lastFinalDay, read }: Batch): Promise<DaySet> {
     const batch = this.#open(days);
     try {
       await retry(this.#run.clock, async () => {
@@ -124,15 +194,21 @@ export class StreamWork implements Work {
     }
 
     for (const [day, error] of batch.failures) this.fail(setOf([day]), error);
-    const { rowsByDay } = batch;
-    const { commit, cursor, stored } = commitOf(this.cursor, this.#run.rule, this.orderContext, {
-      rowsByDay,
+    const ordered = orderContext ?? { ...this.orderContext, totals: await this.totalsOf(days) };
+    const { commit, cursor, stored } = commitOf(this.cursor, this.#rule, this.orderContext, {
+      rowsByDay: batch.rowsByDay,
       paths,
-      orderContext,
+      ordered,
       lastFinalDay,
+      mending: union(this.#mend.missing, this.#mend.differing),
+      evidenceOf: (day) => ({
+        totals: totalsOn(ordered.totals, day, this.#table.totals?.measures ?? []),
+        money_factor: this.#stream.moneyFactor?.(day),
+      }),
     });
     // Days of an order from an earlier run may be due again at once. A batch of paths says nothing of the other paths.
-    const fresh = orderContext.newest === this.orderContext.newest && orderContext.reload === this.orderContext.reload;
+    const fresh = ordered.newest === this.orderContext.newest && ordered.reload === this.orderContext.reload;
+    this.#mend = { missing: subtract(this.#mend.missing, stored), differing: subtract(this.#mend.differing, stored) };
     if (!paths) this.#tried = union(this.#tried, fresh ? days : subtract(days, stored));
     if (stored.length === 0) return [];
 
@@ -148,7 +224,9 @@ export class StreamWork implements Work {
     await batch.restart();
     await batch.rows(rows);
     await batch.finish();
-    await this.#run.writer.state(this.#table.name, this.cursor, { kind: "snapshot", rows: batch.total });
+    const { name, kind, key } = this.#table;
+    const keep_by = kind === "growing_list" ? key : undefined;
+    await this.#run.writer.state(name, this.cursor, { kind: "snapshot", rows: batch.total, keep_by });
   }
 
   fail(days: DaySet, error: unknown): void {
@@ -159,6 +237,17 @@ export class StreamWork implements Work {
     this.#tried = union(this.#tried, days);
     this.failures.push({ days, error });
     this.#run.log.warn(`${this.#table.name}: ${describeDays(days)} failed. ${messageOf(error)}`);
+  }
+
+  #unsettledDays(): DaySet {
+    const { newest } = this.orderContext;
+    return newest && !this.#run.mendLimits ? dueDays(this.cursor, newest) : [];
+  }
+
+  #checkedDays(): DaySet {
+    const { newest } = this.orderContext;
+    const count = this.cursor.check_days ?? 0;
+    return newest ? intersect(expectedDays(this.cursor), span(addDays(newest, 1 - count), newest)) : [];
   }
 
   #open(days: DaySet): OpenBatch {
@@ -174,6 +263,7 @@ export class StreamWork implements Work {
           kind: "begin",
           layout,
           empties_table: reload?.empties_table ? reload.id : undefined,
+          measures: measuresOf(this.#table, this.columns),
         });
       },
       records: (lines, count) => writer.records(name, lines, count),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { COLUMN_TYPES, type ColumnTypeName } from "./column-types.ts";
 import { MEANING } from "./meanings.ts";
 
-const columnNameSchema = z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,127}$/);
+export const columnNameSchema = z.string().regex(/^[A-Za-z][A-Za-z0-9_]{0,127}$/);
 
 const columnSchema = z
   .object({
@@ -44,6 +44,14 @@ export const layoutSchema = z
     technical: z.enum(["import", "created", "none"]),
     /** Columns whose names start with this are added after the chosen fields and before `rc_*`. */
     trailing_prefix: columnNameSchema.optional(),
+    /**
+     * Text columns that Yandex gives only as they are today, such as the UTM tags of an ad's link. When a day is read
+     * again, rows keep the values that their `key` had. `settings` is a digest of the settings that decide the values:
+     * once it changes, the look-back takes today's. A reload always does.
+     */
+    kept: z
+      .object({ columns: z.array(columnNameSchema), key: z.array(columnNameSchema), settings: z.string().max(64) })
+      .optional(),
   })
   .refine(({ columns }) => new Set(columns.map(({ name }) => name)).size === columns.length, "repeats a column")
   .refine(

@@ -105,6 +105,7 @@ export const FACTS: SourceFacts = {
   scopes: ["direct:api"],
   apiUrl: "https://api.direct.yandex.com",
   lookbackDays: WINDOW_DAYS,
+  checkDays: 365,
   windowDays: WINDOW_DAYS,
 };
 

@@ -70,6 +70,7 @@ export const FACTS: SourceFacts = {
   apiUrl: "https://api-metrika.yandex.net",
   lookbackDays: CHANGING_DAYS,
   windowDays: 7,
+  checkDays: 120,
 };
 
 export const settings = sourceSettings(FACTS, {

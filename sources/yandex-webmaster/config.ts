@@ -14,6 +14,7 @@ export const FACTS: SourceFacts = {
   scopes: SCOPES,
   apiUrl: "https://api.webmaster.yandex.net",
   lookbackDays: 3,
+  checkDays: 365,
   windowDays: WINDOW_DAYS,
 };
 

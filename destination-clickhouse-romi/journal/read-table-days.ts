@@ -1,0 +1,220 @@
+import type { Day } from "#shared/days/calendar";
+import { DAY, SECOND } from "#shared/days/clock";
+import { cursorSchema, pathId } from "#shared/days/cursor";
+import type { DayRange } from "#shared/days/ranges";
+import type { Figures } from "#shared/tables/totals";
+import { jsonIn } from "#shared/text/json";
+import { describeTable, type StoredTable } from "../tables/stored-table.ts";
+import { expiredDays } from "../tables/ttl.ts";
+import { identifier, literals, qualified } from "../warehouse/sql.ts";
+import type { Warehouse } from "../warehouse/warehouse.ts";
+import { type Finding, type NotedEntry, UNFINISHED } from "./entries.ts";
+import { CHECKS, entriesOf, type Journal, LOADS, readableJournal } from "./journal.ts";
+import { type PageDays, storedDay, type TableDays } from "./table-days.ts";
+
+/** Of two writers' entries with one number, the unsettled one counts as the later. */
+const ENTRY_ORDER = "(entry, NOT settled)";
+
+/** FROM and WHERE for the entries that still say something about a table: those since it was last emptied. */
+function currentEntries(journal: Journal, table: string): string {
+  const entries = entriesOf(journal[LOADS], table);
+  return `${entries} AND entry > (SELECT max(entry) FROM ${entries} AND outcome = 'emptied')`;
+}
+
+/** The tables that the journal knows, whoever ran the destination. */
+export async function loadedTables(warehouse: Warehouse): Promise<string[]> {
+  const sql = `SELECT DISTINCT \`table\` AS name FROM ${(await readableJournal(warehouse))[LOADS]} ORDER BY name`;
+  return (await warehouse.query<{ name: string }>(sql)).map(({ name }) => name);
+}
+
+/**
+ * A SELECT for a view, with a row for each day that we stored: `day`, `rows` (as we counted them, so 0 for an empty day),
+ * `whole` (false if a swap or the last check left it missing), and `columns` (those that were filled; empty if unknown).
+ */
+export async function journalDaysSql(warehouse: Warehouse, table: string): Promise<string> {
+  const journal = await readableJournal(warehouse);
+  const written = (column: string): string => `argMaxIf(${column}, ${ENTRY_ORDER}, outcome != 'kept')`;
+  return `SELECT assumeNotNull(day) AS day, _rows AS rows, _columns AS columns,
+  _outcome NOT IN (${literals(UNFINISHED)}) AND if(ifNull(_checked, 0) >= _entry, _later, _found) NOT IN ('miscounted', 'empty') AS whole
+FROM (
+  SELECT day, ${written("rows_after")} AS _rows, ${written("columns")} AS _columns, ${written("outcome")} AS _outcome,
+    max(entry) AS _entry, argMax(finding, ${ENTRY_ORDER}) AS _found
+  FROM ${currentEntries(journal, table)} AND day IS NOT NULL GROUP BY day HAVING _outcome != ''
+) AS loads ANY LEFT JOIN (
+  SELECT day, max(load_entry) AS _checked, argMax(finding, entry) AS _later
+  FROM ${entriesOf(journal[CHECKS], table)} AND day IS NOT NULL GROUP BY day
+) AS checks USING day`;
+}
+
+interface FindingRow {
+  day: Day;
+  finding: Finding["kind"] | "";
+  held: Finding["held"] | "";
+  due_on: Day | null;
+  totals: Figures;
+}
+
+const known = (figures: Figures): Figures | undefined => (Object.keys(figures).length > 0 ? figures : undefined);
+
+function findingOf({ finding, held, due_on, totals }: FindingRow): Finding | undefined {
+  return finding
+    ? { kind: finding, held: held || undefined, dueOn: due_on ?? undefined, totals: known(totals) }
+    : undefined;
+}
+
+async function readFacts(
+  warehouse: Warehouse,
+  journal: Journal,
+  name: string,
+): Promise<
+  Pick<TableDays, "dayColumn" | "windowStart" | "emptiedBy" | "lastLoad" | "lastRun" | "checkedAt"> & {
+    pathColumn: string | undefined;
+  }
+> {
+  type Loads = { day: string; path: string; emptied: string[]; loaded: number; filled: string[] };
+  const [loads] = await warehouse.query<Loads & Record<"start" | "from" | "to", Day | null>>(`
+    SELECT max(day_column) AS day, max(path_column) AS path, groupArrayIf(reload_id, outcome = 'emptied') AS emptied,
+      (SELECT min(window_start) FROM ${currentEntries(journal, name)}) AS start,
+      toUnixTimestamp(argMax(loaded_at, entry)) AS loaded, argMax(columns, entry) AS filled,
+      argMax(expected_from, entry) AS \`from\`, argMax(expected_to, entry) AS \`to\`
+    FROM ${entriesOf(journal[LOADS], name)}`);
+  const [runs] = await warehouse.query<{ ran: number; saved: string; checked: number }>(`
+    SELECT toUnixTimestamp(argMax(checked_at, entry)) AS ran, argMax(cursor, entry) AS saved,
+      toUnixTimestamp(argMaxIf(checked_at, entry, finding = 'checked')) AS checked
+    FROM ${entriesOf(journal[CHECKS], name)} AND day IS NULL`);
+  const expected: DayRange | undefined = loads?.from && loads.to ? [loads.from, loads.to] : undefined;
+  return {
+    dayColumn: loads?.day || undefined,
+    pathColumn: loads?.path || undefined,
+    windowStart: loads?.start ?? undefined,
+    emptiedBy: loads?.emptied ?? [],
+    lastLoad: loads?.loaded ? { at: loads.loaded * SECOND, expected, columns: loads.filled } : undefined,
+    lastRun: runs?.ran ? { at: runs.ran * SECOND, cursor: cursorSchema.safeParse(jsonIn(runs.saved)).data } : undefined,
+    checkedAt: runs?.checked ? runs.checked * SECOND : undefined,
+  };
+}
+
+/** Adds each day's latest entries and finding. */
+async function addEntries(
+  warehouse: Warehouse,
+  journal: Journal,
+  name: string,
+  tableDays: TableDays,
+  now: number,
+): Promise<void> {
+  type Row = FindingRow &
+    Omit<NotedEntry, "finding" | "money_factor"> & { sums_read: Figures; money_factor: number | null };
+  const entries = await warehouse.query<Row>(`
+    SELECT day, outcome, settled, mode, totals, sums_read, money_factor, kept_settings, tries, repeated, finding, held, due_on,
+      entry, rows_before, rows_after, toUnixTimestamp(loaded_at) AS at
+    FROM ${currentEntries(journal, name)} AND day IS NOT NULL AND empty(paths)
+    ORDER BY ${ENTRY_ORDER} DESC LIMIT 1 BY day, outcome = 'kept'`);
+  // Entries come newest first, so their times should only fall. One that is ahead of a later entry, or of now, is from a
+  // run whose clock was wrong. It took days that had not come for empty.
+  let latestTrueTime = now;
+  for (const row of entries) {
+    const at = row.at * SECOND;
+    if (at > latestTrueTime + DAY && row.outcome === "empty") continue;
+    latestTrueTime = Math.min(latestTrueTime, at);
+    const entry: NotedEntry = {
+      ...row,
+      at,
+      entry: Number(row.entry),
+      rows_before: Number(row.rows_before),
+      rows_after: Number(row.rows_after),
+      totals: known(row.totals),
+      sums_read: known(row.sums_read),
+      money_factor: row.money_factor ?? undefined,
+      finding: findingOf(row),
+    };
+    const day = storedDay(tableDays, row.day);
+    const last = day.last ?? entry;
+    tableDays.days.set(row.day, {
+      ...day,
+      last,
+      finding: last.finding,
+      ...(row.outcome !== "kept" && { written: entry }),
+    });
+  }
+
+  const findings = await warehouse.query<FindingRow & { load_entry: string; adopted_totals: Figures }>(`
+    SELECT day, load_entry, finding, held, due_on, totals, adopted_totals
+    FROM ${entriesOf(journal[CHECKS], name)} AND day IS NOT NULL ORDER BY entry DESC LIMIT 1 BY day`);
+  for (const row of findings) {
+    const day = tableDays.days.get(row.day);
+    if (day && Number(row.load_entry) >= (day.written?.entry ?? 0)) day.adopted = known(row.adopted_totals);
+    if (day && Number(row.load_entry) >= (day.last?.entry ?? 0)) day.finding = findingOf(row);
+  }
+}
+
+/** SQL for the days of a group that meet a condition, as ranges: a hundred pages may have years of days each. */
+function ranges(condition: string): string {
+  const days = `arraySort(groupArrayIf(_day, ${condition}))`;
+  const runs = `arraySplit((each, step) -> step != 1, ${days}, arrayDifference(arrayMap(each -> toInt32(each), ${days})))`;
+  return `arrayMap(run -> [run[1], run[-1]], ${runs})`;
+}
+
+/** `counts` selects `_day`, `_path` and `_rows` from the table, if that exists. */
+async function readPages(
+  warehouse: Warehouse,
+  journal: Journal,
+  name: string,
+  counts: string | undefined,
+): Promise<Map<string, PageDays>> {
+  // -1 stands for a count that the entry lacks.
+  const noted = `
+    SELECT assumeNotNull(day) AS _day, _path, toUInt64(0) AS _rows, 1 AS _noted, argMax(settled, ${ENTRY_ORDER}) AS _settled,
+      argMax(multiIf(outcome IN (${literals(UNFINISHED)}), -1, has(empty_paths, _path), 0, _count), ${ENTRY_ORDER}) AS _stored
+    FROM (SELECT * FROM ${currentEntries(journal, name)} AND day IS NOT NULL)
+    ARRAY JOIN paths AS _path, arrayResize(CAST(path_rows, 'Array(Int64)'), length(paths), -1) AS _count GROUP BY _day, _path`;
+  const held = counts ? `UNION ALL SELECT _day, _path, _rows, 0, false, toInt64(-1) FROM (${counts})` : "";
+  const pages = await warehouse.query<PageDays & { _path: string }>(`
+    SELECT _path, ${ranges("has_rows > 0 OR stored = 0")} AS present, ${ranges("is_settled")} AS settled,
+      ${ranges("is_noted AND NOT is_settled")} AS unsettled, ${ranges("has_rows > 0 AND stored > 0 AND has_rows != stored")} AS miscounted
+    FROM (
+      SELECT _day, _path, toInt64(sum(_rows)) AS has_rows, max(_noted) AS is_noted, max(_settled) AS is_settled, max(_stored) AS stored
+      FROM (${noted} ${held}) GROUP BY _day, _path
+    ) GROUP BY _path`);
+  return new Map(pages.map(({ _path, ...days }) => [pathId(_path), days]));
+}
+
+function hasColumn(table: StoredTable | undefined, name: string | undefined): name is string {
+  return table?.columns.some((column) => column.name === name) ?? false;
+}
+
+/** Reads a table's days beside its journal. Either may be missing. `dayColumn` is for a table that we have never loaded. */
+export async function readTableDays(
+  warehouse: Warehouse,
+  name: string,
+  dayColumn: string | undefined,
+  now: number,
+): Promise<TableDays> {
+  const journal = await readableJournal(warehouse);
+  const { pathColumn, ...facts } = await readFacts(warehouse, journal, name);
+  const table = await describeTable(warehouse, name);
+  const column = dayColumn ?? facts.dayColumn;
+  const day = hasColumn(table, column) ? `toDate(${identifier(column)})` : undefined;
+  const counts = table
+    ? await warehouse.query<{ _day: Day | null; _rows: string }>(
+        `SELECT ${day ?? "NULL"} AS _day, count() AS _rows FROM ${qualified(warehouse, name)} GROUP BY _day`,
+      )
+    : [];
+  const tableDays: TableDays = {
+    ...facts,
+    table,
+    dayColumn: column,
+    rows: counts.reduce((sum, { _rows }) => sum + Number(_rows), 0),
+    days: new Map(counts.flatMap(({ _day, _rows }) => (_day ? [[_day, { day: _day, rows: Number(_rows) }]] : []))),
+    pages: new Map(),
+    expired: table ? await expiredDays(warehouse, table) : [],
+  };
+  if (pathColumn) {
+    const byPage =
+      day && hasColumn(table, pathColumn)
+        ? `SELECT assumeNotNull(${day}) AS _day, toString(ifNull(${identifier(pathColumn)}, '')) AS _path, count() AS _rows
+          FROM ${qualified(warehouse, name)} GROUP BY _day, _path`
+        : undefined;
+    tableDays.pages = await readPages(warehouse, journal, name, byPage);
+  } else if (column && (facts.lastLoad || facts.lastRun)) await addEntries(warehouse, journal, name, tableDays, now);
+  return tableDays;
+}

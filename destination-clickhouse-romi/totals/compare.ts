@@ -1,0 +1,98 @@
+// The arithmetic of the check: a day's sums against Yandex's totals, and totals against earlier ones.
+import type { Figures, Measure } from "#shared/tables/totals";
+
+/** Besides its measures, a day's sums have its rows, and for money the rows that have any. */
+export const ROWS = "rows";
+export const moneyRowsKey = (measure: string): string => `rows with ${measure}`;
+
+/** Yandex rounds each row's money to 0.01, and its total too. */
+export const ROUNDING_PER_ROW = 0.005;
+/** A gap from the usual ratio is gross if it is over both of these. */
+const GROSS_SHARE = 0.05;
+export const GROSS_COUNT = 20;
+/** No sound counter's logs are further from its reports, so a median outside this comes from short answers. */
+const SOUND_RATIOS = [0.8, 1.25] as const;
+const DAYS_FOR_A_RATIO = 3;
+
+/** How to bring a day's sums onto the basis of the totals. */
+export interface Basis {
+  measures: readonly Measure[];
+  moneyFactor: number;
+  usualRatio: number;
+}
+
+/** Sums of money pass through floats. */
+export function isSame(a: number, b: number): boolean {
+  return Math.abs(a - b) <= 1e-4 + 1e-12 * Math.abs(a);
+}
+
+/** Whether a figure that both know is different. */
+export function differ(a: Figures, b: Figures): boolean {
+  return Object.entries(a).some(([name, value]) => !isSame(value, b[name] ?? value));
+}
+
+/** How far a sum is from its total, beyond what the measure tolerates. 0 or less means that it agrees. */
+function excess(
+  { name, tolerance }: Measure,
+  sums: Figures,
+  totals: Figures,
+  basis: Basis,
+  grossCount: number,
+): number {
+  const [sum, total] = [sums[name], totals[name]];
+  if (tolerance === "some_rows") return sums[ROWS] === 0 ? (total ?? 0) : 0;
+  if (!tolerance || sum === undefined || total === undefined) return 0;
+  if (tolerance === "exact") return Math.abs(sum - total);
+  if (tolerance === "rounding") {
+    return Math.abs(sum / basis.moneyFactor - total) - ROUNDING_PER_ROW * ((sums[moneyRowsKey(name)] ?? 0) + 1) - 1e-4;
+  }
+  const usual = total * basis.usualRatio;
+  return Math.abs(sum - usual) - Math.max(GROSS_SHARE * usual, grossCount);
+}
+
+export function hasGap(sums: Figures, totals: Figures, basis: Basis): boolean {
+  return basis.measures.some((measure) => excess(measure, sums, totals, basis, GROSS_COUNT) > 0);
+}
+
+/** For choosing between two reads of a day: 0 if the sums agree with the totals, and about 1 for each that is all wrong. */
+export function distance(sums: Figures, totals: Figures, basis: Basis): number {
+  return basis.measures.reduce(
+    (all, measure) =>
+      all + Math.max(0, excess(measure, sums, totals, basis, 0)) / Math.max(1, totals[measure.name] ?? 0),
+    0,
+  );
+}
+
+/** Whether a day that was stored without totals may take these as its own. Here even goal reaches must be equal. */
+export function holdsTotals(sums: Figures, totals: Figures, basis: Basis): boolean {
+  const measures = basis.measures.map((measure): Measure => ({ ...measure, tolerance: measure.tolerance ?? "exact" }));
+  return !hasGap(sums, totals, { ...basis, measures });
+}
+
+/** The measures whose sums must agree with their totals. */
+export function strictMeasures(measures: readonly Measure[]): Measure[] {
+  return measures.filter(({ aggregate, tolerance }) => aggregate && tolerance);
+}
+
+/** Whether at least half of the main totals have fallen by over half, as they do in an outage or with narrowed rights. */
+export function hasFallen(before: Figures, now: Figures, measures: readonly Measure[]): boolean {
+  const strict = strictMeasures(measures);
+  const names = (strict.length > 0 ? strict : measures)
+    .map(({ name }) => name)
+    .filter((name) => before[name] && name in now);
+  const fallen = names.filter((name) => 2 * (now[name] as number) < (before[name] as number));
+  return fallen.length > 0 && 2 * fallen.length >= names.length;
+}
+
+/** The median ratio of sums to totals over these days, for the measure that has one. */
+export function usualRatioOf(
+  measures: readonly Measure[],
+  days: readonly { sums?: Figures | undefined; totals?: Figures | undefined }[],
+): number {
+  const name = measures.find(({ tolerance }) => tolerance === "usual_ratio")?.name ?? "";
+  const ratios = days
+    .map(({ sums, totals }) => (sums?.[name] ?? 0) / (totals?.[name] ?? 0))
+    .filter((ratio) => ratio >= SOUND_RATIOS[0] && ratio <= SOUND_RATIOS[1])
+    .sort((a, b) => a - b);
+  return ratios.length >= DAYS_FOR_A_RATIO ? (ratios[ratios.length >> 1] as number) : 1;
+}
