@@ -14,5 +14,8 @@ export {
 export { describeTable, storedColumns, tableExists } from "./tables/stored-table.ts";
 export { type CheckedDay, checkTable } from "./totals/check-table.ts";
 export { WarehouseBusyError } from "./warehouse/errors.ts";
+export { serveEngine } from "./warehouse/sharing/child.ts";
+export { releaseWhenIdle } from "./warehouse/sharing/release.ts";
+export { whenFree } from "./warehouse/sharing/wait.ts";
 export { type Database, engineIn, everywhere, identifier, literal, literals, qualified } from "./warehouse/sql.ts";
 export { openWarehouse, type Warehouse } from "./warehouse/warehouse.ts";

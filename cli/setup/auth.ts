@@ -1,9 +1,11 @@
+import { addDays, today } from "#shared/days/calendar";
 import { ConfigError } from "#shared/errors";
 import type { SourceConnector } from "#shared/source/connector";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { readVariables, saveVariable } from "../project/env-file.ts";
 import { configPathOf } from "../project/project.ts";
+import { expiryVariable } from "../project/token-expiry.ts";
 import { askLine, canAsk } from "../terminal/questions.ts";
 import { Screen } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
@@ -54,8 +56,13 @@ export async function auth(host: Host, options: AuthOptions): Promise<ExitCode> 
 
   const { token, days } = await redeem(code);
   await saveVariable(path, CLIENT_ID, clientId);
-  await saveToken(host, screen, path, options.tokenName ?? USUAL_TOKEN_NAME, token);
-  if (days) screen.tell("item", `It lasts ${counted(days, "day")}. Then run "romi auth" again.`);
+  const name = options.tokenName ?? USUAL_TOKEN_NAME;
+  await saveToken(host, screen, path, name, token);
+  if (days) {
+    const day = addDays(today(host.clock.now()), days);
+    await saveVariable(path, ...expiryVariable(name, token, day));
+    screen.tell("item", `It lasts ${counted(days, "day")}, until ${day}. A sync reminds you three weeks before.`);
+  }
   screen.say("Next: romi init");
   return EXIT.ok;
 }

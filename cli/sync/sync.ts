@@ -5,7 +5,7 @@ import { BusyError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { type Connection, chooseConnections } from "../project/connections.ts";
 import { openProject, type Project, type ProjectOptions } from "../project/project.ts";
-import { isEmbedded, warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
+import { isEmbedded, shareWarehouse, warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
 import { surveyConnection } from "../status/survey.ts";
 import { Lease } from "../store/lease.ts";
 import { StateStore } from "../store/state-store.ts";
@@ -87,6 +87,7 @@ export async function sync(host: Host, ids: string[], options: SyncOptions): Pro
   const project = await openProject(host, options);
   const connections = chooseConnections(project, ids);
   const mail = mailSettingsOf(project);
+  shareWarehouse(host);
   let opened = false;
   try {
     return await withWarehouse(project, (warehouse) => {

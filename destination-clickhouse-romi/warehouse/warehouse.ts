@@ -1,10 +1,10 @@
 import { ConfigError } from "#shared/errors";
 import { directoryOf, type WarehouseConfig } from "../config.ts";
 import { answerRows } from "./answer-rows.ts";
-import { openEmbedded } from "./embedded.ts";
 import type { Engine } from "./engine.ts";
 import { CLUSTERS_QUERY, type Cluster, clusterName, replicationOf } from "./replication.ts";
 import { FOR_READING, FOR_WRITING, forReplicas, PREFERRED, QUOTED_NUMBERS, type Settings } from "./settings.ts";
+import { openEmbedded } from "./sharing/release.ts";
 import { type Database, identifier, identifiers, literal, onCluster, qualified } from "./sql.ts";
 
 /** One database, on a server or in the embedded engine. A table's name needs no database in front. */

@@ -1,7 +1,9 @@
-import { type StdioOptions, spawnSync } from "node:child_process";
+import { type StdioOptions, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { describe, expect, it, vi } from "vitest";
+import { text } from "node:stream/consumers";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { daysOf } from "#shared/days/ranges";
 import { simulateYandex } from "#simulator/index";
 import { CAMPAIGNS, SHOP } from "#simulator/shop";
@@ -71,32 +73,50 @@ describe.runIf(existsSync("/dev/full"))("a full disk under the output", () => {
   });
 });
 
-describe("a sync that holds the embedded warehouse", () => {
-  it("makes other commands say so, blocks nothing once it is killed, and ends cleanly on Ctrl-C", async () => {
+describe("the embedded warehouse", () => {
+  async function waitingProject() {
     const yandex = await simulateYandex(Date.now);
-    yandex.metrica.settings.prepareMs = Number.POSITIVE_INFINITY;
-    const config = join(scratchDirectory(), "romi.yaml");
-    writeFileSync(
-      config,
-      JSON.stringify({ connections: [{ ...METRICA, access_token: SHOP.token, api_url: yandex.url }] }),
-    );
-    const options = { cwd: scratchDirectory() };
-    async function startSync() {
+    onTestFinished(() => yandex.close());
+    Object.assign(yandex.metrica.settings, { prepareMs: Number.POSITIVE_INFINITY, visitsPerDay: 5 });
+    const cwd = scratchDirectory();
+    const connections = [{ ...METRICA, access_token: SHOP.token, api_url: yandex.url }];
+    writeFileSync(join(cwd, "romi.yaml"), JSON.stringify({ connections }));
+    async function startSync(...args: string[]) {
       yandex.calls.length = 0;
-      const sync = start("romi", ["sync", "-c", config], options);
+      const sync = start("romi", ["sync", ...args], { cwd });
       await vi.waitFor(() => expect(yandex.calls).not.toEqual([]), { timeout: 60_000 });
       return sync;
     }
+    return { yandex, cwd, startSync };
+  }
 
+  it("serves others while a sync waits for Yandex, which keeps its lease and ends cleanly on Ctrl-C", async () => {
+    const { cwd, startSync } = await waitingProject();
     const killed = await startSync();
-    const status = await run("romi", ["status", "-c", config], options);
-    expect(status).toMatchObject({ code: 3, stderr: expect.stringContaining("already running") });
     killed.child.kill("SIGKILL");
     await killed.ended;
 
-    const next = await startSync();
-    next.child.kill("SIGINT");
-    expect(await next.ended).toMatchObject({ code: 130, stderr: expect.stringContaining("interrupted") });
-    await yandex.close();
+    const waiting = await startSync();
+    const { stdout } = await run("romi", ["status", "--json"], { cwd });
+    expect(JSON.parse(stdout).connections[0].state).toBe("running");
+    expect(await run("romi", ["sync"], { cwd })).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining(`already running, as process ${waiting.child.pid}`),
+    });
+    // Its engine is closed by now, so this is recorded through a child.
+    waiting.child.kill("SIGINT");
+    expect(await waiting.ended).toMatchObject({ code: 130, stderr: expect.stringContaining("interrupted") });
+    expect((await run("romi", ["status"], { cwd })).stdout).toContain(": interrupted 20");
+  });
+
+  it("is free while a pager has yet to read a query's answer, which then arrives whole", async () => {
+    const { cwd } = await waitingProject();
+    const args = [resolve("dist/romi.js"), "query", "SELECT number, repeat('я', 200) FROM numbers(10000)", "--json"];
+    const paged = spawn(process.execPath, args, { cwd });
+    onTestFinished(() => void paged.kill());
+    await once(paged.stdout, "readable");
+    expect(await run("romi", ["query", "SELECT 1"], { cwd })).toMatchObject({ code: 0, stderr: "" });
+    const rows = JSON.parse(await text(paged.stdout));
+    expect(rows.map(({ number }) => Number(number))).toEqual([...Array(10_000).keys()]);
   });
 });

@@ -34,7 +34,9 @@ describe("romi auth", () => {
     );
 
     expect(code).toBe(0);
-    expect(read(".env")).toBe(`# mine\r\nYANDEX_TOKEN=${SHOP.token}\r\nOTHER=1\r\nYANDEX_CLIENT_ID=app1\r\n`);
+    expect(read(".env").replace(/\.\w{8}/, "")).toBe(
+      `# mine\r\nYANDEX_TOKEN=${SHOP.token}\r\nOTHER=1\r\nYANDEX_CLIENT_ID=app1\r\nYANDEX_TOKEN_EXPIRES=2026-09-06\r\n`,
+    );
     expect(modeOf(cwd)).toBe(0o600);
     expect(stdout).toContain("180 days");
     expect(stdout).not.toContain(SHOP.token);
