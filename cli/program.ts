@@ -133,6 +133,18 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
   );
   perform(
     program
+      .command("verify")
+      .description("set each day's sums beside Yandex's totals")
+      .argument("[id...]", IDS)
+      .option("--client <name>", "only this client")
+      .option("--from <day>", "the first day (default: as far back as check_days)")
+      .option("--to <day>", "the last day (default: yesterday)")
+      .option("--period <period>", "yesterday, last-week, last-month or a month such as 2026-12")
+      .option("--json", "print JSON, for a monitor"),
+    async (options, ids) => (await import("./verify/verify.ts")).verify(host, ids, options),
+  );
+  perform(
+    program
       .command("query")
       .description("run SQL in the warehouse")
       .argument("<sql>", "the statement, or - to read it from standard input")

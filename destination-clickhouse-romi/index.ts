@@ -12,7 +12,7 @@ export {
   wholePageDays,
 } from "./journal/table-days.ts";
 export { describeTable, storedColumns, tableExists } from "./tables/stored-table.ts";
-export { type CheckedDay, checkTable } from "./totals/check-table.ts";
+export { checkTable } from "./totals/check-table.ts";
 export { WarehouseBusyError } from "./warehouse/errors.ts";
 export { serveEngine } from "./warehouse/sharing/child.ts";
 export { releaseWhenIdle } from "./warehouse/sharing/release.ts";

@@ -37,6 +37,8 @@ export interface TableFacts {
   cursor: Cursor | undefined;
   /** The days that the table should hold, as of the last run that reached Yandex. */
   expected: DayRange | undefined;
+  /** Further days that it should hold, such as the period of a reload that emptied it. */
+  alsoExpected: DaySet;
   /** False if no run will add days: they can't be fetched later, or romi.yaml no longer has the connection. */
   wantsDays: boolean;
   startDate: Day | undefined;
@@ -68,7 +70,7 @@ function wantedDays(facts: TableFacts, now: number): DaySet {
     firstOf(({ last }) => last !== undefined) ??
     firstOf(() => true) ??
     addDays(newest, 1 - facts.windowDays);
-  return subtract(union(span(first, newest), cursor?.refill ?? []), union(cursor?.unserved ?? [], stored.expired));
+  return subtract(union(span(first, newest), facts.alsoExpected), union(cursor?.unserved ?? [], stored.expired));
 }
 
 /** The days of which the table holds all: with rows, or empty. In a table of pages, a wanted day needs every page. */

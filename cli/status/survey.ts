@@ -67,6 +67,7 @@ export async function surveyTable(
     stored,
     cursor,
     expected,
+    alsoExpected: cursor?.refill ?? [],
     wantsDays: table ? hasHistory(table) && !hasNone : expected !== undefined && !isAbandoned,
     startDate: connection?.config.start_date,
     windowDays: connection?.source.windowDays ?? 1,

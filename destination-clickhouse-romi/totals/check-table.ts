@@ -10,7 +10,7 @@ import { judge, notedTotals } from "./judge.ts";
 import { inferFactors } from "./stored-factors.ts";
 import { type DatedTable, readFilledColumns, readSums, unfilledColumns } from "./sums.ts";
 
-export interface CheckedDay {
+interface CheckedDay {
   /** With its new finding. */
   stored: StoredDay;
   /** The finding is not the one that the journal has. */

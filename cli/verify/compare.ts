@@ -1,0 +1,92 @@
+import { checkTable, daysWhere, type Finding, type Warehouse } from "#destination/index";
+import type { Day } from "#shared/days/calendar";
+import { type DayRange, daysOf, has, intersect, union } from "#shared/days/ranges";
+import type { Check } from "#shared/tables/markers";
+import type { Table } from "#shared/tables/table";
+import { type Figures, totalsOn } from "#shared/tables/totals";
+import { DAY_STATES, dayStates, type TableFacts } from "../status/day-states.ts";
+
+/** "own_gap" is a gap between Yandex's own rows and its totals. Only "differs" and "missing" count as differing. */
+export type Result = "agrees" | "own_gap" | "differs" | "missing" | "waiting" | "not_checked";
+
+export interface ComparedDay {
+  day: Day;
+  result: Result;
+  finding: Finding | undefined;
+  /** `undefined` if the table lacks the day. */
+  ours: Figures | undefined;
+  /** With money on the table's basis: Yandex's own figure times `moneyFactor`. */
+  yandex: Figures | undefined;
+  moneyFactor: number;
+}
+
+export interface ComparedTable {
+  table: Table;
+  /** Oldest first. */
+  days: ComparedDay[];
+}
+
+export function isDiffering({ result }: ComparedDay): boolean {
+  return result === "differs" || result === "missing";
+}
+
+/** Does the check of a sync on the days of a period, and writes nothing. */
+export async function compareTable(
+  warehouse: Warehouse,
+  table: Table,
+  facts: TableFacts,
+  check: Check,
+  period: DayRange,
+  now: number,
+): Promise<ComparedTable> {
+  const checked = new Map(
+    (await checkTable(warehouse, facts.stored, check, [period], now)).map((each) => [each.stored.day, each]),
+  );
+  const stored = {
+    ...facts.stored,
+    days: new Map([...facts.stored.days, ...Array.from(checked, ([day, each]) => [day, each.stored] as const)]),
+  };
+  // Days before the first day are compared too, if the table has them.
+  const alsoExpected = union(
+    facts.alsoExpected,
+    intersect(
+      [period],
+      daysWhere(stored, ({ rows }) => rows > 0),
+    ),
+  );
+  const states = dayStates({ ...facts, stored, alsoExpected, isChecked: true }, now);
+
+  const days = daysOf(intersect([period], union(...DAY_STATES.map((state) => states[state])))).map(
+    (day): ComparedDay => {
+      const totals = totalsOn(check.totals, day, check.measures);
+      const found = checked.get(day);
+      const moneyFactor = found?.moneyFactor ?? check.money_factors.find((entry) => has(entry.days, day))?.factor ?? 1;
+      const results: [boolean, Result][] = [
+        [has(states.missing, day), "missing"],
+        [has(states.waiting, day), "waiting"],
+        [!totals || !found, "not_checked"],
+        [has(states.differing, day), "differs"],
+        [has(states.ownGaps, day), "own_gap"],
+      ];
+      const figuresOf = (all: Figures | undefined, factor: number): Figures | undefined =>
+        all &&
+        Object.fromEntries(
+          check.measures.flatMap(({ name, tolerance }) => {
+            const value = all[name];
+            return value === undefined
+              ? []
+              : [[name, Number((tolerance === "rounding" ? value * factor : value).toFixed(2))]];
+          }),
+        );
+      return {
+        day,
+        result: results.find(([applies]) => applies)?.[1] ?? "agrees",
+        finding: found?.stored.finding,
+        ours: figuresOf(found?.sums, 1),
+        yandex: figuresOf(totals, moneyFactor),
+        moneyFactor,
+      };
+    },
+  );
+  return { table, days };
+}

@@ -1,0 +1,92 @@
+import type { Finding } from "#destination/index";
+import { describeDays, setOf } from "#shared/days/ranges";
+import type { Measure } from "#shared/tables/totals";
+import { HELD } from "../status/remarks.ts";
+import type { Screen } from "../terminal/screen.ts";
+import { drawTable, type TableRow } from "../terminal/table.ts";
+import { counted, grouped, printable } from "../terminal/text.ts";
+import { type ComparedDay, type ComparedTable, isDiffering, type Result } from "./compare.ts";
+
+/** Without a period, the days that agree are listed only this far back. */
+const RECENT_DAYS = 14;
+
+const RESULTS: Record<Result, string> = {
+  agrees: "✓",
+  own_gap: "Yandex's own gap",
+  differs: "≠ differs",
+  missing: "✗ missing",
+  waiting: "waiting",
+  not_checked: "not checked",
+};
+const CAUSES: Partial<Record<Finding["kind"], string>> = {
+  changed: "≠ changed at Yandex",
+  miscounted: "✗ rows lost or added",
+};
+
+function figure(value: number | undefined, { tolerance }: Measure): string {
+  if (value === undefined) return "–";
+  return grouped(value.toFixed(tolerance === "rounding" || !Number.isInteger(value) ? 2 : 0));
+}
+
+function drawDays(screen: Screen, measures: Measure[], days: ComparedDay[], shown: ComparedDay[]): string {
+  const cellsOf = (
+    ours: (name: string) => number | undefined,
+    yandex: (name: string) => number | undefined,
+  ): string[] =>
+    measures.flatMap((measure) => [figure(ours(measure.name), measure), figure(yandex(measure.name), measure)]);
+  const rows = shown.map((each): TableRow => {
+    const result = (isDiffering(each) && each.finding && CAUSES[each.finding.kind]) || RESULTS[each.result];
+    const cells = [
+      each.day,
+      ...cellsOf(
+        (name) => each.ours?.[name],
+        (name) => each.yandex?.[name],
+      ),
+      result,
+    ];
+    return { cells, style: isDiffering(each) ? "yellow" : undefined };
+  });
+  // Both sides are summed over the same days, and a sum with an unknown part is unknown.
+  const compared = days.filter(({ ours, yandex }) => ours && yandex);
+  const sum = (side: "ours" | "yandex") => (name: string) => {
+    const total = compared.reduce((all, each) => all + (each[side]?.[name] ?? Number.NaN), 0);
+    return Number.isNaN(total) ? undefined : Number(total.toFixed(2));
+  };
+  if (compared.length > 1)
+    rows.push({ cells: [counted(compared.length, "day"), ...cellsOf(sum("ours"), sum("yandex")), ""], style: "bold" });
+  const titles = measures.flatMap(({ name }) => [name, "Yandex"]).map((title) => ({ title, figure: true }));
+  return drawTable(screen, [{ title: "Day", figure: false }, ...titles, { title: "", figure: false }], rows);
+}
+
+/** Our sums beside Yandex's totals, by day, and what was compared. `all` lists every day. */
+export function drawComparison(screen: Screen, { table, days }: ComparedTable, all: boolean): void {
+  const { measures = [], basis = "" } = table.totals ?? {};
+  const summed = measures.filter(({ aggregate }) => aggregate);
+  const shown = days.filter(
+    ({ result }, n) => all || n >= days.length - RECENT_DAYS || (result !== "agrees" && result !== "not_checked"),
+  );
+  const say = (text: string, style?: "dim" | "yellow"): void => screen.print(screen.paragraph(text, style));
+  const named = (test: (day: ComparedDay) => boolean): string =>
+    describeDays(setOf(days.filter(test).map(({ day }) => day)));
+
+  screen.print(screen.paint("bold", printable(table.name)));
+  if (days.length === 0) say("It has no day in this period.");
+  else if (summed.length > 0) screen.print(drawDays(screen, summed, days, shown));
+  say(basis, "dim");
+  const factors = [...new Set(days.map(({ moneyFactor }) => Number(moneyFactor.toFixed(4))))].filter(
+    (factor) => factor !== 1,
+  );
+  if (factors.length > 0) say(`Yandex's cost is shown times ${factors.join(" or ")}, as the table holds it.`, "dim");
+  if (summed.length > 0 && shown.length < days.length)
+    say("Earlier days that agree are listed with --from and --to.", "dim");
+  const remarks = [
+    ["Differing", named(isDiffering)],
+    ...Object.entries(HELD).map(([held, why]) => [
+      `${why}, so only "romi reload" replaces`,
+      named(({ finding }) => finding?.held === held),
+    ]),
+    ["Not checked, as Yandex gave no exact totals", named(({ result }) => result === "not_checked")],
+  ];
+  for (const [label, list] of remarks) if (list) say(`${label}: ${list}`, "yellow");
+  screen.print();
+}
