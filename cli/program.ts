@@ -16,6 +16,10 @@ function accepting(pattern: RegExp, cure: string): (typed: string) => string {
 const address = accepting(/^https?:\/\/[^@?#\s]+$/i, "Give an address like https://example.com.");
 const variableName = accepting(/^[A-Za-z_]\w*$/, "Give a name of Latin letters, digits and _.");
 const count = (typed: string): number => Number(accepting(/^[1-9]\d{0,3}$/, "Give a number from 1 to 9999.")(typed));
+const amount = (typed: string): number =>
+  Number(
+    accepting(/^\d{1,12}([.,]\d\d?)?$/, "Give an amount such as 1000.")(typed.replace(/\s/g, "")).replace(",", "."),
+  );
 
 /** In any letter case. The first value is the default. */
 function choice(flags: string, description: string, values: string[]): Option {
@@ -37,6 +41,7 @@ const sources = (): Option =>
     (typed, earlier: string[] = []) => [...earlier, ...typed.split(",")],
   );
 
+const GROUPINGS = ["campaign", "day", "week", "month", "client", "channel", "keyword", "query", "placement"];
 const IDS = "connection_id of each connection (default: all)";
 const AFTERWORD = `
 First steps: romi demo, or romi auth, init, check, sync, report.
@@ -156,16 +161,28 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
   perform(
     program
       .command("report")
-      .description("show cost, clicks, visits, orders, revenue and ROMI")
+      .description("show cost, leads, CPL, orders, revenue and ROMI")
       .option("--from <day>", "the first day (default: 30 days, or all that are loaded)")
       .option("--to <day>", "the last day (default: yesterday)")
+      .option("--period <name>", "yesterday, last-week, last-month, or a month such as 2026-12")
+      .option("--compare", "set the previous period beside it")
       .option("--client <name>", "only this client")
-      .addOption(choice("--by <what>", "a row for each", ["campaign", "day", "client"]))
+      .addOption(choice("--by <what>", "a row for each", GROUPINGS))
+      .addOption(
+        choice("--vat <basis>", "cost with or without VAT (default: as stored)", ["with", "without"]).default(
+          undefined,
+        ),
+      )
+      .option("--no-conversions", "only keywords, queries or placements with cost and no conversion")
+      .option("--min-cost <amount>", "only rows that cost at least this", amount)
       .addOption(format())
       .addOption(json())
       .addOption(bom())
-      .option("--sql", "print the query, for DataLens or Grafana"),
+      .option("--sql", "print the query of these rows"),
     async (options) => (await import("./report/report.ts")).report(host, options),
+  );
+  perform(program.command("views").description("create or update the views for BI tools"), async (options) =>
+    (await import("./views/views.ts")).views(host, options),
   );
   perform(
     program

@@ -3,6 +3,7 @@ import { relative, resolve } from "node:path";
 import { identifier } from "#destination/index";
 import { addDays, today, yesterday } from "#shared/days/calendar";
 import { simulatedClock } from "#simulator/clock";
+import { addFitter, FITTER } from "#simulator/fitter";
 import { simulateYandex } from "#simulator/index";
 import { SHOP } from "#simulator/shop";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
@@ -30,15 +31,20 @@ export async function demo(realHost: Host, { dir }: { dir: string }): Promise<Ex
   const screen = new Screen(host.stdout, host.env);
   const heading = (command: string): void => screen.print(`\n${screen.paint("cyan", `$ romi ${command}`)}`);
   const yandex = await simulateYandex(clock.now);
+  addFitter(yandex);
   // The simulator has a deleted ad, to try the source with. Its warning would only puzzle a newcomer.
-  for (const { ads } of yandex.direct.client().campaigns.flatMap(({ groups }) => groups)) {
+  const campaigns = [SHOP, FITTER].flatMap(({ login }) => yandex.direct.client(login).campaigns);
+  for (const { ads } of campaigns.flatMap(({ groups }) => groups)) {
     for (const ad of ads) ad.deleted = false;
   }
   try {
     const startDate = addDays(yesterday(clock.now()), 1 - DAYS);
     const config = await writeDemoConfig(resolve(host.cwd, dir), yandex.url, startDate);
     const project = await openProject(host, { config });
-    screen.say(`The data is simulated: ${SHOP.name} is an invented shop, and nothing here reaches Yandex.`, "bold");
+    screen.say(
+      `The data is simulated: ${SHOP.name} and ${FITTER.name} are invented, and nothing here reaches Yandex.`,
+      "bold",
+    );
 
     // The engine stays open throughout, so that it starts once.
     return await withWarehouse(project, async (warehouse) => {
@@ -56,7 +62,7 @@ export async function demo(realHost: Host, { dir }: { dir: string }): Promise<Ex
       const command = found ? "npx romi" : `npx romi -c ${shellWord(relative(host.cwd, config))}`;
       screen.print();
       screen.say("The simulated warehouse stays. Try:", "bold");
-      screen.print(`  ${command} report --by day`);
+      screen.print(`  ${command} report --period last-week --compare`);
       screen.print(`  ${command} query "SELECT utm_campaign, sum(cost) FROM ${costs} GROUP BY 1"`);
       screen.say("For your own data: npx romi auth, then init, sync and report.");
       return EXIT.ok;

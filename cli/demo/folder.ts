@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ConfigError } from "#shared/errors";
+import { FITTER } from "#simulator/fitter";
 import { SHOP } from "#simulator/shop";
 
 const FIRST_LINE = '# Written by "romi demo", which replaces this file and its warehouse. The data is simulated.';
@@ -9,7 +10,8 @@ export const DEMO_DATABASE = "romi_demo";
 
 /** Every address is the simulator's, so that nothing done with this file can reach Yandex. */
 function configText(url: string, startDate: string): string {
-  const common = `access_token: ${SHOP.token}\n    api_url: ${url}\n    client: ${SHOP.name}`;
+  const common = (client: string): string => `access_token: ${SHOP.token}\n    api_url: ${url}\n    client: ${client}`;
+  const { form, call, paid } = FITTER.goals;
   return `${FIRST_LINE}
 warehouse: { url: "file:./warehouse", database: ${DEMO_DATABASE} }
 connections:
@@ -19,23 +21,36 @@ connections:
     start_date: ${startDate}
     convert_to: [USD]
     rates: { cbr_url: "${url}", openexchangerates_url: "${url}", oanda_url: "${url}" }
-    ${common}
+    ${common(SHOP.name)}
   - source: yandex-metrica-logs
     connection_id: 2
     counter_id: ${SHOP.counterId}
     start_date: ${startDate}
-    ${common}
+    ${common(SHOP.name)}
   - source: yandex-webmaster
     connection_id: 3
     host: ${SHOP.site}
-    ${common}
+    ${common(SHOP.name)}
+  - source: yandex-direct
+    connection_id: 4
+    login: ${FITTER.login}
+    start_date: ${startDate}
+    ${common(FITTER.name)}
+  - source: yandex-metrica-logs
+    connection_id: 5
+    counter_id: ${FITTER.counterId}
+    start_date: ${startDate}
+    ${common(FITTER.name)}
+clients:
+  ${FITTER.name}: { leads: [${form.id}, ${call.id}], revenue_goal: ${paid.id} }
 `;
 }
 
-/** The same file apart from its port and dates, as an earlier demo wrote it. An edited one is the user's. */
+/** Whether it has only lines that the demo writes, apart from their port and dates. An edited one is the user's. */
 function isOurs(text: string): boolean {
-  const shape = (config: string): string => config.replace(/\d+/g, "0");
-  return shape(text) === shape(configText("http://127.0.0.1:1", "2000-01-01"));
+  const linesOf = (config: string): string[] => config.replace(/\d+/g, "0").split("\n");
+  const ours = new Set(linesOf(configText("http://127.0.0.1:1", "2000-01-01")));
+  return text.startsWith(FIRST_LINE) && linesOf(text).every((line) => ours.has(line));
 }
 
 /** Writes the demo's romi.yaml, unless the folder holds anything of the user's. */

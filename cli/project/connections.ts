@@ -4,6 +4,7 @@ import type { SourceConnector } from "#shared/source/connector";
 import type { SourceConfig } from "#shared/source/settings";
 import type { Table } from "#shared/tables/table";
 import { SOURCES, sourceNamed } from "../sources.ts";
+import { viewFieldsSetting } from "../views/fields.ts";
 import type { Project } from "./project.ts";
 import { withVariables } from "./yaml-file.ts";
 
@@ -64,7 +65,8 @@ function connectionOf(entry: Settings, index: number, { path, outline, variables
   const name = ownOf(entry).source;
   const source = sourceNamed(name) as SourceConnector;
   const whole = overlay(outline.defaults?.[name] ?? {}, entry);
-  const settings = withVariables(split(whole).settings, variables, where) as Settings;
+  const typed = withVariables(split(whole).settings, variables, where) as Settings;
+  const settings = overlay(typed, viewFieldsSetting(source, source.prepare(typed, `${where},`).config));
   const { config, tables } = source.prepare(settings, `${where},`);
   const subject = settingOf(settings, source.accountKey);
   return {

@@ -30,6 +30,7 @@ const outlineSchema = section({
     .preprocess(byFullNames, section(Object.fromEntries(SOURCES.map(({ name }) => [name, group().optional()]))))
     .optional(),
   connections: z.array(group(), 'must be a list. Start each connection with "- source:".').optional(),
+  clients: group().optional(),
   notify: group().optional(),
 });
 

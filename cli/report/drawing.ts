@@ -1,97 +1,150 @@
-import type { Screen } from "../terminal/screen.ts";
-import { drawTable, type TableRow } from "../terminal/table.ts";
-import { counted, grouped } from "../terminal/text.ts";
-import type { Grouping } from "./report-sql.ts";
+// The report in a terminal.
+import type { Screen, Style } from "../terminal/screen.ts";
+import { drawTable } from "../terminal/table.ts";
+import type { Breakdown } from "../views/sql/breakdown.ts";
+import type { Column, Dictionary, Unit } from "./english.ts";
+import type { Part } from "./figures-sql.ts";
+import { type BreakdownList, METRIC_NAMES, METRICS, type Report, type Row } from "./model.ts";
 
-type Figure = string | number;
-
-export interface ReportRow {
-  client: string;
-  part: "row" | "total" | "other";
-  campaign_id?: string;
-  campaign_name?: string;
-  day?: string | null;
+interface Line {
+  labels: string[];
   currency: string;
-  cost: Figure;
-  clicks: Figure;
-  visits: Figure;
-  orders: Figure;
-  revenue: Figure;
-  romi_percent: Figure | null;
+  cell(column: Column, unit: Unit): string;
+  style?: Style | undefined;
 }
 
-const NO_CLIENT = "(no client)";
-const FIGURES = ["Cost", "Clicks", "Visits", "Orders", "Revenue", "ROMI"];
+/** The room that a label is sure of, before the figures go on in a second table. */
+const LABEL_ROOM = 20;
+const LIST_COLUMNS: Column[] = ["cost", "impressions", "clicks", "cpc", "conversions", "cost_per_conversion"];
 
-function money(amount: Figure): string {
-  const [whole = "", cents = ""] = String(amount).split(".");
-  return `${grouped(whole)}.${cents.padEnd(2, "0").slice(0, 2)}`;
+function unitOf(column: Column): Unit {
+  if (column === "conversions") return "count";
+  return column === "cost_per_conversion" ? "money" : METRICS[column].unit;
 }
 
-/** Names that several campaigns bear, as those of two logins may. */
-function sharedNames(rows: ReportRow[]): Set<string | undefined> {
-  const named = rows.filter((row) => row.part === "row" && row.campaign_name);
-  const idOf = new Map(named.map((row) => [row.campaign_name, row.campaign_id]));
-  return new Set(
-    named.filter((row) => idOf.get(row.campaign_name) !== row.campaign_id).map((row) => row.campaign_name),
-  );
-}
-
-function labelOf(row: ReportRow, by: Grouping, namesakes: ReadonlySet<string | undefined>): string {
-  if (by === "client") return row.client || NO_CLIENT;
-  if (row.part === "total") return "Total";
-  if (namesakes.has(row.campaign_name)) return `${row.campaign_id} ${row.campaign_name}`;
-  return row.day ?? (row.campaign_name || (row.campaign_id === "0" ? "(no campaign id)" : `№ ${row.campaign_id}`));
-}
-
-function drawRows(screen: Screen, rows: ReportRow[], by: Grouping): string {
-  const currencies = [...new Set(rows.map(({ currency }) => currency))];
+function drawLines(screen: Screen, words: Dictionary, heads: string[], columns: Column[], lines: Line[]): string {
+  const currencies = [...new Set(lines.map(({ currency }) => currency).filter(Boolean))];
   const mixed = currencies.length > 1;
-  const namesakes = sharedNames(rows);
-  const cellsOf = (row: ReportRow): TableRow => ({
-    style: row.part === "total" ? "bold" : undefined,
-    cells: [
-      labelOf(row, by, namesakes),
-      ...(mixed ? [row.currency] : []),
-      money(row.cost),
-      ...[row.clicks, row.visits, row.orders].map(grouped),
-      money(row.revenue),
-      row.romi_percent === null ? "–" : `${grouped(Number(row.romi_percent).toFixed(1))}%`,
-    ],
-  });
-  const columns = [
-    { title: by.replace(/^./, (letter) => letter.toUpperCase()), figure: false },
-    ...(mixed ? [{ title: "", figure: false }] : []),
-    ...FIGURES.map((title) => ({
-      title: !mixed && /Cost|Revenue/.test(title) ? `${title}, ${currencies[0]}` : title,
-      figure: true,
-    })),
-  ];
-  return drawTable(screen, columns, rows.map(cellsOf));
-}
+  const titleOf = (column: Column): string =>
+    words.columns[column] + (!mixed && (column === "cost" || column === "revenue") ? `, ${currencies[0]}` : "");
+  const cellOf = (line: Line, column: Column): string => line.cell(column, unitOf(column));
+  const widthOf = (column: Column): number =>
+    2 + lines.reduce((most, line) => Math.max(most, cellOf(line, column).length), titleOf(column).length);
 
-function describeOthers(rows: ReportRow[]): string {
-  const total = (key: "visits" | "orders"): number => rows.reduce((sum, row) => sum + Number(row[key]), 0);
-  const revenue = rows.filter((row) => Number(row.orders) > 0).map((row) => `${money(row.revenue)} ${row.currency}`);
-  const figures = [counted(total("visits"), "visit"), counted(total("orders"), "order"), ...revenue];
-  return `Not from Direct: ${figures.join(", ")}.`;
-}
-
-/** One table for each client, or one for them all if the rows are clients. */
-export function drawReport(screen: Screen, rows: ReportRow[], by: Grouping): string {
-  if (by === "client") {
-    const clients = rows.filter(({ part }) => part === "row");
-    return clients.length > 0 ? drawRows(screen, clients, by) : "";
+  const room = screen.width - LABEL_ROOM * heads.length - (mixed ? 5 : 0);
+  const tables: Column[][] = [[]];
+  for (const column of columns) {
+    const last = tables.at(-1) ?? [];
+    const fits = [...last, column].reduce((sum, each) => sum + widthOf(each), 0) <= room;
+    if (fits || last.length < 3) last.push(column);
+    else tables.push([column]);
   }
-  const clients = [...new Set(rows.map(({ client }) => client))];
-  const sections = clients.map((client) => {
-    const own = rows.filter((row) => row.client === client && row.part !== "other");
-    const others = rows.filter((row) => row.client === client && row.part === "other");
-    return [
-      (client || clients.length > 1) && screen.paragraph(client || NO_CLIENT, "bold"),
-      own.length > 0 && drawRows(screen, own, by),
-      others.length > 0 && screen.paragraph(describeOthers(others), "dim"),
-    ];
+  const labelHeads = [...heads, ...(mixed ? [""] : [])].map((title) => ({ title, figure: false }));
+  const draw = (own: Column[]): string =>
+    drawTable(
+      screen,
+      [...labelHeads, ...own.map((column) => ({ title: titleOf(column), figure: true }))],
+      lines.map((line) => ({
+        style: line.style,
+        cells: [...line.labels, ...(mixed ? [line.currency] : []), ...own.map((column) => cellOf(line, column))],
+      })),
+    );
+  return tables.map(draw).join("\n\n");
+}
+
+type Values = Partial<Record<Column, number | null>>;
+
+function linesOf(
+  words: Dictionary,
+  { currency, figures, previous, change }: Row,
+  label: string,
+  style?: Style,
+): Line[] {
+  const line = (text: string, values: Values, format: "figure" | "change", own: Style | undefined): Line => ({
+    labels: [text],
+    currency,
+    cell: (column, unit) => words[format](values[column] ?? null, unit),
+    style: own,
   });
-  return sections.map((lines) => lines.filter(Boolean).join("\n")).join("\n\n");
+  return [
+    line(label, figures, "figure", style),
+    ...(previous ? [line(`  ${words.labels.previous}`, previous, "figure", "dim")] : []),
+    ...(change ? [line(`  ${words.labels.change}`, change, "change", "dim")] : []),
+  ];
+}
+
+/** A name that several campaigns bear, as those of two logins may, gets the id in front. */
+function campaignLabels(
+  words: Dictionary,
+  campaigns: [id: string, name: string][],
+): (id: string, name: string) => string {
+  const idOf = new Map(campaigns.map(([id, name]) => [name, id]));
+  const shared = new Set(campaigns.filter(([id, name]) => idOf.get(name) !== id).map(([, name]) => name));
+  return (id, name) => {
+    if (!name) return id ? words.campaignNumber(id) : words.labels.noCampaign;
+    return shared.has(name) ? `${id} ${name}` : name;
+  };
+}
+
+const shownMetrics = (reports: Report[]): Column[] =>
+  METRIC_NAMES.filter((name) => name !== "impressions" && reports.some(({ metrics }) => metrics.includes(name)));
+
+export function drawClients(
+  screen: Screen,
+  words: Dictionary,
+  reports: Report[],
+  isShown: (row: Row) => boolean,
+): string {
+  const lines = reports.flatMap(({ client, totals }) =>
+    totals.filter(isShown).flatMap((row) => linesOf(words, row, client || words.labels.noClient)),
+  );
+  if (lines.length === 0) return words.labels.noRows;
+  return drawLines(screen, words, [words.groupings.client], shownMetrics(reports), lines);
+}
+
+export function drawReport(
+  screen: Screen,
+  words: Dictionary,
+  report: Report,
+  by: Exclude<Part, "client">,
+  isShown: (row: Row) => boolean,
+): string {
+  const { campaigns, channels, days, weeks, months, totals } = report;
+  const rows = { campaign: campaigns, channel: channels, day: days, week: weeks, month: months }[by].filter(isShown);
+  if (rows.length === 0) return words.labels.noRows;
+  const campaignLabel = campaignLabels(
+    words,
+    campaigns.map(({ key, name }) => [key, name]),
+  );
+  const labelOf = ({ key, name }: Row): string => {
+    if (by === "campaign") return campaignLabel(key, name);
+    if (by === "channel") return Object.hasOwn(words.channels, key) ? (words.channels[key] ?? key) : key;
+    return by === "month" ? words.month(key) : words.day(key);
+  };
+  return drawLines(screen, words, [words.groupings[by]], shownMetrics([report]), [
+    ...rows.flatMap((row) => linesOf(words, row, labelOf(row))),
+    ...(by === "channel" ? [] : totals.flatMap((row) => linesOf(words, row, words.labels.total, "bold"))),
+  ]);
+}
+
+export function drawList(screen: Screen, words: Dictionary, { rows, totals }: BreakdownList, by: Breakdown): string {
+  if (rows.length === 0) return words.labels.noRows;
+  const campaignLabel = campaignLabels(
+    words,
+    rows.map((row) => [row.campaign_id, row.campaign_name]),
+  );
+  const line = (labels: string[], values: Values & { currency: string }, style?: Style): Line => ({
+    labels,
+    currency: values.currency,
+    cell: (column, unit) => words.figure(values[column] ?? null, unit),
+    style,
+  });
+  const table = drawLines(screen, words, [words.groupings[by], words.groupings.campaign], LIST_COLUMNS, [
+    ...rows.map((row) =>
+      line([row.text ?? words.labels.noText, campaignLabel(row.campaign_id, row.campaign_name)], row),
+    ),
+    ...totals.map((total) => line([words.labels.total, ""], total, "bold")),
+  ]);
+  const more = totals.reduce((sum, { count }) => sum + count, 0) - rows.length;
+  return more > 0 ? `${table}\n${screen.paragraph(words.moreRows(more), "dim")}` : table;
 }

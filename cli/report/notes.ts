@@ -1,66 +1,116 @@
-import { type DayRange, type DaySet, describeDays, subtract } from "#shared/days/ranges";
-import { counted } from "../terminal/text.ts";
-import { type ClientTables, convertedColumn } from "./plan.ts";
+// What a careful analyst would check before trusting the figures.
+import { has, intersect, union } from "#shared/days/ranges";
+import type { CostTable } from "../views/client.ts";
+import { UNMATCHED } from "../views/sql/daily.ts";
+import type { CHECKS } from "./figures-sql.ts";
+import type { Amount, Metric, Note, Report, Row } from "./model.ts";
+import { isWhole, type Scope } from "./scope.ts";
 
-/** How many purchases of the period name each currency, most first. "" stands for those that name none. */
-export type Currencies = ReadonlyMap<string, number>;
+/** Over all channels, for one currency. */
+export type Checks = Record<(typeof CHECKS)[number], number> & { currency: string };
 
-const distinct = (values: string[]): string[] => [...new Set(values)];
+type Facts = Pick<Report, "metrics" | "totals" | "days" | "campaigns" | "channels" | "basis">;
 
-/** The currency in which a client's cost and revenue can best be compared. */
-export function mainCurrency({ costs }: ClientTables, currencies: Currencies): string {
-  const [commonest] = currencies.keys();
-  return commonest || costs[0]?.currency || [...currencies.keys()].find(Boolean) || "RUB";
+/** Visits never equal clicks: blockers and early exits lose some, and attribution adds return visits. */
+const USUAL_COVERAGE = { least: 70, most: 200 };
+
+const RATIOS: Metric[] = ["conversion_percent", "cpl", "cost_per_order", "ad_spend_percent", "romi_percent"];
+
+const when = (condition: unknown, note: Note): Note[] => (condition ? [note] : []);
+
+function sumOf(rows: Row[], metric: Metric): number | null {
+  const measured = rows.flatMap(({ figures }) => figures[metric] ?? []);
+  return measured.length > 0 ? measured.reduce((sum, value) => sum + value) : null;
 }
 
-/** What the figures mean. */
-export function basisOf(clients: ClientTables[]): string {
-  const named = (pick: (client: ClientTables) => string[]): string => {
-    const values = distinct(clients.flatMap(pick));
-    const users = (value: string): string =>
-      clients.flatMap((one) => (pick(one).includes(value) ? one.client || "no client" : [])).join(", ");
-    return values
-      .map((value) => (values.length > 1 && clients.length > 1 ? `${value} (${users(value)})` : value))
-      .join(" and ");
-  };
-  const basis = named(({ costs }) => costs.map((table) => table.basis));
-  const attribution = named(({ visits }) => visits.map((table) => table.attribution));
-  return [basis && `Cost is ${basis}.`, attribution && `Attribution: ${attribution}.`].filter(Boolean).join(" ");
-}
+const revenueOf = (rows: Row[]): Amount[] =>
+  rows.flatMap(({ currency, figures: { revenue } }) => (revenue ? { currency, amount: revenue } : []));
 
-/** All that could make a client's figures mislead. `whole` has the days that each table holds, or holds empty. */
-export function warningsOf(
-  client: ClientTables & { currency: string },
-  currencies: Currencies,
-  period: DayRange,
-  whole: ReadonlyMap<string, DaySet>,
-): string[] {
-  const { costs, visits, currency } = client;
-  const spentIn = distinct(costs.map((table) => (convertedColumn(table, currency) ? currency : table.currency)));
-  const apart = [...currencies.keys()].filter((code) => code && costs.length > 0 && !spentIn.includes(code));
-  const unnamed = currencies.get("");
-  const gaps = [...costs, ...visits].map(({ table }) => ({ table, days: subtract([period], whole.get(table) ?? []) }));
+function setupNotes({ client, measures }: Scope, { basis }: Facts): Note[] {
+  const { name, costs, visits } = client;
   return [
     ...client.notes,
-    ...gaps.map(
-      ({ table, days }) => days.length > 0 && `${table} lacks ${describeDays(days)}, so the figures are not whole.`,
-    ),
-    visits.length === 0 && 'No Metrica connection has the same "client", so there is no revenue and no ROMI.',
-    costs.length === 0 && 'No Direct connection has the same "client", so there is no cost and no ROMI.',
-    !client.client &&
-      costs.length > 1 &&
-      visits.length > 0 &&
-      `The cost of ${costs.length} Direct logins is added up, also of any that these counters don't measure. ` +
-        'If they are different clients, give each connection its "client".',
-    distinct(costs.map(({ basis }) => basis)).length > 1 &&
-      'Costs with and without VAT are added up here. Give these Direct connections the same "vat".',
-    distinct(visits.map(({ attribution }) => attribution)).length > 1 &&
-      'The counters use different attribution models. Give them the same "attribution".',
-    apart.length > 0 &&
-      `Revenue in ${apart.join(", ")} stands apart, and no ROMI is made from it.` +
-        (apart.includes(currency)
-          ? ` To compare, add ${currency} to "convert_to" of Direct and reload the period.`
-          : ""),
-    unnamed && `${counted(unnamed, "purchase")} with no currency, taken as ${costs[0]?.currency ?? currency}.`,
-  ].filter((text) => typeof text === "string");
+    ...when(costs.length === 0, { kind: "no_cost_source" }),
+    ...when(visits.length === 0, { kind: "no_visits_source" }),
+    ...when(visits.length > 0 && !measures.includes("leads") && !measures.includes("orders"), { kind: "no_outcomes" }),
+    ...when(!name && costs.length > 1 && visits.length > 0, { kind: "logins_added", count: costs.length }),
+    ...when(visits.length > 1, { kind: "counters_added", count: visits.length }),
+    ...when(basis.attribution.length > 1, { kind: "mixed_attribution" }),
+  ];
+}
+
+function gapNotes(scope: Scope, { metrics }: Facts): Note[] {
+  const { period, previousPeriod: previous, unmeasured, measures } = scope;
+  const ratios = metrics.filter((metric) => RATIOS.includes(metric) && !isWhole(scope, metric, period));
+  const uncompared = previous ? metrics.filter((metric) => !isWhole(scope, metric, previous)) : [];
+  const days = intersect(union(...measures.map((measure) => unmeasured[measure])), previous ? [previous] : []);
+  return [
+    ...when(ratios.length > 0, { kind: "no_ratios", metrics: ratios }),
+    ...when(uncompared.length > 0, { kind: "no_comparison", metrics: uncompared, days }),
+  ];
+}
+
+export function vatNotes({ vat }: Scope, tables: CostTable[]): Note[] {
+  const unknown = tables.filter(({ vatPeriods }) => vatPeriods.some((period) => !period[`${vat}Vat`]));
+  return [...new Set(unknown.map(({ currency }) => currency))].map((currency) => ({ kind: "no_vat_rate", currency }));
+}
+
+function currencyNotes({ client }: Scope, { totals, campaigns }: Facts, unnamed: number): Note[] {
+  const currencies = totals.filter(({ figures }) => figures.cost).map(({ currency }) => currency);
+  const paid = new Set(campaigns.filter(({ figures }) => figures.cost).map(({ key }) => key));
+  const apart = new Map<string, number>();
+  for (const { key, currency, figures } of campaigns) {
+    const isApart =
+      figures.revenue && !figures.cost && (paid.has(key) || (paid.size > 0 && !currencies.includes(currency)));
+    if (isApart) apart.set(currency, (apart.get(currency) ?? 0) + (figures.revenue ?? 0));
+  }
+  const revenue = Array.from(apart, ([currency, amount]) => ({ currency, amount: Math.round(100 * amount) / 100 }));
+  return [
+    ...when(currencies.length > 1, { kind: "cost_currencies", currencies }),
+    ...when(revenue.length > 0, { kind: "revenue_apart", revenue }),
+    ...when(unnamed, { kind: "unnamed_currency", orders: unnamed, currency: client.ownCurrency }),
+  ];
+}
+
+function creditNotes(scope: Scope, { campaigns, channels, days }: Facts): Note[] {
+  // Only days that have both can be held against each other.
+  const gaps = union(scope.unmeasured.cost, scope.unmeasured.visits);
+  const paired = days.filter(({ key }) => !has(gaps, key));
+  const [clicks, visits] = [sumOf(paired, "clicks") ?? 0, sumOf(paired, "visits") ?? 0];
+  const percent = Math.round((100 * visits) / clicks);
+  const isOdd = percent < USUAL_COVERAGE.least || percent > USUAL_COVERAGE.most;
+  const visited = new Set(campaigns.filter(({ figures }) => figures.visits !== 0).map(({ key }) => key));
+  const unvisited = campaigns
+    .filter(({ key, figures }) => key && figures.clicks && figures.visits === 0)
+    .filter(({ key }) => !visited.has(key))
+    .map(({ key, name, figures }) => ({ id: key, name, clicks: figures.clicks ?? 0 }));
+  const unmatched = channels.filter(({ key }) => key === UNMATCHED);
+  const strayVisits = sumOf(unmatched, "visits") ?? 0;
+  return [
+    ...when(clicks > 0, { kind: "coverage", clicks, visits, percent, isOdd }),
+    ...when(unvisited.length > 0, { kind: "campaigns_without_visits", campaigns: unvisited }),
+    ...when(strayVisits > 0 && scope.client.costs.length > 0, {
+      kind: "unmatched",
+      visits: strayVisits,
+      leads: sumOf(unmatched, "leads"),
+      orders: sumOf(unmatched, "orders"),
+      revenue: revenueOf(unmatched),
+    }),
+  ];
+}
+
+/** `dayNotes` are those about each table's days. */
+export function notesOf(scope: Scope, facts: Facts, checks: Checks[], dayNotes: Note[]): Note[] {
+  const count = (name: (typeof CHECKS)[number]): number => checks.reduce((sum, each) => sum + each[name], 0);
+  const repeated = checks.flatMap(({ currency, repeat_revenue: amount }) => (amount ? { currency, amount } : []));
+  return [
+    ...setupNotes(scope, facts),
+    ...dayNotes,
+    ...gapNotes(scope, facts),
+    ...vatNotes(scope, scope.client.costs),
+    ...currencyNotes(scope, facts, count("unnamed_currency")),
+    ...when(count("unpriced"), { kind: "unpriced", orders: count("unpriced") }),
+    ...creditNotes(scope, facts),
+    ...when(count("repeats"), { kind: "repeats", count: count("repeats"), revenue: repeated }),
+  ];
 }

@@ -1,119 +1,142 @@
 import type { Warehouse } from "#destination/index";
-import { storedColumns } from "#destination/index";
-import { addDays, type Day, earlier, later, yesterday } from "#shared/days/calendar";
-import { type DayRange, type DaySet, union } from "#shared/days/ranges";
+import { yesterday } from "#shared/days/calendar";
+import type { DayRange } from "#shared/days/ranges";
 import { ConfigError } from "#shared/errors";
-import { nearest } from "#shared/settings/values";
-import { meaningIn } from "#shared/tables/meanings";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
-import { typedPeriod } from "../period.ts";
-import { type Connection, chooseConnections } from "../project/connections.ts";
+import { chosenPeriod, type PeriodOptions, previousPeriod } from "../period.ts";
+import { type ClientOption, chooseConnections } from "../project/connections.ts";
 import { openProjectOrDemo, type Project } from "../project/project.ts";
 import { withWarehouse } from "../project/warehouse.ts";
 import { printAnswer, type QueryOptions } from "../query/query.ts";
-import { dayStates } from "../status/day-states.ts";
-import { surveyTable } from "../status/survey.ts";
 import { Screen } from "../terminal/screen.ts";
-import { drawReport, type ReportRow } from "./drawing.ts";
-import { basisOf, type Currencies, mainCurrency, warningsOf } from "./notes.ts";
-import { type ClientTables, clientTables, isReported, type Meanings, sameClient } from "./plan.ts";
-import { currenciesSql, type Grouping, type ReportPlan, reportSql } from "./report-sql.ts";
+import type { Client } from "../views/client.ts";
+import { readClients } from "../views/read-clients.ts";
+import { breakdownTables } from "../views/sql/breakdown.ts";
+import { type RowFilter, readBreakdownStanding, readList } from "./breakdowns.ts";
+import { drawClients, drawList, drawReport } from "./drawing.ts";
+import { type Dictionary, english } from "./english.ts";
+import { isSpan } from "./figures-sql.ts";
+import { type Basis, isWarning, type Note, type Report, type Row } from "./model.ts";
+import { basisOf, readReport } from "./read-report.ts";
+import { type Grouping, isBreakdown, rowsSql } from "./rows-sql.ts";
+import { readScope, type Scope, usualStart } from "./scope.ts";
 
-interface ReportOptions extends QueryOptions {
-  from?: string | undefined;
-  to?: string | undefined;
-  client?: string | undefined;
+interface ReportOptions extends QueryOptions, PeriodOptions, ClientOption {
   by: Grouping;
+  compare?: boolean | undefined;
+  vat?: "with" | "without" | undefined;
+  /** `--no-conversions` makes it false. */
+  conversions?: boolean | undefined;
+  minCost?: number | undefined;
   sql?: boolean | undefined;
 }
 
-const USUAL_DAYS = 30;
+/** How many keywords, queries or placements of a client a table lists. The other formats list all. */
+const LISTED_ROWS = 200;
 
-function reportedConnections(project: Project, client: string | undefined): Connection[] {
-  const all = chooseConnections(project, []).filter(isReported);
-  if (all.length === 0)
-    throw new ConfigError(`${project.path} has no connection to Direct or Metrica. Run "romi init".`);
-  const chosen = client === undefined ? all : all.filter((one) => sameClient(one.client, client));
-  if (client === undefined || chosen.length > 0) return chosen;
-  const names = all.flatMap((one) => one.client ?? []);
-  const cure = names.length > 0 ? `Did you mean "${nearest(client, names)}"?` : 'Give connections a "client" there.';
-  throw new ConfigError(`${project.path} has no client "${client}". ${cure}`);
-}
+const isReported = ({ costs, visits }: Client): boolean => costs.length + visits.length > 0;
 
-async function readClients(warehouse: Warehouse, connections: Connection[]): Promise<ClientTables[]> {
-  const columnsOf = new Map<string, Meanings>();
-  for (const { key } of connections) {
-    const columns = await storedColumns(warehouse, key);
-    if (columns.length > 0) columnsOf.set(key, new Map(columns.map(({ name, comment }) => [name, meaningIn(comment)])));
+function checkOptions({ by, compare, conversions, format, sql }: ReportOptions): void {
+  if (conversions === false && !isBreakdown(by)) {
+    throw new ConfigError("--no-conversions goes with --by keyword, query or placement.");
   }
-  if (columnsOf.size > 0) return clientTables(connections, columnsOf);
-  throw new ConfigError('These connections have no tables yet. Run "romi sync" first.');
-}
-
-async function readWholeDays(warehouse: Warehouse, clients: ClientTables[], now: number): Promise<Map<string, DaySet>> {
-  const whole = new Map<string, DaySet>();
-  for (const { table, connection } of clients.flatMap(({ costs, visits }) => [...costs, ...visits])) {
-    const { facts } = await surveyTable(warehouse, table, { connection }, now);
-    const states = facts && dayStates(facts, now);
-    whole.set(table, states ? union(states.loaded, states.changing, states.empty, states.differing) : []);
+  if (compare && (isBreakdown(by) || (isSpan(by) && (sql || format !== "table")))) {
+    throw new ConfigError(
+      `Rows by ${by} have no previous period. Use --compare with --by campaign, channel or client.`,
+    );
   }
-  return whole;
 }
 
-/** Left to itself, the period starts where the first client has both cost and visits. */
-function usualStart(clients: ClientTables[], whole: ReadonlyMap<string, DaySet>, to: Day): Day {
-  const starts = clients.flatMap(({ costs, visits }) => {
-    const firstDays = [...costs, ...visits].flatMap(({ table }) => whole.get(table)?.[0]?.[0] ?? []);
-    return firstDays.length > 0 ? firstDays.reduce(later) : [];
-  });
-  return later(addDays(to, 1 - USUAL_DAYS), starts.reduce(earlier, to));
+/** A scope for each chosen client that has cost or visits, and the notes of those that have no table yet. */
+async function readScopes(
+  warehouse: Warehouse,
+  project: Project,
+  options: ReportOptions,
+  now: number,
+): Promise<{ scopes: Scope[]; absent: Client[] }> {
+  const [from, to = yesterday(now)] = chosenPeriod(options, now);
+  if (from && from > to) throw new ConfigError(`--from is ${from}, but the last day that can be loaded is ${to}.`);
+  const all = await readClients(warehouse, project, chooseConnections(project, [], options));
+  const mistakes = all.flatMap((client) => client.mistakes);
+  if (mistakes.length > 0) throw new ConfigError(mistakes.join(" "));
+  const clients = all.filter(isReported).sort((a, b) => a.name.localeCompare(b.name));
+  const absent = all.filter((client) => !isReported(client) && client.notes.length > 0);
+  if (clients.length === 0) {
+    throw new ConfigError(
+      absent.length > 0
+        ? 'These connections have no tables yet. Run "romi sync" first.'
+        : `${project.path} has no connection to Direct or Metrica${options.client ? " for that client" : ""}. Run "romi init".`,
+    );
+  }
+  const period: DayRange = [from ?? (await usualStart(warehouse, clients, to)), to];
+  const request = { period, previousPeriod: options.compare ? previousPeriod(period) : undefined, vat: options.vat };
+  const scopes: Scope[] = [];
+  for (const client of clients) scopes.push(await readScope(warehouse, client, request));
+  return { scopes, absent };
 }
 
-async function readCurrencies(warehouse: Warehouse, { visits }: ClientTables, period: DayRange): Promise<Currencies> {
-  if (visits.length === 0) return new Map();
-  const sql = currenciesSql(warehouse, visits, period);
-  const rows = await warehouse.query<{ currency: string; purchases: string }>(sql);
-  return new Map(rows.map(({ currency, purchases }) => [currency, Number(purchases)]));
+/** One client's part of the output. Only a table for people has a drawing. */
+interface Section {
+  client: string;
+  drawing?: string | undefined;
+  report?: Report;
+  basis?: Basis;
+  notes: Note[];
+}
+
+function printRemarks(screen: Screen, words: Dictionary, { basis, notes }: Section, prefix: string): void {
+  const sentences = basis && words.basis(basis);
+  if (sentences) screen.say(prefix + sentences, "dim");
+  for (const note of notes) screen.tell(isWarning(note) ? "warning" : "item", prefix + words.note(note));
 }
 
 export async function report(host: Host, options: ReportOptions): Promise<ExitCode> {
-  const screen = new Screen(host.stdout, host.env);
-  const now = host.clock.now();
-  const [from, to = yesterday(now)] = typedPeriod(options);
-  if (from && from > to) throw new ConfigError(`--from is ${from}, but the last day that can be loaded is ${to}.`);
+  checkOptions(options);
+  const { by, minCost } = options;
+  const [screen, words, now] = [new Screen(host.stdout, host.env), english, host.clock.now()];
+  const forPeople = !options.sql && options.format === "table";
+  const filter: RowFilter = { noConversions: options.conversions === false, minCost };
+  const isShown = ({ figures }: Row): boolean => minCost === undefined || (figures.cost ?? -1) >= minCost;
   const project = await openProjectOrDemo(host, options);
-  const connections = reportedConnections(project, options.client);
+
+  async function sectionOf(warehouse: Warehouse, scope: Scope): Promise<Section> {
+    const client = scope.client.name;
+    if (!isBreakdown(by)) {
+      const read = await readReport(warehouse, scope, now);
+      const drawing = forPeople && by !== "client" ? drawReport(screen, words, read, by, isShown) : undefined;
+      return { client, drawing, report: read, basis: read.basis, notes: read.notes };
+    }
+    const notes = [...scope.client.notes, ...(await readBreakdownStanding(warehouse, scope, by, now)).notes];
+    const list = forPeople && (await readList(warehouse, scope, by, filter, LISTED_ROWS));
+    const basis: Basis = { vat: basisOf(scope).vat, attribution: [], leadGoals: [], revenue: { kind: "none" } };
+    return { client, drawing: list ? drawList(screen, words, { ...list, notes }, by) : undefined, basis, notes };
+  }
 
   await withWarehouse(project, async (warehouse) => {
-    const clients = await readClients(warehouse, connections);
-    const whole = await readWholeDays(warehouse, clients, now);
-    const period: DayRange = [from ?? usualStart(clients, whole, to), to];
-    const plan: ReportPlan = { place: warehouse, period, by: options.by, clients: [] };
-    const warnings: string[] = [];
-    for (const tables of clients) {
-      const currencies = await readCurrencies(warehouse, tables, period);
-      const client = { ...tables, currency: mainCurrency(tables, currencies) };
-      plan.clients.push(client);
-      const prefix = clients.length > 1 ? `${client.client || "No client"}: ` : "";
-      warnings.push(...warningsOf(client, currencies, period, whole).map((text) => prefix + text));
+    const { scopes, absent } = await readScopes(warehouse, project, options, now);
+    const sections: Section[] = [];
+    for (const scope of scopes) sections.push(await sectionOf(warehouse, scope));
+    if (isBreakdown(by) && scopes.every(({ client }) => breakdownTables(client, by).length === 0)) {
+      throw new ConfigError([...new Set(sections.flatMap(({ notes }) => notes.map(words.note)))].join(" "));
     }
+    sections.push(...absent.map(({ name, notes }) => ({ client: name, notes })));
 
-    const forPeople = !options.sql && options.format === "table";
-    const sql = reportSql(plan, { summary: forPeople });
-    const heading = `Yandex Direct, ${period[0]} to ${period[1]}`;
-    if (options.sql) screen.print(sql);
-    else if (!forPeople) await printAnswer(screen, warehouse, sql, options);
-    else {
-      screen.say(heading, "bold");
-      const drawn = drawReport(screen, await warehouse.query<ReportRow>(sql), options.by);
-      screen.print(`\n${drawn || "No cost and no visits in this period."}\n`);
-    }
     // A file or a query must hold nothing else, so there the explanations go to stderr.
     const margin = forPeople ? screen : new Screen(host.stderr, host.env);
-    margin.say(forPeople ? basisOf(clients) : `${heading}. ${basisOf(clients)}`, "dim");
-    if (forPeople) screen.say("ROMI = (revenue − cost) / cost.", "dim");
-    for (const warning of warnings) margin.tell("warning", warning);
+    const [{ period, previousPeriod: previous }] = scopes as [Scope];
+    margin.say(words.heading(by, period, previous), forPeople ? "bold" : "dim");
+    if (options.sql) screen.print(rowsSql(scopes, by, filter));
+    else if (!forPeople) await printAnswer(screen, warehouse, rowsSql(scopes, by, filter), options);
+    else if (by === "client") {
+      const reports = sections.flatMap((section) => section.report ?? []);
+      screen.print(`\n${drawClients(screen, words, reports, isShown)}\n`);
+    }
+    for (const section of sections) {
+      const name = section.client || (sections.length > 1 ? words.labels.noClient : "");
+      if (section.drawing) screen.print(`\n${name ? `${screen.paragraph(name, "bold")}\n` : ""}${section.drawing}\n`);
+      printRemarks(margin, words, section, !section.drawing && sections.length > 1 ? `${name}: ` : "");
+    }
   });
   return EXIT.ok;
 }

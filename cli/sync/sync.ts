@@ -10,6 +10,7 @@ import { surveyConnection } from "../status/survey.ts";
 import { Lease } from "../store/lease.ts";
 import { StateStore } from "../store/state-store.ts";
 import { Screen } from "../terminal/screen.ts";
+import { refreshViews } from "../views/views.ts";
 import { mailSettingsOf } from "./mail.ts";
 import { type Ended, notify } from "./notify.ts";
 import { tellOutage, tellRecovery } from "./outage.ts";
@@ -73,6 +74,7 @@ export async function runConnections(
       }),
     );
     if (signal.aborted) return EXIT.interrupted;
+    for (const warning of await refreshViews(warehouse, project)) progress.note("warning", warning);
     const mailed = mail ? [...(await tellRecovery(mail, project)), ...(await notify(mail, store, ended))] : [];
     for (const subject of mailed) progress.note("item", `Mailed "${subject}".`);
     if (failed) return EXIT.failed;

@@ -1,0 +1,119 @@
+import type { Warehouse } from "#destination/index";
+import { breakdownTables } from "../views/sql/breakdown.ts";
+import { COST_COLUMNS, visitColumns } from "../views/sql/days.ts";
+import { readStanding } from "./agreement.ts";
+import { readBreakdownStanding, readList } from "./breakdowns.ts";
+import { CHECKS, figuresSql, isSpan, PART_NAMES, type Part } from "./figures-sql.ts";
+import {
+  type Basis,
+  type BreakdownList,
+  changeOf,
+  type Figures,
+  type FullReport,
+  METRIC_NAMES,
+  METRICS,
+  type Metric,
+  type Report,
+  type Row,
+} from "./model.ts";
+import { type Checks, notesOf } from "./notes.ts";
+import { isWhole, type Scope } from "./scope.ts";
+import { readSearch } from "./search.ts";
+
+type Answer = Pick<Row, "key" | "name" | "currency"> & { part: Part } & Record<string, unknown>;
+
+/** How many wasted queries, and how many placements, a full report lists. */
+const WASTED_ROWS = 100;
+
+const figuresBy = (value: (metric: Metric) => number | null): Figures =>
+  Object.fromEntries(METRIC_NAMES.map((metric) => [metric, value(metric)])) as Figures;
+
+function rowOf(scope: Scope, answer: Answer): Row {
+  const { period, previousPeriod } = scope;
+  const read = (prefix: string): Figures =>
+    figuresBy((metric) => (answer[prefix + metric] === null ? null : Number(answer[prefix + metric])));
+  const row = { key: answer.key, name: answer.name, currency: answer.currency, figures: read("") };
+  if (!previousPeriod || isSpan(answer.part)) return row;
+  const previous = read("previous_");
+  const change = figuresBy((metric) =>
+    isWhole(scope, metric, period) && isWhole(scope, metric, previousPeriod)
+      ? changeOf(row.figures[metric], previous[metric], METRICS[metric].unit === "percent")
+      : null,
+  );
+  return { ...row, previous, change };
+}
+
+export function basisOf({ client, vat, measures }: Scope): Basis {
+  const { costs, visits, leads, leadValue, orders, ownCurrency } = client;
+  const models = visits.map(
+    ({ columns }) => (columns.get("DirectClickOrder") ?? columns.get("TrafficSource"))?.meaning?.split(" ")[1] ?? [],
+  );
+  let revenue: Basis["revenue"] = { kind: measures.includes("revenue") ? "purchases" : "none" };
+  if (typeof orders === "object") revenue = { kind: "goal", goal: orders.name };
+  if (leadValue) revenue = { kind: "lead_value", value: { currency: ownCurrency, amount: leadValue } };
+  return {
+    vat: costs.length > 0 ? vat : undefined,
+    attribution: [...new Set(models.flat())],
+    leadGoals: leads.map(({ name }) => name),
+    revenue,
+  };
+}
+
+export async function readReport(warehouse: Warehouse, scope: Scope, now: number): Promise<Report> {
+  const { client, measures } = scope;
+  const answers = await warehouse.query<Answer>(
+    `SELECT * EXCEPT (place) FROM (${figuresSql(scope, PART_NAMES)}) ORDER BY place`,
+  );
+  const rows = (part: Part): Row[] => answers.filter((each) => each.part === part).map((each) => rowOf(scope, each));
+  const ofChannels = answers.filter(({ part }) => part === "channel");
+  const checks = [...new Set(ofChannels.map(({ currency }) => currency))].map((currency) => {
+    const own = ofChannels.filter((answer) => answer.currency === currency);
+    const sum = (name: string): number =>
+      Math.round(100 * own.reduce((all, each) => all + Number(each[name]), 0)) / 100;
+    return { currency, ...Object.fromEntries(CHECKS.map((name) => [name, sum(name)])) } as Checks;
+  });
+
+  const needed = Object.entries(visitColumns(client)).filter(([measure]) => measures.some((one) => one === measure));
+  const columns = [...new Set(needed.flatMap(([, names]) => names))];
+  const wanted = [
+    ...client.costs.map((table) => ({ table, columns: COST_COLUMNS })),
+    ...client.visits.map((table) => ({ table, columns })),
+  ];
+  const { agreement, notes } = await readStanding(warehouse, scope, wanted, now);
+  const facts = {
+    metrics: METRIC_NAMES.filter((metric) => METRICS[metric].needs.every((measure) => measures.includes(measure))),
+    totals: rows("client"),
+    days: rows("day"),
+    weeks: rows("week"),
+    months: rows("month"),
+    campaigns: rows("campaign"),
+    channels: rows("channel"),
+    basis: basisOf(scope),
+  };
+  const { period, previousPeriod, unmeasured } = scope;
+  return {
+    client: client.name,
+    period,
+    previousPeriod,
+    ...facts,
+    unmeasured,
+    notes: notesOf(scope, facts, checks, notes),
+    agreement,
+  };
+}
+
+export async function readFullReport(warehouse: Warehouse, scope: Scope, now: number): Promise<FullReport> {
+  const report = await readReport(warehouse, scope, now);
+  const agreement = [...report.agreement];
+  async function wasted(by: "query" | "placement"): Promise<BreakdownList | undefined> {
+    if (breakdownTables(scope.client, by).length === 0) return undefined;
+    const { notes, ...standing } = await readBreakdownStanding(warehouse, scope, by, now);
+    agreement.push(...standing.agreement);
+    if (notes.some(({ kind }) => kind === "no_conversions_at_all")) return { rows: [], totals: [], notes };
+    return { ...(await readList(warehouse, scope, by, { noConversions: true }, WASTED_ROWS)), notes };
+  }
+  const [queries, placements] = [await wasted("query"), await wasted("placement")];
+  const sites = scope.client.sites.map((table) => ({ table, columns: [] }));
+  agreement.push(...(await readStanding(warehouse, scope, sites, now)).agreement);
+  return { ...report, agreement, wasted: { queries, placements }, search: await readSearch(warehouse, scope) };
+}

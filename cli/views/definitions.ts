@@ -1,0 +1,83 @@
+import { createHash } from "node:crypto";
+import { type Database, identifier, literal, literals } from "#destination/index";
+import type { Client } from "./client.ts";
+import { nameKey } from "./settings.ts";
+import { type Breakdown, breakdownSql, breakdownTables, seoSql } from "./sql/breakdown.ts";
+import { dailySql } from "./sql/daily.ts";
+import { subquery } from "./sql/parts.ts";
+
+interface View {
+  name: string;
+  /** The types of the columns after `client`. */
+  columns: Record<string, string>;
+  /** Undefined if the client has no table for it. */
+  select(client: Client): string | undefined;
+}
+
+// A decimal can't be divided by zero, nor mixed with a float.
+const MONEY = "Nullable(Float64)";
+const COUNT = "Nullable(UInt64)";
+const CAMPAIGN = { campaign_id: "Nullable(UInt64)", campaign_name: "Nullable(String)" };
+const COST = { currency: "String", cost: MONEY, cost_with_vat: MONEY, impressions: COUNT, clicks: COUNT };
+
+const breakdown = (name: string, by: Breakdown): View => ({
+  name,
+  columns: { day: "Date", ...CAMPAIGN, [by]: "Nullable(String)", ...COST, conversions: "Nullable(Float64)" },
+  select: (client) => (breakdownTables(client, by).length > 0 ? breakdownSql(client, by) : undefined),
+});
+
+export const VIEWS: readonly View[] = [
+  {
+    name: "romi_daily",
+    columns: {
+      day: "Date",
+      channel: "String",
+      ...CAMPAIGN,
+      ...COST,
+      visits: COUNT,
+      leads: COUNT,
+      orders: COUNT,
+      revenue: MONEY,
+    },
+    select: (client) => (client.costs.length + client.visits.length > 0 ? dailySql(client) : undefined),
+  },
+  breakdown("romi_keywords", "keyword"),
+  breakdown("romi_queries", "query"),
+  breakdown("romi_placements", "placement"),
+  {
+    name: "romi_seo",
+    columns: { day: "Date", host: "String", shows: COUNT, clicks: COUNT },
+    select: (client) => (client.sites.length > 0 ? seoSql(client) : undefined),
+  },
+];
+
+export const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+/**
+ * Each view's name and its SELECT, those that others read first. A public view is a `merge()` of one view for each
+ * client, so a query with a condition on `client` opens no other client's tables.
+ */
+export function viewDefinitions({ database }: Database, clients: Client[]): Map<string, string> {
+  const definitions = new Map<string, string>();
+  for (const { name, columns, select } of VIEWS) {
+    const names = Object.keys(columns).map(identifier).join(", ");
+    const own = clients.flatMap((client) => {
+      const sql = select(client);
+      return sql ? [{ client: client.name, view: `_${name}_${digestOf(nameKey(client.name))}`, sql }] : [];
+    });
+    for (const { view, sql } of own) definitions.set(view, `SELECT ${names} FROM ${subquery(sql)}`);
+
+    const views = own.map(({ view }) => view);
+    const client = `transform(toString(_table), [${literals(views)}], [${literals(own.map((one) => one.client))}], '')`;
+    const nothing = Object.entries(columns).map(
+      ([column, type]) => `defaultValueOfTypeName('${type}') AS ${identifier(column)}`,
+    );
+    definitions.set(
+      name,
+      own.length > 0
+        ? `SELECT ${client} AS client, ${names} FROM merge(${literal(database)}, '^(${views.join("|")})$')`
+        : `SELECT '' AS client, ${nothing.join(", ")} WHERE 0`,
+    );
+  }
+  return definitions;
+}

@@ -1,0 +1,77 @@
+// Which days are measured. A figure of any other day is NULL.
+import { identifier, literal, literals, qualified } from "#destination/index";
+import type { Client, StoredTable } from "../client.ts";
+import { hasPurchasesSql, orderColumns } from "./orders.ts";
+import { dayOf, subquery, unionOf } from "./parts.ts";
+
+function hasValue({ columns }: StoredTable, name: string): string {
+  return columns.get(name)?.type.startsWith("Array")
+    ? `notEmpty(${identifier(name)})`
+    : `isNotNull(${identifier(name)})`;
+}
+
+/**
+ * Whether a row shows that a column was loaded, for a day whose columns the journal does not list. A visit may well
+ * have no goal or purchase. But `DirectBannerGroup`, a default field as they are, is 0 and not NULL once it is loaded.
+ */
+function wasLoaded(table: StoredTable, name: string): string {
+  if (table.dayColumn !== "Date") return hasValue(table, name);
+  return table.columns.has("DirectBannerGroup") ? `isNotNull(DirectBannerGroup) OR ${hasValue(table, name)}` : "1";
+}
+
+/** A row for each `day` that a table holds whole, or holds empty. `filled` lists which of these columns it has then. */
+export function wholeDaysSql({ place }: Client, table: StoredTable, wanted: string[]): string {
+  const strings = (items: string): string => `CAST([${items}] AS Array(String))`;
+  const present = wanted.filter((name) => table.columns.has(name));
+  const seen = present.map((name) => `if(max(${wasLoaded(table, name)}), ${literal(name)}, '')`).join(", ");
+  const held = `SELECT ${dayOf(table)} AS day, count() AS held, ${strings(seen)} AS seen,
+  toUInt64(0) AS counted, toUInt8(0) AS torn, ${strings("")} AS listed
+FROM ${qualified(place, table.name)} GROUP BY day`;
+  const noted = `SELECT assumeNotNull(day) AS day, toUInt64(0) AS held, ${strings("")} AS seen,
+  toUInt64(\`rows\`) AS counted, toUInt8(NOT whole) AS torn, CAST(\`columns\` AS Array(String)) AS listed
+FROM (${table.journalSql})`;
+  return `SELECT day, multiIf(sum(held) = 0, ${strings(literals(wanted))}, empty(max(listed)), max(seen),
+    arrayIntersect(max(listed), ${strings(literals(present))})) AS filled
+FROM ${subquery(unionOf([held, noted]))}
+GROUP BY day HAVING max(torn) = 0 AND (sum(counted) = 0 OR sum(counted) = sum(held))`;
+}
+
+export const COST_COLUMNS = ["campaign_id"];
+
+/** The columns of the visits without which a figure is not measured. */
+export function visitColumns(client: Client): Record<"visits" | "leads" | "orders", string[]> {
+  const visits = client.costs.length > 0 ? ["DirectClickOrder"] : [];
+  return { visits, leads: [...visits, "GoalsID"], orders: [...visits, ...orderColumns(client)] };
+}
+
+/**
+ * A row for each `day` that any of a client's tables holds. `has_cost`, `has_visits`, `has_leads`, `has_orders` and
+ * `has_revenue` say what all of them measure. Cost tables are numbered from 1: `whole_accounts` are those that hold the
+ * day, and `split_accounts` those that also have its campaigns.
+ */
+export function measuredDaysSql(client: Client): string {
+  const { costs, visits, leads, leadValue, orders } = client;
+  const needed = visitColumns(client);
+  const wanted = [...new Set(Object.values(needed).flat())];
+  const select = (table: StoredTable, account: number, columns: string[]): string =>
+    `SELECT day, toUInt32(${account}) AS account, filled FROM ${subquery(wholeDaysSql(client, table, columns))}`;
+  const inAllCounters = (columns: string[]): string =>
+    visits.length > 0 && !client.lacksCounter
+      ? `countIf(account = 0 AND hasAll(filled, [${literals(columns)}])) = ${visits.length}`
+      : "0";
+  const sells = orders === "purchases" && visits.length > 0 ? hasPurchasesSql(client) : Number(orders !== undefined);
+  return `SELECT day, groupArrayIf(account, account > 0) AS whole_accounts,
+  groupArrayIf(account, account > 0 AND hasAll(filled, [${literals(COST_COLUMNS)}])) AS split_accounts,
+  ${costs.length > 0 ? `length(split_accounts) = ${costs.length}` : "0"} AS has_cost,
+  ${inAllCounters(needed.visits)} AS has_visits,
+  ${leads.length > 0 ? inAllCounters(needed.leads) : "0"} AS has_leads,
+  ${inAllCounters(needed.orders)} AND ${sells} AS has_orders,
+  ${leadValue === undefined ? "has_orders" : "has_leads"} AS has_revenue
+FROM ${subquery(
+    unionOf([
+      ...costs.map((table, n) => select(table, n + 1, COST_COLUMNS)),
+      ...visits.map((table) => select(table, 0, wanted)),
+    ]),
+  )}
+GROUP BY day`;
+}
