@@ -6,11 +6,13 @@ import { type Case, HEADLINE, SCALE } from "./cases.ts";
 import { hasImages } from "./commands.ts";
 import { runCase } from "./run-case.ts";
 import { type Result, tables } from "./tables.ts";
+import { waitingTable } from "./waiting.ts";
 
 const ALL = [...HEADLINE, ...SCALE];
 const CHOICES = new Map<string, Case[]>([
   ["headline", HEADLINE],
   ["scale", SCALE],
+  ["waiting", []],
   ...ALL.map((one): [string, Case[]] => [one.name, [one]]),
 ]);
 
@@ -44,4 +46,5 @@ for (const one of chosen) {
     process.exitCode = 1;
   }
 }
-console.log(`${machine}\n\n${tables(results)}`);
+const waiting = names.length === 0 || names.includes("waiting") ? await waitingTable() : [];
+console.log([machine, tables(results), ...waiting].filter(Boolean).join("\n\n"));

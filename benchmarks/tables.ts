@@ -20,7 +20,7 @@ const verdict = (met: boolean): string => (met ? "met" : "**missed**");
 const seconds = (runs: Measurement[], kind: "wall" | "cpu"): number => median(runs.map((run) => run[kind]));
 const peak = (runs: Measurement[], role: Role): number => Math.max(...runs.map(({ memory }) => memory[role] ?? 0));
 
-function table(title: string, headings: string[], rows: string[][]): string[] {
+export function table(title: string, headings: string[], rows: string[][]): string[] {
   // Aligned as the formatter wants it.
   const widths = headings.map((heading, n) => Math.max(heading.length, ...rows.map((row) => row[n]?.length ?? 0)));
   const lines = [headings, widths.map((width) => "-".repeat(width)), ...rows].map(

@@ -3,7 +3,12 @@ import { parseSettings } from "#shared/settings/values";
 import type { Column, Layout } from "#shared/tables/layout";
 import type { Table } from "#shared/tables/table";
 import { settings as directSettings } from "#sources/yandex-direct/config";
-import { DEFAULT_FIELDS, FIELDS as DIRECT_FIELDS, GOAL_FIELDS } from "#sources/yandex-direct/report/fields";
+import {
+  DEFAULT_FIELDS,
+  FIELDS as DIRECT_FIELDS,
+  EXTRA_TABLES,
+  GOAL_FIELDS,
+} from "#sources/yandex-direct/report/fields";
 import { chosenColumns, tableOf as directTable } from "#sources/yandex-direct/tables";
 import { settings as metricaSettings } from "#sources/yandex-metrica-logs/config";
 import { FIELDS, findField, type LogSource, PAGE_URLS } from "#sources/yandex-metrica-logs/fields/fields";
@@ -20,7 +25,8 @@ const typeCell = (column: Column): string => code(typeOf(column));
 const names = (columns: Column[]): string => columns.map(({ name }) => code(name)).join(", ");
 
 function keysOf({ sort_key: sortKey, partition, day_column: day }: Layout): string {
-  const partitions = partition === "none" ? "no partitions" : `a partition for each ${code(day ?? "")}`;
+  const unit = partition === "month" ? "month" : code(day ?? "");
+  const partitions = partition === "none" ? "no partitions" : `a partition for each ${unit}`;
   return `Sorted by ${sortKey.map(code).join(", ")}; ${partitions}.`;
 }
 
@@ -40,6 +46,10 @@ export function directColumns(): string {
   const layout = layoutTable(directTable({ ...direct, convert_to: ["USD"] }));
   const lead = "With the default `fields` and `convert_to: [USD]`; see also [all fields](yandex-direct-fields.md).";
   return `${lead} ${layout}`;
+}
+
+export function directExtraColumns(): string {
+  return EXTRA_TABLES.map((id) => `${code(id)}: ${layoutTable(directTable(direct, id))}`).join("\n\n");
 }
 
 export function directFields(): string {

@@ -4,12 +4,23 @@ import { clickhouseRomi } from "#destination/destination";
 import { yandexDirect } from "#sources/yandex-direct/source";
 import { yandexMetricaLogs } from "#sources/yandex-metrica-logs/source";
 import { yandexWebmaster } from "#sources/yandex-webmaster/source";
-import { directColumns, directFields, metricaColumns, metricaFields, webmasterColumns } from "./columns.ts";
+import {
+  directColumns,
+  directExtraColumns,
+  directFields,
+  metricaColumns,
+  metricaFields,
+  webmasterColumns,
+} from "./columns.ts";
 import { settingsTable } from "./settings.ts";
 
 /** By page, the text of each `<!-- generated: NAME -->` block. */
 export const GENERATED: Record<string, Record<string, string>> = {
-  "docs/yandex-direct.md": { settings: settingsTable(yandexDirect), columns: directColumns() },
+  "docs/yandex-direct.md": {
+    settings: settingsTable(yandexDirect),
+    columns: directColumns(),
+    "extra tables": directExtraColumns(),
+  },
   "docs/yandex-direct-fields.md": { fields: directFields() },
   "docs/yandex-webmaster.md": { settings: settingsTable(yandexWebmaster), columns: webmasterColumns() },
   "docs/yandex-metrica-logs.md": { settings: settingsTable(yandexMetricaLogs), columns: metricaColumns() },

@@ -1,14 +1,14 @@
 import { text } from "node:stream/consumers";
 import type { z } from "zod";
 import { MINUTE, SECOND } from "#shared/days/clock";
-import { PostponedError } from "#shared/errors";
 import { parseAnswer } from "#shared/http/answers";
 import { type HttpResponse, request } from "#shared/http/client";
 import { createLimiter, type Limiter } from "#shared/http/rate-limit";
 import { retry } from "#shared/http/retry";
 import type { Access, Context } from "#shared/source/source";
-import { errorOf, NotYetError } from "./errors.ts";
+import { errorOf, NotYetError, postponed } from "./errors.ts";
 import type { ReportOrder } from "./report/order.ts";
+import { type ReportFile, saveReport } from "./report/report-file.ts";
 
 interface Caller extends Access {
   login?: string;
@@ -17,7 +17,7 @@ interface Caller extends Access {
 
 const SERVICE = "Direct";
 /** A report has no id that a later run could collect, so even a run that may not wait gives each call this long. */
-const SHORTEST_PATIENCE = 5 * MINUTE;
+export const SHORTEST_WAIT = 5 * MINUTE;
 
 /** Ids come as bare numbers of up to 19 digits, which `JSON.parse` would round. */
 function parseKeepingIds(body: string): unknown {
@@ -38,17 +38,17 @@ async function reportOrText(response: HttpResponse): Promise<AsyncIterable<Buffe
 
 /** The calls of one advertiser, within Direct's limits. */
 export class DirectApi {
+  /** Until when queues and points are waited for. */
+  readonly deadline: number;
   readonly #caller: Caller;
   readonly #context: Context;
-  readonly #deadline: number;
   readonly #calls: Limiter;
   readonly #reports: Limiter;
 
-  /** Queues and points are waited for until `deadline`. */
   constructor(caller: Caller, context: Context, deadline = 0) {
     this.#caller = caller;
     this.#context = context;
-    this.#deadline = deadline;
+    this.deadline = deadline;
     const key = `direct ${caller.api_url} ${caller.login ?? caller.access_token}`;
     // Direct allows an advertiser five calls at once, and 20 report calls in 10 seconds.
     this.#calls = context.share(`${key} calls`, () => createLimiter(context.clock, { atOnce: 4 }));
@@ -57,73 +57,62 @@ export class DirectApi {
     );
   }
 
-  /** The `get` method of an object service. Unified campaigns need v501. */
-  get<T>(service: string, params: object, answer: z.ZodType<T>, version = "v501"): Promise<T> {
-    return this.#patiently(() =>
-      this.#post(`${version}/${service}`, { method: "get", params }, {}, async (response) => {
-        const body = await response.text();
-        if (response.status !== 200 || /^\s*\{\s*"error"/.test(body)) throw errorOf(response, body, this.#caller.login);
-        return parseAnswer(SERVICE, body, answer, parseKeepingIds);
-      }),
-    );
+  /** The `get` method of an object service. It waits for points if they are spent. Unified campaigns need v501. */
+  async get<T>(service: string, params: object, answer: z.ZodType<T>, version = "v501"): Promise<T> {
+    const { clock, log } = this.#context;
+    const until = Math.max(this.deadline, clock.now() + SHORTEST_WAIT);
+    const use = async (response: HttpResponse): Promise<T> => {
+      const body = await response.text();
+      if (response.status !== 200 || /^\s*\{\s*"error"/.test(body)) throw errorOf(response, body, this.#caller.login);
+      return parseAnswer(SERVICE, body, answer, parseKeepingIds);
+    };
+    for (let waits = 0; ; waits++) {
+      try {
+        return await retry(clock, () => this.#post(`${version}/${service}`, { method: "get", params }, {}, use));
+      } catch (error) {
+        if (!(error instanceof NotYetError)) throw error;
+        if (clock.now() + error.waitMs > until) throw postponed(error.message);
+        if (waits === 0) log.info(`${error.message} Waiting.`);
+        await clock.sleep(error.waitMs);
+      }
+    }
   }
 
-  /** Orders a report under a name of its own, waits for it, and hands its bytes to `save`, again if they break off. */
-  report<T>({ params, language }: ReportOrder, save: (chunks: AsyncIterable<Buffer>) => Promise<T>): Promise<T> {
+  /** The call that orders a report and, sent again, asks after it. It throws a `NotYetError` until the report comes. */
+  reportCall({ params, language, offline }: ReportOrder): () => Promise<ReportFile> {
     // The same name would bring the same stored file for five hours.
     const newName = (): string => `romi-${crypto.randomUUID()}`;
     let name = newName();
-    let processingMode = "auto";
+    const headers = {
+      processingMode: offline ? "offline" : "auto",
+      returnMoneyInMicros: "false",
+      skipReportHeader: "true",
+      "Accept-Language": language,
+    };
 
-    const use = async (response: HttpResponse): Promise<T> => {
+    const use = async (response: HttpResponse): Promise<ReportFile> => {
       const { status } = response;
       const body = status === 200 ? await reportOrText(response) : await response.text();
-      if (typeof body !== "string") return save(body);
+      if (typeof body !== "string") return saveReport(body);
       if ((status === 201 || status === 202) && !body.includes('"error"')) {
         const seconds = Math.min(Math.max(Number(response.header("retryIn")) || 10, 1), 600);
-        throw new NotYetError("Direct is still building a report.", seconds * SECOND);
+        throw new NotYetError("building", "Direct is still building a report.", seconds * SECOND);
       }
       // The build has failed, and must start over.
       if (status === 500) name = newName();
       throw errorOf(response, body, this.#caller.login);
     };
 
-    return this.#patiently(async () => {
-      const headers = {
-        processingMode,
-        returnMoneyInMicros: "false",
-        skipReportHeader: "true",
-        "Accept-Language": language,
-      };
+    const send = async (): Promise<ReportFile> => {
       try {
-        return await this.#reports(() =>
-          this.#post("v501/reports", { params: { ...params, ReportName: name } }, headers, use),
-        );
+        return await this.#post("v501/reports", { params: { ...params, ReportName: name } }, headers, use);
       } catch (error) {
-        // Whatever went wrong, it may be that the report is too large to be built while we hold the line.
-        if (!(error instanceof NotYetError)) processingMode = "offline";
+        // Any fault may mean that the report is too large to be built within one request.
+        if (!(error instanceof NotYetError)) headers.processingMode = "offline";
         throw error;
       }
-    });
-  }
-
-  async #patiently<T>(call: () => Promise<T>): Promise<T> {
-    const { clock, log } = this.#context;
-    const until = Math.max(this.#deadline, clock.now() + SHORTEST_PATIENCE);
-    for (let waits = 0; ; waits++) {
-      try {
-        return await retry(clock, call);
-      } catch (error) {
-        if (!(error instanceof NotYetError)) throw error;
-        if (clock.now() + error.waitMs > until) {
-          throw new PostponedError(
-            `${error.message} The next run asks again; "max_wait_minutes" lets a run wait longer.`,
-          );
-        }
-        if (waits === 0 && error.waitMs > 10 * SECOND) log.info(`${error.message} Waiting.`);
-        await clock.sleep(error.waitMs);
-      }
-    }
+    };
+    return () => retry(this.#context.clock, () => this.#reports(send));
   }
 
   #post<T>(

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { address, bare, choice, digits, flag, list, percent, section, text, token } from "#shared/settings/values";
 import { type SourceFacts, sourceSettings } from "#shared/source/settings";
 import { directLogin } from "./login.ts";
-import { DEFAULT_FIELDS, EXCLUDED_BY, FIELDS, isOlderTwin, OLDER_TWINS } from "./report/fields.ts";
+import { DEFAULT_FIELDS, EXCLUDED_BY, EXTRA_TABLES, FIELDS, isOlderTwin, OLDER_TWINS } from "./report/fields.ts";
 
 const WINDOW_DAYS = 7;
 
@@ -18,13 +18,13 @@ const field = z.preprocess((typed, context) => {
     context.addIssue(
       `can't be ${name}: Direct does not give it beside ${required}, which is always loaded. Remove it.`,
     );
+  if (/^(search)?quer(y|ies)$/.test(bare(String(typed)))) {
+    context.addIssue(
+      'can\'t be Query: search queries have a table of their own. Add search_queries to "extra_tables".',
+    );
+  }
   return typed;
 }, choice(FIELDS));
-
-const fields = list(field, 100).superRefine((chosen, context) => {
-  const [newer, older] = [chosen.find((name) => name in OLDER_TWINS), chosen.find(isOlderTwin)];
-  if (newer && older) context.addIssue(`can't hold both ${newer} and ${older}. Keep the Criterion… fields only.`);
-});
 
 const currency = text(20)
   .overwrite((code) => code.toUpperCase())
@@ -116,11 +116,23 @@ export const settings = sourceSettings(FACTS, {
     description: "The Direct account to load. With an agency's or a managing account's token, the client's login.",
     examples: ["acme-shop"],
   }),
-  fields: fields.default(DEFAULT_FIELDS).meta({
+  fields: list(field, 100).default(DEFAULT_FIELDS).meta({
     group: "data",
     always_show: true,
     title: "Report fields",
-    description: "Date, Cost, Clicks, Impressions and the UTM tags are always loaded. Each segment multiplies rows.",
+    description:
+      "These replace the default fields. Date, Cost, Clicks, Impressions and the UTM tags are always loaded. Each segment multiplies rows.",
+  }),
+  extra_fields: list(field, 100).optional().meta({
+    group: "data",
+    title: "Further report fields",
+    description: "Loaded on top of the report fields, or of their default.",
+  }),
+  extra_tables: list(choice(EXTRA_TABLES), 10).optional().meta({
+    group: "data",
+    always_show: true,
+    title: "Further tables",
+    description: "Cost by search query, and by placement. Direct keeps search queries for only 180 days.",
   }),
   goals: list(digits(), 10)
     .optional()
@@ -171,9 +183,17 @@ export const settings = sourceSettings(FACTS, {
     title: "Spend the agency's points",
     description: "Looking up ads costs API points. An agency can spend its own instead of the client's.",
   }),
-}).refine((config) => !config.attribution_models?.length || config.goals?.length, {
-  path: ["attribution_models"],
-  error: 'work only with goals. Add "goals", or remove the models.',
-});
+})
+  .refine((config) => !config.attribution_models?.length || config.goals?.length, {
+    path: ["attribution_models"],
+    error: 'work only with goals. Add "goals", or remove the models.',
+  })
+  .superRefine(({ fields, extra_fields: extra = [] }, context) => {
+    const chosen = [...fields, ...extra];
+    const [newer, older] = [chosen.find((name) => name in OLDER_TWINS), chosen.find(isOlderTwin)];
+    const message = `can't give both ${newer} and ${older}. Keep the Criterion… fields only.`;
+    if (newer && older)
+      context.addIssue({ code: "custom", path: [extra.includes(older) ? "extra_fields" : "fields"], message });
+  });
 
 export type Config = z.infer<typeof settings>;

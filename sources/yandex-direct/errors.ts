@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MINUTE, SECOND } from "#shared/days/clock";
-import { ConfigError } from "#shared/errors";
+import { ConfigError, PostponedError } from "#shared/errors";
 import { parseErrorBody } from "#shared/http/answers";
 import type { HttpResponse } from "#shared/http/client";
 import { isPassing, passingError } from "#shared/http/passing";
@@ -18,12 +18,18 @@ const errorSchema = z.object({
 
 /** Direct can answer the call only later. It is sent again after `waitMs`, for as long as the run may wait. */
 export class NotYetError extends Error {
+  readonly reason: "building" | "queue is full" | "no points";
   readonly waitMs: number;
 
-  constructor(message: string, waitMs: number) {
+  constructor(reason: NotYetError["reason"], message: string, waitMs: number) {
     super(message);
+    this.reason = reason;
     this.waitMs = waitMs;
   }
+}
+
+export function postponed(cause: string): PostponedError {
+  return new PostponedError(`${cause} The next run asks again; "max_wait_minutes" lets a run wait longer.`);
 }
 
 /** Direct refused the parameters of a call, with error 3500, 4000 or 8000. */
@@ -57,8 +63,9 @@ export function errorOf(response: Pick<HttpResponse, "status" | "header">, body:
   const cure = cureOf(code, login ? `the login ${login}` : "this account");
   if (cure) return new ConfigError(`${cure} ${said}`);
   if (code === 152)
-    return new NotYetError(`Direct's API points are spent, and refill by the hour ${said}.`, 20 * MINUTE);
-  if (code === 9000) return new NotYetError(`Direct's queue of five reports is full ${said}.`, 30 * SECOND);
+    return new NotYetError("no points", `Direct's API points are spent, and refill by the hour ${said}.`, 20 * MINUTE);
+  if (code === 9000)
+    return new NotYetError("queue is full", `Direct's queue of five reports is full ${said}.`, 30 * SECOND);
   if (code === 8000)
     return new InvalidRequestError(
       `Direct refused a call. Check "access_token", "fields", "goals", and that "use_operator_units" is set only for an agency. ${said}`,

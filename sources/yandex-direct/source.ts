@@ -1,33 +1,20 @@
 import { MINUTE } from "#shared/days/clock";
 import { defineSource } from "#shared/source/connector";
-import type { Context } from "#shared/source/source";
-import { type Advertiser, accountsOf, advertiserOf } from "./account.ts";
+import { accountsOf, advertiserOf } from "./account.ts";
 import { DirectApi } from "./api.ts";
 import { type Config, FACTS, settings } from "./config.ts";
-import { Loader } from "./report/loader.ts";
+import { EXTRA_TABLES } from "./report/fields.ts";
+import { Reports } from "./report/reports.ts";
+import { ReportStream, type Session } from "./report/stream.ts";
 import { tableOf } from "./tables.ts";
-
-interface Session {
-  config: Config;
-  context: Context;
-  advertiser: Advertiser;
-}
 
 export const yandexDirect = defineSource<Config, Session>({
   facts: FACTS,
   settings,
-  streams: [
-    {
-      table: tableOf,
-      open: ({ config, context, advertiser }) => ({
-        table: tableOf(config, advertiser),
-        async advance(work) {
-          await new Loader(config, context, work, advertiser).loadDueDays();
-          return undefined;
-        },
-      }),
-    },
-  ],
+  streams: (["cost", ...EXTRA_TABLES] as const).map((id) => ({
+    table: (config) => (id === "cost" || config.extra_tables?.includes(id) ? tableOf(config, id) : undefined),
+    open: (session) => new ReportStream(session, id),
+  })),
   accounts: (access, context) => accountsOf((login) => new DirectApi({ ...access, login }, context)),
 
   async check(config, context) {
@@ -36,11 +23,9 @@ export const yandexDirect = defineSource<Config, Session>({
   },
 
   async connect(config, context) {
-    const deadline = context.clock.now() + config.max_wait_minutes * MINUTE;
-    return {
-      config,
-      context,
-      advertiser: await advertiserOf(config, new DirectApi(config, context, deadline), context.clock.now()),
-    };
+    const now = context.clock.now();
+    const api = new DirectApi(config, context, now + config.max_wait_minutes * MINUTE);
+    const advertiser = await advertiserOf(config, api, now);
+    return { config, context, api, advertiser, reports: new Reports(config, api, context) };
   },
 });

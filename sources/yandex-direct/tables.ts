@@ -1,4 +1,4 @@
-import { type Day, today } from "#shared/days/calendar";
+import { addDays, type Day, today } from "#shared/days/calendar";
 import type { ColumnTypeName } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
 import { WITH_VAT, WITHOUT_VAT } from "#shared/tables/meanings";
@@ -7,8 +7,18 @@ import type { Table } from "#shared/tables/table";
 import type { Advertiser } from "./account.ts";
 import type { Config } from "./config.ts";
 import { vatOf } from "./money/vat.ts";
-import { FIELD_KINDS, type Field, type FieldKind, GOAL_FIELDS, REQUIRED_FIELDS } from "./report/fields.ts";
+import {
+  BREAKDOWNS,
+  type ExtraTable,
+  FIELD_KINDS,
+  type Field,
+  type FieldKind,
+  GOAL_FIELDS,
+  REQUIRED_FIELDS,
+} from "./report/fields.ts";
 import { TAGS } from "./tags/utm.ts";
+
+export type TableId = "cost" | ExtraTable;
 
 /** A column for a field that the user chose. */
 export interface ChosenColumn {
@@ -32,8 +42,11 @@ export function attributionModels({ attribution_models: models }: Config): strin
   return models?.length ? models : ["LC"];
 }
 
-export function chosenColumns(config: Config): ChosenColumn[] {
-  const fields = config.fields.filter((field) => !REQUIRED_FIELDS.some((required) => required === field));
+/** The columns of a table besides the day, the tags, cost, clicks and impressions. */
+export function chosenColumns(config: Config, id: TableId = "cost"): ChosenColumn[] {
+  const asked: Field[] =
+    id === "cost" ? [...config.fields, ...(config.extra_fields ?? [])] : [...BREAKDOWNS[id], "Conversions"];
+  const fields = [...new Set(asked)].filter((field) => !REQUIRED_FIELDS.some((required) => required === field));
   const suffixes = (config.goals ?? []).flatMap((goal) =>
     attributionModels(config).map((model) => `_${goal}_${model}`),
   );
@@ -55,6 +68,11 @@ function oldestDay(now: number): Day {
   return `${Number(year) - 3}-${month}-01`;
 }
 
+/** Direct keeps search queries for 180 days. Whether it serves the 180th is unknown. */
+function oldestQueryDay(now: number): Day {
+  return addDays(today(now), -179);
+}
+
 export function convertedColumn(currency: string): string {
   return CONVERTED_COST_PREFIX + currency.toLowerCase();
 }
@@ -68,7 +86,7 @@ function labelsOf(label: string, formerlyWithVat: boolean, suffix = ""): Labels 
 }
 
 /** Only the API tells about the `advertiser`. Until then, the labels are those of an account in roubles. */
-export function tableOf(config: Config, advertiser?: Advertiser): Table {
+function columnsOf(config: Config, id: TableId, advertiser: Advertiser | undefined): Column[] {
   const { mode } = config.vat;
   const vat = advertiser?.vat ?? vatOf(config.vat, "RUB");
   const ofCost = labelsOf(vat.label, mode === "add");
@@ -79,9 +97,19 @@ export function tableOf(config: Config, advertiser?: Advertiser): Table {
     return labelsOf(vat.included ? WITH_VAT : WITHOUT_VAT, mode === "subtract");
   };
   const types = { ...TYPES, cost: config.vat.mode === "none" ? "RoundMoney" : "Money" } as const;
-  const columns: Column[] = [
+  const chosen = chosenColumns(config, id).map(
+    ({ name, field }): Column => ({ name, type: types[FIELD_KINDS[field]], nullable: true, ...labelsOfField(field) }),
+  );
+  // The cost table's rows are told apart by their tags, and those of the others by the fields of their breakdown.
+  const keys: Column[] =
+    id === "cost"
+      ? TAGS.map((tag) => ({ name: `utm_${tag}`, type: "String", required: true }))
+      : chosen
+          .splice(0, BREAKDOWNS[id].length)
+          .map((column) => ({ ...column, required: true, nullable: column.name !== "campaign_id" }));
+  return [
     { name: "stats_day", type: "Date", required: true },
-    ...TAGS.map((tag): Column => ({ name: `utm_${tag}`, type: "String", required: true })),
+    ...keys,
     {
       name: "cost",
       type: types.cost,
@@ -90,29 +118,26 @@ export function tableOf(config: Config, advertiser?: Advertiser): Table {
     },
     { name: "clicks", type: "Count", required: true },
     { name: "impressions", type: "Count", required: true },
-    ...chosenColumns(config).map(
-      ({ name, field }): Column => ({
-        name,
-        type: types[FIELD_KINDS[field]],
-        nullable: true,
-        ...labelsOfField(field),
-      }),
-    ),
+    ...chosen,
     ...(config.convert_to ?? []).map(
       (code): Column => ({ name: convertedColumn(code), type: "Money", nullable: true, ...ofCost }),
     ),
   ];
+}
+
+export function tableOf(config: Config, id: TableId = "cost", advertiser?: Advertiser): Table {
+  const isCost = id === "cost";
   return {
-    id: "cost",
-    name: tableName("yd", config.login, config.connection_id),
+    id,
+    name: tableName("yd", config.login, config.connection_id, isCost ? undefined : id),
     kind: "days",
-    oldestDay,
-    reloadDeletes: true,
+    ...(id === "search_queries" ? { oldestDay: oldestQueryDay } : { oldestDay, reloadDeletes: true }),
     layout: {
-      columns,
-      sort_key: ["stats_day"],
+      columns: columnsOf(config, id, advertiser),
       day_column: "stats_day",
-      partition: "day_number",
+      // The cost table is laid out as ROMI center's. The others are 10 to 100 times its size, and are read by the month.
+      sort_key: isCost ? ["stats_day"] : ["stats_day", "campaign_id"],
+      partition: isCost ? "day_number" : "month",
       technical: "import",
       trailing_prefix: CONVERTED_COST_PREFIX,
     },

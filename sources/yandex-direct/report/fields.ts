@@ -1,4 +1,4 @@
-// The fields of a custom report, as of Direct's reference of May 2026.
+// The fields of reports, as of Direct's reference of May 2026.
 
 /** `cost` is money that is spent, and follows the VAT setting. `income` is money that Yandex derives from revenue. */
 export type FieldKind = "date" | "id" | "enum" | "text" | "count" | "decimal" | "cost" | "income";
@@ -23,16 +23,27 @@ export const FIELD_KINDS = {
   Conversions: "decimal", ConversionRate: "decimal", CostPerConversion: "cost",
   Revenue: "income", Profit: "income", GoalsRoi: "decimal",
   PurchaseRevenue: "income", PurchaseProfit: "income", PurchaseGoalsRoi: "decimal",
+  Query: "text",
   Date: "date", Cost: "cost", Clicks: "count", Impressions: "count",
 } as const satisfies Record<string, FieldKind>;
 
 export type Field = keyof typeof FIELD_KINDS;
-export const FIELDS = Object.keys(FIELD_KINDS) as Field[];
+/** Those of a custom report. Only a search query report has `Query`. */
+export const FIELDS: Field[] = (Object.keys(FIELD_KINDS) as Field[]).filter((field) => field !== "Query");
 
 // biome-ignore format: a list
 export const DEFAULT_FIELDS: Field[] = [
   "CampaignId", "CampaignName", "AdGroupId", "AdGroupName", "AdId", "Criterion", "CriterionId",
 ];
+
+/** The tables that `extra_tables` can add, with the fields that split their rows. */
+export const BREAKDOWNS = {
+  search_queries: ["CampaignId", "AdGroupId", "Criterion", "Query", "MatchType"],
+  placements: ["CampaignId", "AdNetworkType", "Placement"],
+} as const satisfies Record<string, readonly Field[]>;
+
+export type ExtraTable = keyof typeof BREAKDOWNS;
+export const EXTRA_TABLES = Object.keys(BREAKDOWNS) as ExtraTable[];
 
 /** With goals, each of these is replaced by one column for each goal and attribution model. */
 export const GOAL_FIELDS: readonly Field[] = [

@@ -1,0 +1,99 @@
+import { SECOND } from "#shared/days/clock";
+import type { Context } from "#shared/source/source";
+import { type DirectApi, SHORTEST_WAIT } from "../api.ts";
+import type { Config } from "../config.ts";
+import { postponed } from "../errors.ts";
+import type { ReportOrder } from "./order.ts";
+import { type ReportJob, ReportQueue } from "./queue.ts";
+import type { ReportFile } from "./report-file.ts";
+
+const LONGEST_SLEEP = 30 * SECOND;
+
+/** The reports of one connection in one run. Several are ordered at once, and are collected as they become ready. */
+export class Reports {
+  readonly #api: DirectApi;
+  readonly #context: Context;
+  readonly #queue: ReportQueue;
+  readonly #jobs = new Set<ReportJob>();
+  readonly #logged = new Set<string>();
+  /** When the present wait began. It is kept after a wait has failed, so that the next table does not wait as long again. */
+  #waitingSince: number | undefined;
+
+  constructor({ api_url, access_token }: Config, api: DirectApi, context: Context) {
+    this.#api = api;
+    this.#context = context;
+    this.#queue = context.share(`direct ${api_url} ${access_token} queue`, () => new ReportQueue(context.clock.now));
+  }
+
+  /** Nothing is sent to Direct before the next `waitUntil`, so that all tables can first say what they need. */
+  order(order: ReportOrder, table: string, rank: number): ReportJob {
+    const job = { rank, table, call: this.#api.reportCall(order) };
+    this.#jobs.add(job);
+    this.#queue.add(job);
+    return job;
+  }
+
+  /** Direct can't cancel a report: one that it has queued is built all the same, and frees its slot then. */
+  cancel(job: ReportJob): void {
+    this.#remove(job);
+    if (job.result && "file" in job.result) job.result.file.file.close();
+  }
+
+  /** Waits for a report. The caller closes its file. */
+  async collect(job: ReportJob, giveUpAt?: () => number): Promise<ReportFile> {
+    try {
+      const result = await this.waitUntil(() => job.result, job, giveUpAt);
+      if ("error" in result) throw result.error;
+      return result.file;
+    } finally {
+      this.#remove(job);
+    }
+  }
+
+  /** Whether a report of another table is ready to be collected. */
+  hasReadyBeside(table: string): boolean {
+    return [...this.#jobs].some((job) => job.result && job.table !== table);
+  }
+
+  /**
+   * Runs the queue until `found` answers. Once `max_wait_minutes` is over, a run still waits for as long as reports keep
+   * coming. Then the `PostponedError` says what holds `job` up.
+   */
+  async waitUntil<T>(found: () => T | undefined, job: ReportJob, giveUpAt = (): number => Infinity): Promise<T> {
+    const { clock, log } = this.#context;
+    const queue = this.#queue;
+    for (;;) {
+      const now = clock.now();
+      queue.startCalls(now);
+      const value = found();
+      if (value !== undefined) {
+        this.#waitingSince = undefined;
+        return value;
+      }
+      this.#waitingSince ??= now;
+      const own = [...this.#jobs].flatMap(({ running }) => running ?? []);
+      const next = queue.nextCallAt(now);
+      const calls = own.length > 0 || next !== undefined ? own : queue.runningCalls();
+      if (calls.length > 0) {
+        await Promise.race(calls);
+        continue;
+      }
+      const delay = queue.delayOf(job);
+      const limit = Math.max(this.#api.deadline, Math.max(this.#waitingSince, queue.finishedAt) + SHORTEST_WAIT);
+      // Another connection may free a slot at any time, so a long sleep is cut short.
+      const wakeAt = Math.min(next ?? Infinity, now + LONGEST_SLEEP);
+      if ((next ?? wakeAt) > Math.min(limit, giveUpAt()))
+        throw postponed(delay?.message ?? "Direct is still building other reports.");
+      if (delay && delay.reason !== "building" && !this.#logged.has(delay.reason)) {
+        this.#logged.add(delay.reason);
+        log.info(`${delay.message} Waiting.`);
+      }
+      await clock.sleep(wakeAt - now);
+    }
+  }
+
+  #remove(job: ReportJob): void {
+    this.#jobs.delete(job);
+    this.#queue.remove(job);
+  }
+}
