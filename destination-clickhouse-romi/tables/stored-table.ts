@@ -29,6 +29,7 @@ export interface StoredTable {
 }
 
 const QUOTED = /'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/gs;
+const PARTITION_KEY = / PARTITION BY (.+?) (?:PRIMARY KEY|ORDER BY) /s;
 const ENGINE = /^\w+(?:\((?:'(?:[^'\\]|\\.)*'|[^')])*\))?/;
 
 function inTable({ database }: Warehouse, column: string, table: string): string {
@@ -58,6 +59,9 @@ export async function describeTable(warehouse: Warehouse, name: string): Promise
   return {
     ...table,
     name,
+    // For a table that is not loaded yet, only the definition shows these two.
+    engine: /^\w+/.exec(full)?.[0] ?? table.engine,
+    partitionKey: table.partitionKey || (PARTITION_KEY.exec(full)?.[1] ?? ""),
     clauses: full.replace(ENGINE, ""),
     columns: await storedColumns(warehouse, name),
     expires: / TTL /.test(full.replace(QUOTED, "")),

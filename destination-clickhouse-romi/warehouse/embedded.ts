@@ -4,15 +4,50 @@ import type { Session } from "chdb";
 import pLimit from "p-limit";
 import { ConfigError, messageOf } from "#shared/errors";
 import { LINE_FEED } from "#shared/rows/lines";
-import type { Engine } from "./engine.ts";
+import { type Engine, parseRows } from "./engine.ts";
+import { engineConfig } from "./engine-config.ts";
 import { refusalIn, WarehouseBusyError } from "./errors.ts";
-import { recover, withFile, withRepair } from "./incoming.ts";
+import { freeSpace } from "./free-space.ts";
+import { recover, scratchPath, withFile, withRepair } from "./incoming.ts";
+import {
+  attachAgain,
+  makeDatabasesLazy,
+  namedIn,
+  needsAllTables,
+  PROXIES_QUERY,
+  type TableName,
+} from "./lazy-tables.ts";
 import { identifier, literal } from "./sql.ts";
 
 /** A statement takes one of Node's four pool threads. Two stay free for files, DNS and decompression. */
 const poolThread = pLimit(2);
 /** A process has one engine. Each open warehouse has its own session, and closing the last one stops the engine. */
 const sessions = new Set<Session>();
+/** The engine's tables that are not loaded yet. See lazy-tables.ts. */
+let proxies: TableName[] = [];
+const oneAtATime = pLimit(1);
+
+/** The statements that load these tables. From now on they count as loaded. */
+function takeProxies(tables: readonly TableName[]): string[] {
+  const taken = proxies.filter((table) => tables.includes(table));
+  proxies = proxies.filter((table) => !taken.includes(table));
+  return taken.map(attachAgain);
+}
+
+/** Takes both pool threads, as a statement that ran meanwhile could find a table detached. */
+async function loadTables(session: Session, tables: readonly TableName[]): Promise<void> {
+  const load = async (): Promise<void> => {
+    for (const sql of takeProxies(tables)) await session.queryAsync(sql);
+  };
+  if (tables.length > 0) await oneAtATime(() => poolThread(() => poolThread(load)));
+}
+
+function afterStart(session: Session, directory: string): void {
+  proxies = parseRows(session.query(PROXIES_QUERY, "JSONEachRow"));
+  recover(directory, (repair) => {
+    for (const sql of [...takeProxies(namedIn(repair, proxies)), "SET mutations_sync = 2", repair]) session.query(sql);
+  });
+}
 
 async function newSession(directory: string): Promise<Session> {
   const chdb = await import("chdb").catch((error: unknown) => {
@@ -25,8 +60,8 @@ async function newSession(directory: string): Promise<Session> {
   if (sessions.size === 0) await chdb.drainPending();
   try {
     mkdirSync(directory, { recursive: true });
-    const session = new chdb.Session(directory);
-    if (sessions.size === 0) recover(directory, (sql) => session.query(`SET mutations_sync = 2; ${sql}`));
+    const session = new chdb.Session(directory, { connectionArgs: [`--config-file=${engineConfig(directory)}`] });
+    if (sessions.size === 0) afterStart(session, directory);
     sessions.add(session);
     return session;
   } catch (error) {
@@ -60,10 +95,24 @@ export async function openEmbedded(path: string): Promise<Engine> {
 
   async function run(sql: string, format: string): Promise<Uint8Array> {
     try {
-      return (await inTurn(() => poolThread(() => session.queryAsync(sql, { format })))).bytes();
+      return await inTurn(async () => {
+        await loadTables(session, namedIn(sql, proxies));
+        return (await poolThread(() => session.queryAsync(sql, { format }))).bytes();
+      });
     } catch (error) {
       throw refusalIn(messageOf(error));
     }
+  }
+
+  async function answer(sql: string): Promise<string> {
+    return new TextDecoder().decode(await run(sql, "JSONEachRow"));
+  }
+
+  /** Old folders are cleaned whole here, since all their tables are still loaded, and only then made lazy. */
+  async function beforeStop(): Promise<void> {
+    await freeSpace(async (sql) => parseRows(await answer(sql))).finally(() =>
+      makeDatabasesLazy(directory, scratchPath(directory)),
+    );
   }
 
   async function addToSetUp(sql: string): Promise<void> {
@@ -72,16 +121,14 @@ export async function openEmbedded(path: string): Promise<Engine> {
   }
 
   return {
-    async answer(sql, repair) {
-      const step = (): Promise<Uint8Array> => run(sql, "JSONEachRow");
-      return new TextDecoder().decode(await (repair ? withRepair(directory, repair, step) : step()));
-    },
+    answer: (sql, repair) => (repair ? withRepair(directory, repair, () => answer(sql)) : answer(sql)),
 
     async *stream(sql, format) {
       // A session can do nothing else while it streams.
       const own = await newSession(directory);
       try {
         await own.queryAsync(setUp.join("; "));
+        await loadTables(own, needsAllTables(sql) ? proxies : namedIn(sql, proxies));
         let chunks = 0;
         for await (const chunk of own.queryStream(sql, { format })) {
           yield chunks++ === 0 ? chunk.raw() : withoutHeader(chunk.raw(), format);
@@ -116,10 +163,12 @@ export async function openEmbedded(path: string): Promise<Engine> {
 
     use: (database) => addToSetUp(`USE ${identifier(database)}`),
 
-    close: () =>
-      inTurn(() => {
-        sessions.delete(session);
-        session.close();
-      }),
+    async close() {
+      await inTurn(() => {});
+      // If this fails, as on a full disk, no row is lost, and the next process to stop the engine tries again.
+      if (sessions.size === 1 && sessions.has(session)) await beforeStop().catch(() => {});
+      sessions.delete(session);
+      session.close();
+    },
   };
 }

@@ -20,3 +20,9 @@ export interface Engine {
   use(database: string): Promise<void>;
   close(): Promise<void>;
 }
+
+/** The rows of an `answer`. */
+export function parseRows<Row>(answer: string): Row[] {
+  const lines = answer.split("\n");
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}

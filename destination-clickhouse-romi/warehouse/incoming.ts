@@ -4,12 +4,18 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFile } from "node:fs
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { syncFolder } from "./durable-files.ts";
 import { diskFull } from "./errors.ts";
 
 const INCOMING = "romi-incoming";
 const REPAIR = ".sql";
 /** `writeFile` of `fs/promises` writes in small pieces, each started by the main thread, which is busy with rows. */
 const writeWhole = promisify(writeFile);
+
+/** A path for a new file that the next start of the engine removes. */
+export function scratchPath(directory: string): string {
+  return join(directory, INCOMING, randomUUID());
+}
 
 /** Keeps `content` in a file for as long as `use` runs. */
 export async function withFile<T>(
@@ -18,9 +24,9 @@ export async function withFile<T>(
   use: (file: string) => Promise<T>,
   ending = "",
 ): Promise<T> {
-  const file = join(directory, INCOMING, randomUUID() + ending);
+  const file = scratchPath(directory) + ending;
   try {
-    await writeWhole(file, content).catch((error: NodeJS.ErrnoException) => {
+    await writeWhole(file, content, { flush: ending === REPAIR }).catch((error: NodeJS.ErrnoException) => {
       throw error.code === "ENOSPC" ? diskFull(`The disk of ${directory} is full.`) : error;
     });
     return await use(file);
@@ -29,9 +35,17 @@ export async function withFile<T>(
   }
 }
 
-/** If the process dies during `step`, the next one to open the directory runs `repair` before anything else. */
+/**
+ * If the process dies or the power fails during `step`, the next process to open the directory runs `repair` before
+ * anything else. The file's removal is synced too: a repair that came back later could delete a finished day.
+ */
 export function withRepair<T>(directory: string, repair: string, step: () => Promise<T>): Promise<T> {
-  return withFile(directory, repair, step, REPAIR);
+  const sync = (): void => syncFolder(join(directory, INCOMING));
+  const guarded = (): Promise<T> => {
+    sync();
+    return step();
+  };
+  return withFile(directory, repair, guarded, REPAIR).finally(sync);
 }
 
 /** Runs the repairs that a dead process left, and clears the folder. */

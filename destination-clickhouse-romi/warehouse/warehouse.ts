@@ -1,7 +1,7 @@
 import { ConfigError } from "#shared/errors";
 import { directoryOf, type WarehouseConfig } from "../config.ts";
 import { answerRows } from "./answer-rows.ts";
-import type { Engine } from "./engine.ts";
+import { type Engine, parseRows } from "./engine.ts";
 import { CLUSTERS_QUERY, type Cluster, clusterName, replicationOf } from "./replication.ts";
 import { FOR_READING, FOR_WRITING, forReplicas, PREFERRED, QUOTED_NUMBERS, type Settings } from "./settings.ts";
 import { openEmbedded } from "./sharing/release.ts";
@@ -32,8 +32,7 @@ export function isAtLeast(version: string, oldest: string): boolean {
 }
 
 async function rowsOf<Row>(engine: Engine, sql: string): Promise<Row[]> {
-  const lines = (await engine.answer(sql)).split("\n");
-  return lines.filter(Boolean).map((line) => JSON.parse(line));
+  return parseRows(await engine.answer(sql));
 }
 
 async function supportedVersion(engine: Engine, url: string): Promise<string> {

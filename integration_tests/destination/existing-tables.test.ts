@@ -7,7 +7,7 @@ const cost = (meaning) => ({ name: "cost", type: "Money", meaning }) as const;
 const time = (zone) => ({ name: "at", type: "DateTime", zone }) as const;
 
 describe("a table that is there already", () => {
-  it("gets new columns in their places and keeps old ones", async () => {
+  it("gets new columns in their groups and keeps old ones", async () => {
     const warehouse = await testWarehouse();
     const text = (name, required = false) => ({ name, type: "String", required }) as const;
     await load(warehouse, batch(withColumns(BY_DAY, text("old"), text("cost_converted_usd")), { [D1]: ["a"] }));

@@ -20,7 +20,7 @@ describe.each([...SOURCES, DESTINATION])("the image of %s", (name) => {
     expect(`${Config.Labels["io.airbyte.name"]}:${Config.Labels["io.airbyte.version"]}`).toBe(imageOf(name));
   });
 
-  it("runs as airbyte, who owns /airbyte, has a place for temporary files, and has the tools of Airbyte's script", async () => {
+  it("runs as airbyte, who owns /airbyte, has a folder for temporary files, and has the tools of Airbyte's script", async () => {
     const script =
       "id; stat -c %U /airbyte; sleep 0 && [ -w $(mktemp) ] && mv $(mktemp) /airbyte/moved && kill -0 $$ && echo ready";
     expect(await shell(script)).toBe("uid=1000(airbyte) gid=1000(airbyte) groups=1000(airbyte)\nairbyte\nready\n");

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { dataDirectory } from "./data-directory.ts";
 import { usersXml } from "./server-users.ts";
 
 export interface RunningServer {
@@ -39,14 +39,14 @@ function configXml(directory: string, port: number): string {
 }
 
 /** Starts ClickHouse's own HTTP server on loopback, with the users of `server-users.ts`. Run it from the project's root. */
-export async function startServer(dataDirectory?: string): Promise<RunningServer> {
-  const directory = mkdtempSync(join(tmpdir(), "romi-server-"));
+export async function startServer(path?: string): Promise<RunningServer> {
+  const directory = dataDirectory();
   const port = await freePort();
   writeFileSync(join(directory, "config.xml"), configXml(directory, port));
   writeFileSync(join(directory, "users.xml"), usersXml());
   const words = [
     `--config-file=${directory}/config.xml`,
-    `--path=${dataDirectory ?? join(directory, "data")}`,
+    `--path=${path ?? join(directory, "data")}`,
     `--query=${LISTEN_FOR_EVER}`,
   ];
   const child = spawn(process.execPath, ["integration_tests/support/server-process.mjs", ...words], {

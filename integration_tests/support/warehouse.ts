@@ -1,7 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { afterAll, onTestFinished } from "vitest";
 import { parseWarehouseConfig } from "#destination/config";
 import { openEmbedded } from "#destination/warehouse/embedded";
@@ -9,6 +7,7 @@ import type { Engine } from "#destination/warehouse/engine";
 import { identifier } from "#destination/warehouse/sql";
 import { openWarehouse } from "#destination/warehouse/warehouse";
 import type { Call, Fault } from "#simulator/http";
+import { dataDirectory } from "./data-directory.ts";
 import { httpFront, type Login } from "./http-front.ts";
 import { SERVER_PASSWORD, type UserName } from "./server-users.ts";
 
@@ -31,7 +30,7 @@ let engine: Promise<{ directory: string; keeper: Engine }> | undefined;
 /** The data directory of this process's one engine, which runs until the test file ends. */
 async function engineDirectory(): Promise<string> {
   engine ??= (async () => {
-    const directory = mkdtempSync(join(tmpdir(), "romi-test-"));
+    const directory = dataDirectory();
     return { directory, keeper: await openEmbedded(directory) };
   })();
   return (await engine).directory;
