@@ -11,7 +11,7 @@ import { correctedCursor } from "./journal/echo.ts";
 import type { Entry } from "./journal/entries.ts";
 import { type EntryContext, writeEntries, writeRunEnd } from "./journal/journal.ts";
 import { readTableDays } from "./journal/read-table-days.ts";
-import { afterEmptying, applyEntries, type TableDays, tornPageDays } from "./journal/table-days.ts";
+import { afterEmptying, applyEntries, type TableDays, tornDays } from "./journal/table-days.ts";
 import { readCommitEvidence } from "./publish/keep.ts";
 import { daysThatKeep, keepingSql } from "./publish/kept-columns.ts";
 import { type NarrowColumn, narrowMoney, narrowStaging } from "./publish/narrow-money.ts";
@@ -98,7 +98,7 @@ export class TableWriter {
     await narrowStaging(this.#target(open, cursor), open.narrow);
     const correction = marker.kind === "commit" ? await this.#commit(open, marker, cursor) : undefined;
     if (marker.kind === "snapshot") {
-      await publishSnapshot(this.#target(open, cursor), marker.rows);
+      await publishSnapshot(this.#target(open, cursor), marker.rows, marker.keep_by);
       this.#run.log.info(`${this.#name}: stored a snapshot of ${plural(marker.rows, "row")}.`);
     }
     await this.discard();
@@ -165,8 +165,8 @@ export class TableWriter {
     const evidence = await readCommitEvidence(table, open.staging, this.#days, facts);
     const plans = planCommit(commit, staged, stored, this.#days, evidence);
     await this.#keepColumns(open, table, plans);
-    const torn = tornPageDays(this.#days);
-    applyEntries(this.#days, await publishDays(this.#target(open, cursor), plans, { keys, staged, stored, torn }));
+    const [torn, isMonthly] = [tornDays(this.#days), begin.layout.partition === "month"];
+    applyEntries(this.#days, await publishDays(this.#target(open, cursor), plans, { keys, staged, torn, isMonthly }));
     this.#days = { ...this.#days, table: open.table, dayColumn: day };
 
     const correction = correctionOf(plans, begin.measures ?? []);

@@ -130,7 +130,8 @@ export function afterEmptying(tableDays: TableDays, reloadId: string): TableDays
   return { ...tableDays, days: new Map(), pages: new Map(), windowStart: undefined, emptiedBy };
 }
 
-/** The days on which a swap of some pages did not end well. */
-export function tornPageDays({ pages }: TableDays): DaySet {
-  return union(...Array.from(pages.values(), ({ unsettled }) => unsettled));
+/** The days whose rows a crash may have doubled: a swap of some pages did not end well, or they have too many rows. */
+export function tornDays(tableDays: TableDays): DaySet {
+  const overfull = daysWhere(tableDays, (day) => isMiscounted(day) && day.rows > (day.written?.rows_after ?? 0));
+  return union(overfull, ...Array.from(tableDays.pages.values(), ({ unsettled }) => unsettled));
 }

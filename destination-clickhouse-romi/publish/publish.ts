@@ -1,12 +1,20 @@
-import type { DaySet } from "#shared/days/ranges";
 import { TransientError } from "#shared/errors";
 import type { Commit } from "#shared/tables/markers";
 import type { Entry, NotedEntry, Outcome } from "../journal/entries.ts";
-import { partitionedByDay } from "../tables/stored-table.ts";
 import { type Counts, type DayPlan, miscounted, rowsIn } from "./plan.ts";
 import { countRows, type Keys, partitionsOf, total, within } from "./slices.ts";
 import { checkSpace } from "./space.ts";
-import { type Change, deleteAndMove, deleteSlices, type Pair, replaceDays, type Swap, swapPartitions } from "./swap.ts";
+import {
+  type Change,
+  deleteAndMove,
+  deleteSlices,
+  type Pair,
+  replaceDays,
+  type Swap,
+  stageUnlistedRows,
+  swapPartitions,
+  swapsPartitions,
+} from "./swap.ts";
 
 export interface Target extends Pair {
   /** Writes entries to the journal. */
@@ -45,7 +53,7 @@ async function unfulfilled({ warehouse, table, keys, changes }: Swap): Promise<(
 }
 
 async function swapAndCount(swap: Swap): Promise<void> {
-  const atomic = partitionedByDay(swap.table, swap.keys.day);
+  const atomic = swapsPartitions(swap);
   try {
     await (atomic ? replaceDays(swap) : deleteAndMove(swap));
   } catch (error) {
@@ -77,23 +85,24 @@ export function countStoredDays({ warehouse, table }: Pair, keys: Keys, commit: 
   return countRows(warehouse, table.name, keys, within(keys, days));
 }
 
-/** Carries out the plans of a commit, and answers with their journal entries. `torn` is as in `Swap`. */
+/** Carries out the plans of a commit, and answers with their journal entries. */
 export async function publishDays(
   target: Target,
   plans: readonly DayPlan[],
-  { keys, staged, stored, torn }: { keys: Keys; staged: Counts; stored: Counts; torn: DaySet },
+  facts: Omit<Swap, keyof Pair | "changes">,
 ): Promise<NotedEntry[]> {
   const changes = plans.flatMap(({ change }) => change ?? []);
   const entries = plans.map(({ entry }) => entry);
 
-  if (changes.some(({ day }) => rowsIn(stored, day) > 0)) {
-    await checkSpace(target, partitionedByDay(target.table, keys.day) ? "swap" : "delete");
+  const swap = { ...target, ...facts, changes };
+  if (changes.some(({ rowsOut, paths }) => rowsOut > 0 || paths)) {
+    await checkSpace(target, swapsPartitions(swap) ? "swap" : "delete");
   }
   // Wherever the run or the server dies, the journal must not let a day pass for final, or for imported, that is not.
   const final = plans.filter(({ entry }) => entry.settled);
   const noted = await target.note([...entries.filter(({ settled }) => !settled), ...unfinished(final, "begun")]);
   try {
-    if (changes.length > 0) await swapAndCount({ ...target, keys, changes, staged, stored, torn });
+    if (changes.length > 0) await swapAndCount(swap);
   } catch (error) {
     // The first error is the one to report, and with no echo the days stay due anyway.
     await target.note(unfinished(plans, "failed")).catch(() => {});
@@ -105,10 +114,16 @@ export async function publishDays(
   ];
 }
 
-export async function publishSnapshot(target: Target, rows: number): Promise<void> {
+/** With `keepBy`, the key of a list that only grows, stored rows stay if the snapshot lacks their key. */
+export async function publishSnapshot(target: Target, sent: number, keepBy?: readonly string[]): Promise<void> {
   const { warehouse, table, staging } = target;
-  const staged = await partitionsOf(warehouse, staging);
-  if (total(staged) !== rows) throw lostOnTheWay([`the snapshot has ${total(staged)} of ${rows} rows`]);
+  let staged = await partitionsOf(warehouse, staging);
+  if (total(staged) !== sent) throw lostOnTheWay([`the snapshot has ${total(staged)} of ${sent} rows`]);
+  if (keepBy) {
+    await stageUnlistedRows(target, keepBy);
+    staged = await partitionsOf(warehouse, staging);
+  }
+  const rows = total(staged);
   const stored = await partitionsOf(warehouse, table.name);
   const gone = Array.from(stored.keys()).filter((id) => !staged.has(id));
   if (stored.size > 0) await checkSpace(target, "swap");

@@ -32,9 +32,9 @@ export async function countRows(warehouse: Warehouse, table: string, keys: Keys,
 }
 
 /** Rows by partition id. */
-export async function partitionsOf(warehouse: Warehouse, table: string): Promise<Map<string, number>> {
+export async function partitionsOf(warehouse: Warehouse, table: string, where = "1"): Promise<Map<string, number>> {
   const rows = await warehouse.query<{ _id: string; _rows: string }>(
-    `SELECT _partition_id AS _id, count() AS _rows FROM ${qualified(warehouse, table)} GROUP BY _id`,
+    `SELECT _partition_id AS _id, count() AS _rows FROM ${qualified(warehouse, table)} WHERE ${where} GROUP BY _id`,
   );
   return new Map(rows.map(({ _id, _rows }) => [_id, Number(_rows)]));
 }

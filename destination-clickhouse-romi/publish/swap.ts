@@ -1,10 +1,12 @@
-import { type DaySet, has } from "#shared/days/ranges";
+import type { Day } from "#shared/days/calendar";
+import { type DaySet, daysOf } from "#shared/days/ranges";
+import { TransientError } from "#shared/errors";
 import { alter, alterTable } from "../tables/prepare.ts";
-import type { StoredTable } from "../tables/stored-table.ts";
-import { identifiers, literal, qualified } from "../warehouse/sql.ts";
+import { partitionPeriod, type StoredTable } from "../tables/stored-table.ts";
+import { identifiers, literal, literals, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { type Counts, type DayPlan, rowsIn, type Slice } from "./plan.ts";
-import { type Keys, partitionsOf, within } from "./slices.ts";
+import { type Keys, partitionsOf, total, within } from "./slices.ts";
 
 export type Change = NonNullable<DayPlan["change"]>;
 
@@ -19,12 +21,16 @@ export interface Swap extends Pair {
   keys: Keys;
   changes: readonly Change[];
   staged: Counts;
-  stored: Counts;
-  /** Days that an earlier swap of some paths may have left with the rows of all other paths twice. */
+  /** Days on which a server's crash during an earlier swap may have left each row twice. */
   torn: DaySet;
+  /** The layout asks for monthly partitions. */
+  isMonthly: boolean;
 }
 
-/** Each partition is swapped in one atomic step. Old servers would also take one that staging lacks, as empty. */
+/**
+ * Readers see each partition change in one step. Staging must have rows in each `replaced` one: otherwise new servers
+ * refuse, and old ones silently empty the partition.
+ */
 export async function swapPartitions(
   { warehouse, table, staging }: Pair,
   replaced: readonly string[],
@@ -46,36 +52,72 @@ async function trimStaging({ warehouse, staging, keys, changes, staged }: Swap):
   await alter(warehouse, staging, [`DELETE WHERE NOT ifNull(${within(keys, changes)}, 0)`]);
 }
 
-async function stageOtherPaths(
-  { warehouse, table, staging, keys }: Swap,
-  changes: Change[],
-  select: string,
-): Promise<void> {
-  if (changes.length === 0) return;
+/** Copies the table's rows that meet a condition into staging. `where` may end with further clauses. */
+async function stageStoredRows({ warehouse, table, staging }: Pair, select: string, where: string): Promise<void> {
   const columns = identifiers(table.columns.filter(({ computed }) => !computed).map(({ name }) => name));
-  const days = changes.map(({ day }) => ({ day, paths: undefined }));
   await warehouse.run(
     `INSERT INTO ${qualified(warehouse, staging)} (${columns}) ${select} ${columns} ` +
-      `FROM ${qualified(warehouse, table.name)} WHERE (${within(keys, days)}) AND NOT (${within(keys, changes)})`,
+      `FROM ${qualified(warehouse, table.name)} WHERE ${where}`,
   );
 }
 
-/** For a table whose partitions are days. */
+/** For a list that only grows: adds the stored rows whose key the staged list lacks, one for each key. */
+export function stageUnlistedRows(pair: Pair, key: readonly string[]): Promise<void> {
+  const columns = identifiers(key);
+  const listed = `SELECT ${columns} FROM ${qualified(pair.warehouse, pair.staging)}`;
+  return stageStoredRows(pair, "SELECT", `(${columns}) NOT IN (${listed}) LIMIT 1 BY ${columns}`);
+}
+
+function partitionId({ table, keys }: Swap, day: Day): string {
+  return day.replaceAll("-", "").slice(0, partitionPeriod(table, keys.day) === "month" ? 6 : 8);
+}
+
+/**
+ * Makes staging hold the whole of these partitions: the changes, and the stored rows that stay. Those are a day's other
+ * paths, or a month's other days. Answers with the partitions that have any rows.
+ */
+async function completePartitions(swap: Swap, ids: readonly string[]): Promise<string[]> {
+  const { warehouse, table, staging, keys, changes } = swap;
+  await trimStaging(swap);
+  const staying = `_partition_id IN (${literals(ids)}) AND NOT (${within(keys, changes)})`;
+  const stayingRows = total(await partitionsOf(warehouse, table.name, staying));
+  const torn = daysOf(swap.torn)
+    .filter((day) => ids.includes(partitionId(swap, day)))
+    .map((day) => within(keys, [{ day, paths: undefined }]));
+  if (stayingRows > 0) {
+    await stageStoredRows(swap, "SELECT", [staying, ...torn].join(" AND NOT "));
+    // DISTINCT holds its rows in memory, so it takes one day at a time.
+    for (const day of torn) await stageStoredRows(swap, "SELECT DISTINCT", `${staying} AND ${day}`);
+  }
+  const staged = await partitionsOf(warehouse, staging);
+  const surplus = total(staged) - changes.reduce((sum, change) => sum + change.rowsIn, stayingRows);
+  if (surplus > 0 || (surplus < 0 && torn.length === 0 && !table.expires)) {
+    throw new TransientError("Its other rows changed while they were copied, so nothing was replaced. Run again.");
+  }
+  return Array.from(staged.keys());
+}
+
+/**
+ * Whether the days are swapped as whole partitions, so that a reader sees no hole. A month must be copied for that.
+ * So it is not done for days that are only added, nor in a table that someone else chose to partition by month.
+ */
+export function swapsPartitions({ table, keys, changes, isMonthly }: Swap): boolean {
+  const period = partitionPeriod(table, keys.day);
+  return period === "day" || (period === "month" && isMonthly && changes.some(({ rowsOut }) => rowsOut > 0));
+}
+
+/** For when `swapsPartitions` holds. */
 export async function replaceDays(swap: Swap): Promise<void> {
-  const { keys, changes, stored } = swap;
-  const others = ({ day, rowsOut }: Change): number => rowsIn(stored, day) - rowsOut;
-  const shared = changes.filter((change) => others(change) > 0);
-  if (keys.path) await trimStaging(swap);
-  const isTorn = ({ day }: Change): boolean => has(swap.torn, day);
-  await stageOtherPaths(swap, shared.filter(isTorn), "SELECT DISTINCT");
-  await stageOtherPaths(
+  const { table, keys, changes } = swap;
+  const idsOf = (some: readonly Change[]): string[] => [...new Set(some.map(({ day }) => partitionId(swap, day)))];
+  const ids = idsOf(changes);
+  const areWhole = !keys.path && partitionPeriod(table, keys.day) === "day";
+  const filled = areWhole ? idsOf(changes.filter((change) => change.rowsIn > 0)) : await completePartitions(swap, ids);
+  await swapPartitions(
     swap,
-    shared.filter((change) => !isTorn(change)),
-    "SELECT",
+    filled,
+    ids.filter((id) => !filled.includes(id)),
   );
-  const remains = (change: Change): boolean => change.rowsIn + others(change) > 0;
-  const idOf = ({ day }: Change): string => day.replaceAll("-", "");
-  await swapPartitions(swap, changes.filter(remains).map(idOf), changes.filter((day) => !remains(day)).map(idOf));
 }
 
 /** DELETE FROM only marks rows, so it is far quicker, but a table with projections refuses it. */
@@ -99,7 +141,7 @@ function move({ warehouse, table, staging }: Pair, partitions: readonly string[]
 }
 
 /**
- * For any other table. MOVE, unlike ATTACH, takes the rows out of staging: a proxy that sends it twice doubles
+ * For all other cases. MOVE, unlike ATTACH, takes the rows out of staging: a proxy that sends it twice doubles
  * nothing, and a replicated table does not drop a rewritten day as a repeat.
  */
 export async function deleteAndMove(swap: Swap): Promise<void> {

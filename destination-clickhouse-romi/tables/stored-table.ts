@@ -69,11 +69,17 @@ export async function describeTable(warehouse: Warehouse, name: string): Promise
   };
 }
 
-/** Whether each partition is one day, with the id YYYYMMDD. */
-export function partitionedByDay({ partitionKey, columns }: StoredTable, dayColumn: string): boolean {
+/** What each partition holds, if that is a "day" (with the id YYYYMMDD) or a "month" (YYYYMM). */
+export function partitionPeriod(
+  { partitionKey, columns }: StoredTable,
+  dayColumn: string,
+): "day" | "month" | undefined {
   const key = partitionKey.replaceAll("`", "").replace(/^\((.*)\)$/, "$1");
   const type = columns.find(({ name }) => name === dayColumn)?.type ?? "";
   // The id of a key that may be NULL is a hash.
-  if (!type.startsWith("Date")) return false;
-  return key === dayColumn ? type === "Date" : key === `toYYYYMMDD(${dayColumn})` || key === `toDate(${dayColumn})`;
+  if (!type.startsWith("Date")) return undefined;
+  if (key === `toYYYYMM(${dayColumn})`) return "month";
+  const isDay =
+    key === dayColumn ? type === "Date" : key === `toYYYYMMDD(${dayColumn})` || key === `toDate(${dayColumn})`;
+  return isDay ? "day" : undefined;
 }

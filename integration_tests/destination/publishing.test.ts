@@ -1,4 +1,5 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { httpFront, statement } from "../support/http-front.ts";
 import { BACK_ENDS, testWarehouse } from "../support/warehouse.ts";
 import {
   BY_DAY,
@@ -20,9 +21,12 @@ import {
   write,
 } from "./streams.ts";
 
+const BY_MONTH = { ...BY_DAY, partition: "month" } as const;
+
 describe.each(BACK_ENDS)("publishing (%s)", (backEnd) => {
   describe.each([
     ["partitioned by day", BY_DAY],
+    ...(backEnd === "http" ? [["partitioned by month", BY_MONTH]] : []),
     ["without partitions", UNPARTITIONED],
   ])("in a table %s", (_, layout) => {
     it("replaces listed days, keeps one that comes back empty, and clears it only when told to", async () => {
@@ -129,6 +133,17 @@ describe.each(BACK_ENDS)("publishing (%s)", (backEnd) => {
     expect(await journal(warehouse)).toEqual(["all snapshot 0>2?", "all snapshot 2>1?", "all snapshot 1>0?"]);
   });
 
+  it("keeps the rows of a growing list whose key a snapshot lacks", async () => {
+    const warehouse = await testWarehouse(backEnd);
+    const list = (...rows: string[][]) =>
+      begin(SNAPSHOT) +
+      records(rows.map(([day, label]) => ({ day, label }))) +
+      state({}, { kind: "snapshot", rows: rows.length, keep_by: ["day"] });
+    await load(warehouse, list([D1, "deleted"], [D2, "old name"]));
+    await load(warehouse, list([D2, "new name"], [D3, "added"]) + list());
+    expect(await labels(warehouse)).toEqual(["1:deleted", "2:new name", "3:added"]);
+  });
+
   it("stores every kind of value as it was written, with the run's id and time", async () => {
     const warehouse = await testWarehouse(backEnd);
     const layout = withColumns(
@@ -166,6 +181,58 @@ describe.each(BACK_ENDS)("publishing (%s)", (backEnd) => {
         seconds: 1773133200,
       },
       { cost: null, revenue: [], flag: null, position: 1.1, rc_import_id: 78 },
+    ]);
+  });
+});
+
+describe("monthly partitions", () => {
+  const [JANUARY, FEBRUARY] = ["2026-01-31", "2026-02-28"];
+
+  it("show a reader no hole, with a batch that spans months and clears a month's only day", async () => {
+    const warehouse = await testWarehouse("http");
+    await load(
+      warehouse,
+      batch(BY_MONTH, { [JANUARY]: ["a"], [FEBRUARY]: ["b"], [D1]: ["c"], [D2]: ["same", "same"] }),
+    );
+    const seen = new Set();
+    const front = await httpFront(warehouse.config, async (_, run) => {
+      const reply = await run();
+      seen.add(String(await labels(warehouse)));
+      return reply;
+    });
+    onTestFinished(front.close);
+    const input = batch(
+      BY_MONTH,
+      { [JANUARY]: [], [FEBRUARY]: ["B"], [D1]: ["C"], [D3]: ["D"] },
+      { mode: "overwrite" },
+    );
+    await load({ config: { ...warehouse.config, url: front.url } }, input);
+    expect([...seen]).toEqual(["1:c,28:b,2:same,2:same,31:a", "1:C,28:B,2:same,2:same,3:D"]);
+  });
+
+  it("are not copied for a day that is only added, and lose the rows that a server's crash doubled", async () => {
+    const warehouse = await testWarehouse("front");
+    await load(warehouse, batch(BY_MONTH, { [D1]: ["a"] }) + batch(BY_MONTH, { [D2]: ["b", "c"] }));
+    expect(warehouse.calls.filter(statement(/^INSERT.* SELECT /))).toEqual([]);
+    await warehouse.query("INSERT INTO t SELECT * FROM t");
+    await load(warehouse, batch(BY_MONTH, { [D1]: ["new"] }));
+    expect(await labels(warehouse)).toEqual(["1:new", "2:b", "2:c"]);
+  });
+
+  it("stay as they are if a proxy repeats the copying of a month", async () => {
+    const warehouse = await testWarehouse("http");
+    await load(warehouse, batch(BY_MONTH, { [D1]: ["a"], [D2]: ["b"] }));
+    const front = await httpFront(warehouse.config, (call, run) =>
+      statement(/^INSERT.* SELECT /)(call) ? run().then(run) : run(),
+    );
+    onTestFinished(front.close);
+    const { errors } = await write(
+      { config: { ...warehouse.config, url: front.url } },
+      batch(BY_MONTH, { [D1]: ["new"] }),
+    );
+    expect([errors, await labels(warehouse)]).toEqual([
+      [expect.stringContaining("nothing was replaced")],
+      ["1:a", "2:b"],
     ]);
   });
 });
