@@ -143,12 +143,12 @@ export async function openEmbedded(path: string): Promise<Engine> {
     },
 
     // Any other kind of INSERT makes the engine read the process's own standard input.
-    async insert(target, rows) {
+    async insert(target, rows, rowEnd) {
       await withFile(directory, rows, (file) => {
         // file() reads * { } in a path as wildcards, and has no escape for them. A ? matches each of them.
         const pattern = literal(file.replace(/[*{}]/g, "?"));
         return run(
-          `INSERT INTO ${target} SELECT * FROM file(${pattern}, JSONEachRow) ` +
+          `INSERT INTO ${target} SELECT * FROM file(${pattern}, ${rowEnd ? "RowBinary" : "JSONEachRow"}) ` +
             "SETTINGS use_structure_from_insertion_table_in_table_functions = 1, storage_file_read_method = 'mmap'",
           "Null",
         );

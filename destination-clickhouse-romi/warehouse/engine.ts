@@ -9,8 +9,11 @@ export interface Engine {
   answer(sql: string, repair?: string): Promise<string>;
   /** The answer as it comes, in a format of rows such as CSVWithNames, TSV or JSONEachRow. */
   stream(sql: string, format: string): AsyncIterable<Uint8Array>;
-  /** Inserts JSON lines into `target`, such as "db.table (a, b)". The caller may reuse `rows` once this has ended. */
-  insert(target: string, rows: Uint8Array): Promise<void>;
+  /**
+   * Inserts JSON lines into `target`, such as "db.table (a, b)". The caller may reuse `rows` once this has ended.
+   * With `rowEnd` the rows are in the RowBinary format instead, and each ends with those bytes.
+   */
+  insert(target: string, rows: Uint8Array, rowEnd?: Uint8Array): Promise<void>;
   /**
    * Adds settings to all later statements, leaving out those that this version of ClickHouse lacks. Answers with the
    * names of those that have another value which the user may not change.

@@ -56,10 +56,12 @@ function explained(error: unknown, { url, username }: WarehouseConfig): Error {
   );
 }
 
-/** The whole lines at the start of `rows` that fit into so many bytes, but at least one line. */
-function firstLines(rows: Uint8Array, bytes: number): Uint8Array {
+/** The whole rows at the start of `rows` that fit into so many bytes, but at least one row. */
+function firstRows(rows: Uint8Array, bytes: number, rowEnd: Uint8Array = Uint8Array.of(LINE_FEED)): Uint8Array {
   if (rows.length <= bytes) return rows;
-  return rows.subarray(0, rows.lastIndexOf(LINE_FEED, bytes - 1) + 1 || rows.indexOf(LINE_FEED) + 1 || rows.length);
+  const all = Buffer.from(rows.buffer, rows.byteOffset, rows.length);
+  const end = Math.max(all.subarray(0, bytes).lastIndexOf(rowEnd), all.indexOf(rowEnd));
+  return end < 0 ? rows : rows.subarray(0, end + rowEnd.length);
 }
 
 type SettingRow = [name: string, value: string, readonly: string, min: string, max: string];
@@ -113,14 +115,14 @@ export function openServer(config: WarehouseConfig, silenceMs: number | undefine
   return {
     answer: (sql) => text(send(sql, whole)),
     stream: (sql, format) => send(sql, { default_format: format }),
-    async insert(target, rows) {
+    async insert(target, rows, rowEnd) {
       for (let rest = rows; rest.length > 0; ) {
-        const piece = firstLines(rest, largestInsert);
+        const piece = firstRows(rest, largestInsert, rowEnd);
         try {
-          await text(send(`INSERT INTO ${target} FORMAT JSONEachRow`, whole, piece));
+          await text(send(`INSERT INTO ${target} FORMAT ${rowEnd ? "RowBinary" : "JSONEachRow"}`, whole, piece));
           rest = rest.subarray(piece.length);
         } catch (error) {
-          if (!(error instanceof TooLargeError) || firstLines(piece, 1).length === piece.length) throw error;
+          if (!(error instanceof TooLargeError) || firstRows(piece, 1, rowEnd).length === piece.length) throw error;
           largestInsert = 2 ** (Math.ceil(Math.log2(piece.length)) - 1);
         }
       }

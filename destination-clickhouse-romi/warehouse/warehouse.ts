@@ -19,8 +19,8 @@ export interface Warehouse extends Database {
   /** Runs a statement that writes. See `Engine.answer` for `repair`. */
   run(sql: string, repair?: string): Promise<void>;
   stream: Engine["stream"];
-  /** Inserts JSON lines. Other keys than these columns are ignored. */
-  insert(table: string, columns: readonly string[], rows: Uint8Array): Promise<void>;
+  /** Inserts JSON lines. Other keys than these columns are ignored. See `Engine.insert` for `rowEnd`. */
+  insert(table: string, columns: readonly string[], rows: Uint8Array, rowEnd?: Uint8Array): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -82,6 +82,7 @@ async function enterDatabase(
   engine: Engine,
   config: WarehouseConfig,
   locked: string[],
+  mustExist: boolean,
 ): Promise<Database & { writeError?: ConfigError }> {
   const { database, username } = config;
   const [found] = await rowsOf<{ engine: string }>(
@@ -94,6 +95,7 @@ async function enterDatabase(
         `administrator run: GRANT SELECT ON ${identifier(database)}.* TO ${identifier(username)};`,
     );
   }
+  if (!found && mustExist) throw new ConfigError(`${config.url} has no database ${database} that "${username}" sees.`);
   try {
     const error = lockedError(locked, FOR_WRITING, config);
     if (error) throw error;
@@ -107,23 +109,39 @@ async function enterDatabase(
   }
 }
 
-async function openEngine(config: WarehouseConfig, silenceMs: number | undefined): Promise<Engine> {
+interface Opening {
+  /** A missing database is an error, and is not created. */
+  mustExist?: boolean;
+  /** For an embedded engine in another process. */
+  openDirectory?: ((directory: string) => Promise<Engine>) | undefined;
+}
+
+async function openEngine(config: WarehouseConfig, silenceMs: number | undefined, opening: Opening): Promise<Engine> {
   const directory = directoryOf(config.url);
   if (directory === undefined) return (await import("./server.ts")).openServer(config, silenceMs);
   // The engine keeps its own `default` database in memory.
-  if (config.database !== "default") return openEmbedded(directory);
+  if (config.database !== "default") return (opening.openDirectory ?? openEmbedded)(directory);
   throw new ConfigError('The embedded engine does not keep a database named "default". Name another as "database".');
 }
 
 /** Connects, and creates the database if it is missing. `silenceMs` is how long a server may take to answer. */
-export async function openWarehouse(config: WarehouseConfig, silenceMs?: number): Promise<Warehouse> {
-  const engine = await openEngine(config, silenceMs);
+export async function openWarehouse(
+  config: WarehouseConfig,
+  silenceMs?: number,
+  opening: Opening = {},
+): Promise<Warehouse> {
+  const engine = await openEngine(config, silenceMs, opening);
   try {
     const version = await supportedVersion(engine, config.url);
     const locked = await engine.set({ ...FOR_READING, ...FOR_WRITING, ...QUOTED_NUMBERS, ...PREFERRED });
     const readError = lockedError(locked, FOR_READING, config);
     const quoted = !locked.some((name) => name in QUOTED_NUMBERS);
-    const { writeError = readError, ...database } = await enterDatabase(engine, config, locked);
+    const { writeError = readError, ...database } = await enterDatabase(
+      engine,
+      config,
+      locked,
+      opening.mustExist ?? false,
+    );
     await engine.use(config.database);
     function assertWritable(): void {
       if (writeError) throw writeError;
@@ -142,9 +160,9 @@ export async function openWarehouse(config: WarehouseConfig, silenceMs?: number)
         assertWritable();
         await engine.answer(sql, repair);
       },
-      async insert(table, columns, rows) {
+      async insert(table, columns, rows, rowEnd) {
         assertWritable();
-        await engine.insert(`${qualified(database, table)} (${identifiers(columns)})`, rows);
+        await engine.insert(`${qualified(database, table)} (${identifiers(columns)})`, rows, rowEnd);
       },
       close: engine.close,
     };
