@@ -10,6 +10,7 @@ import { outcomeOf, recorder } from "../support/connection.ts";
 import { shop, TABLE, WEEK } from "./setting.ts";
 
 const REPORTS = /reports$/;
+const UNCHECKED = { check_days: 0 };
 
 describe("the table", () => {
   it("has the required, chosen, converted and technical columns in order, partitioned by day", async () => {
@@ -84,7 +85,7 @@ describe("the table", () => {
 });
 
 describe("days", () => {
-  it("equal the account's totals, and pick up a revision with one report a day", async () => {
+  it("equal the account's totals, and pick up a revision with one report a day beside the totals", async () => {
     const { sync, stored, truth, direct, clock } = await shop({ summaryEndsWithNewline: false });
     expect((await sync()).ok).toBe(true);
     const before = truth();
@@ -94,9 +95,11 @@ describe("days", () => {
     await sync();
     expect(truth()).not.toEqual(before);
     expect(await stored()).toEqual(truth([...WEEK, "2026-04-27"]));
-    expect(direct.reports.map(({ from, to }) => `${from} ${to}`)).toEqual([
-      "2026-04-20 2026-04-26",
-      "2026-04-21 2026-04-27",
+    expect(direct.reports.map(({ kind, from, to }) => `${kind} ${from} ${to}`)).toEqual([
+      "totals 2026-04-20 2026-04-26",
+      "cost 2026-04-20 2026-04-26",
+      "totals 2026-04-20 2026-04-27",
+      "cost 2026-04-21 2026-04-27",
     ]);
   });
 
@@ -122,7 +125,7 @@ describe("days", () => {
     const { sync, stored, truth, direct } = await shop({ rowsPerDay: 16, maxObjects: 5 });
     await sync({ start_date: "2025-04-27" });
     expect(await stored()).toEqual(truth(daysOf([["2025-04-27", "2026-04-26"]])));
-    expect(direct.reports).toHaveLength(13);
+    expect(direct.reports.filter(({ kind }) => kind === "cost")).toHaveLength(13);
     expect(direct.lookedUp("ads")).toHaveLength(12);
     for (const service of ["ads", "adgroups", "campaigns", "keywords"]) {
       expect(direct.lookedUp(service)).toEqual([...new Set(direct.lookedUp(service))]);
@@ -182,7 +185,7 @@ describe("a report", () => {
   ])("that is cut (%s, gzip: %s) is downloaded again, not built again", async (how, gzip) => {
     const { sync, stored, truth, direct, server } = await shop({ gzip, buildMs: 0 });
     server.faults.push({ match: REPORTS, cut: { afterBytes: 1500, how } });
-    await sync({}, { silenceMs: how === "stall" ? 1000 : undefined });
+    await sync(UNCHECKED, { silenceMs: how === "stall" ? 1000 : undefined });
     expect(await stored()).toEqual(truth());
     expect(direct.reports).toHaveLength(1);
   });
@@ -200,15 +203,15 @@ describe("a report", () => {
       reportContentType: "application/json",
     });
     server.faults.push({ match: REPORTS, reply });
-    await sync();
+    await sync(UNCHECKED);
     expect(await stored()).toEqual(truth());
     expect(direct.reports.map(({ offline }) => offline)).toEqual([true]);
   });
 
   it("is asked in English, unless it has names that Yandex words", async () => {
     const { sync, server, stored, truth } = await shop({ buildMs: 0, summaryTranslated: true });
-    await sync();
-    await sync({ fields: ["LocationOfPresenceName", "Criterion", "CriterionId"] });
+    await sync(UNCHECKED);
+    await sync({ ...UNCHECKED, fields: ["LocationOfPresenceName", "Criterion", "CriterionId"] });
     const reports = server.calls.filter(({ url }) => REPORTS.test(url.pathname));
     expect(reports.map(({ headers }) => headers["accept-language"])).toEqual(["en", "ru"]);
     expect(await stored()).toEqual(truth());

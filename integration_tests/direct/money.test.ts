@@ -36,7 +36,7 @@ describe("VAT", () => {
   it("is taken out of a report that was ordered with it", async () => {
     const { sync, stored, direct } = await shop(newYear);
     await sync({ vat: { mode: "subtract" }, start_date: days[0] });
-    expect(direct.reports[0].params.IncludeVAT).toBe("YES");
+    expect(direct.reports.map(({ params }) => params.IncludeVAT)).toEqual(["YES", "YES"]);
     // Yandex rounds each of the 40 rows to a kopeck.
     const gaps = (await stored()).map(({ day, cost }) =>
       Math.abs(Number(BigInt(cost) - direct.totals(SHOP.login, day).cost)),

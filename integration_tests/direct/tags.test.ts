@@ -9,6 +9,7 @@ async function distinct(warehouse, columns, where = "1") {
   );
   return rows.map(({ v }) => v);
 }
+const costReports = (direct) => direct.reports.filter(({ kind }) => kind === "cost");
 const ALL = "utm_source, utm_medium, utm_campaign, utm_content, utm_term, utm_id";
 
 it("rebuilds the tags of unified, text and Wizard campaigns", async () => {
@@ -55,7 +56,7 @@ it("orders once more when macros need further fields, remembers them, and does n
   expect(tags.join()).toContain("a&b");
   clock.advance(DAY);
   await sync();
-  expect(direct.reports.map(({ fields }) => fields.includes("Device"))).toEqual([false, true, true]);
+  expect(costReports(direct).map(({ fields }) => fields.includes("Device"))).toEqual([false, true, true]);
   expect(Object.keys((await warehouse.query(`SELECT * FROM ${TABLE} LIMIT 1`))[0])).not.toContain("device");
 });
 
@@ -89,7 +90,7 @@ it("lays a campaign's own tags over the global ones, tag by tag, and orders noth
   expect(
     await distinct(warehouse, "utm_source, utm_medium, utm_campaign", "ad_group_id = 57000100010 OR ad_id IS NULL"),
   ).toEqual(["ya+100%25|auto|c700010004", "ya+100%25|ppc|own"]);
-  expect(direct.reports).toHaveLength(1);
+  expect(costReports(direct)).toHaveLength(1);
 });
 
 it.each(["campaigns", "adgroups", "ads", "keywords"])(

@@ -3,13 +3,14 @@ import { parseSettings } from "#shared/settings/values";
 import type { Column, Layout } from "#shared/tables/layout";
 import type { Table } from "#shared/tables/table";
 import { settings as directSettings } from "#sources/yandex-direct/config";
+import { chosenColumns } from "#sources/yandex-direct/report/columns";
 import {
   DEFAULT_FIELDS,
   FIELDS as DIRECT_FIELDS,
   EXTRA_TABLES,
   GOAL_FIELDS,
 } from "#sources/yandex-direct/report/fields";
-import { chosenColumns, tableOf as directTable } from "#sources/yandex-direct/tables";
+import { tableOf as directTable } from "#sources/yandex-direct/tables";
 import { settings as metricaSettings } from "#sources/yandex-metrica-logs/config";
 import { FIELDS, findField, type LogSource, PAGE_URLS } from "#sources/yandex-metrica-logs/fields/fields";
 import { tableOf as metricaTable } from "#sources/yandex-metrica-logs/tables";

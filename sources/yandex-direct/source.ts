@@ -6,6 +6,7 @@ import { type Config, FACTS, settings } from "./config.ts";
 import { EXTRA_TABLES } from "./report/fields.ts";
 import { Reports } from "./report/reports.ts";
 import { ReportStream, type Session } from "./report/stream.ts";
+import { dailyTotals } from "./report/totals.ts";
 import { tableOf } from "./tables.ts";
 
 export const yandexDirect = defineSource<Config, Session>({
@@ -15,6 +16,7 @@ export const yandexDirect = defineSource<Config, Session>({
     table: (config) => (id === "cost" || config.extra_tables?.includes(id) ? tableOf(config, id) : undefined),
     open: (session) => new ReportStream(session, id),
   })),
+  totals: dailyTotals,
   accounts: (access, context) => accountsOf((login) => new DirectApi({ ...access, login }, context)),
 
   async check(config, context) {

@@ -1,32 +1,17 @@
+import { createHash } from "node:crypto";
 import { addDays, type Day, today } from "#shared/days/calendar";
 import type { ColumnTypeName } from "#shared/tables/column-types";
-import type { Column } from "#shared/tables/layout";
+import type { Column, Layout } from "#shared/tables/layout";
 import { WITH_VAT, WITHOUT_VAT } from "#shared/tables/meanings";
 import { tableName } from "#shared/tables/names";
 import type { Table } from "#shared/tables/table";
 import type { Advertiser } from "./account.ts";
 import type { Config } from "./config.ts";
-import { vatOf } from "./money/vat.ts";
-import {
-  BREAKDOWNS,
-  type ExtraTable,
-  FIELD_KINDS,
-  type Field,
-  type FieldKind,
-  GOAL_FIELDS,
-  REQUIRED_FIELDS,
-} from "./report/fields.ts";
+import { type Vat, vatOf } from "./money/vat.ts";
+import { chosenColumns } from "./report/columns.ts";
+import { BREAKDOWNS, FIELD_KINDS, type Field, type FieldKind, type TableId } from "./report/fields.ts";
+import { totalsRule } from "./report/totals.ts";
 import { TAGS } from "./tags/utm.ts";
-
-export type TableId = "cost" | ExtraTable;
-
-/** A column for a field that the user chose. */
-export interface ChosenColumn {
-  name: string;
-  field: Field;
-  /** Its name in the report, such as `Conversions_20002_LC`. */
-  heading: string;
-}
 
 const TYPES: Record<Exclude<FieldKind, "cost">, ColumnTypeName> = {
   date: "Date",
@@ -37,28 +22,6 @@ const TYPES: Record<Exclude<FieldKind, "cost">, ColumnTypeName> = {
   decimal: "Float64",
   income: "Money",
 };
-
-export function attributionModels({ attribution_models: models }: Config): string[] {
-  return models?.length ? models : ["LC"];
-}
-
-/** The columns of a table besides the day, the tags, cost, clicks and impressions. */
-export function chosenColumns(config: Config, id: TableId = "cost"): ChosenColumn[] {
-  const asked: Field[] =
-    id === "cost" ? [...config.fields, ...(config.extra_fields ?? [])] : [...BREAKDOWNS[id], "Conversions"];
-  const fields = [...new Set(asked)].filter((field) => !REQUIRED_FIELDS.some((required) => required === field));
-  const suffixes = (config.goals ?? []).flatMap((goal) =>
-    attributionModels(config).map((model) => `_${goal}_${model}`),
-  );
-  if (suffixes.length > 0 && !fields.some((field) => GOAL_FIELDS.includes(field))) fields.push("Conversions");
-  return fields.flatMap((field) =>
-    (suffixes.length > 0 && GOAL_FIELDS.includes(field) ? suffixes : [""]).map((suffix) => ({
-      name: (field.replace(/(?<=[a-z])(?=[A-Z])/g, "_") + suffix).toLowerCase(),
-      field,
-      heading: field + suffix,
-    })),
-  );
-}
 
 export const CONVERTED_COST_PREFIX = "cost_converted_";
 
@@ -85,10 +48,8 @@ function labelsOf(label: string, formerlyWithVat: boolean, suffix = ""): Labels 
   return { meaning: label + suffix, ...(former !== label && { former_meaning: former + suffix }) };
 }
 
-/** Only the API tells about the `advertiser`. Until then, the labels are those of an account in roubles. */
-function columnsOf(config: Config, id: TableId, advertiser: Advertiser | undefined): Column[] {
+function columnsOf(config: Config, id: TableId, vat: Vat, currency: string | undefined): Column[] {
   const { mode } = config.vat;
-  const vat = advertiser?.vat ?? vatOf(config.vat, "RUB");
   const ofCost = labelsOf(vat.label, mode === "add");
   const labelsOfField = (field: Field): Labels => {
     if (FIELD_KINDS[field] === "cost") return ofCost;
@@ -114,7 +75,7 @@ function columnsOf(config: Config, id: TableId, advertiser: Advertiser | undefin
       name: "cost",
       type: types.cost,
       required: true,
-      ...labelsOf(vat.label, mode === "add", advertiser && `, ${advertiser.currency}`),
+      ...labelsOf(vat.label, mode === "add", currency && `, ${currency}`),
     },
     { name: "clicks", type: "Count", required: true },
     { name: "impressions", type: "Count", required: true },
@@ -125,21 +86,40 @@ function columnsOf(config: Config, id: TableId, advertiser: Advertiser | undefin
   ];
 }
 
+/** Direct gives only today's links, so a day that is read again keeps the tags of its ads and keywords. */
+function keptTags({ utm, campaign_utm }: Config, columns: readonly Column[]): Layout["kept"] {
+  const names = columns.map(({ name }) => name);
+  const overrides = JSON.stringify([
+    utm ?? {},
+    campaign_utm?.toSorted((a, b) => a.campaign_id.localeCompare(b.campaign_id)) ?? [],
+  ]);
+  return {
+    columns: TAGS.map((tag) => `utm_${tag}`),
+    key: ["campaign_id", "ad_group_id", "ad_id", "criterion_id", "criteria_id"].filter((name) => names.includes(name)),
+    settings: createHash("sha256").update(overrides).digest("base64url").slice(0, 16),
+  };
+}
+
+/** Only the API tells about the `advertiser`. Until then, the labels are those of an account in roubles. */
 export function tableOf(config: Config, id: TableId = "cost", advertiser?: Advertiser): Table {
   const isCost = id === "cost";
+  const vat = advertiser?.vat ?? vatOf(config.vat, "RUB");
+  const columns = columnsOf(config, id, vat, advertiser?.currency);
   return {
     id,
     name: tableName("yd", config.login, config.connection_id, isCost ? undefined : id),
     kind: "days",
     ...(id === "search_queries" ? { oldestDay: oldestQueryDay } : { oldestDay, reloadDeletes: true }),
+    totals: totalsRule(config, id, vat),
     layout: {
-      columns: columnsOf(config, id, advertiser),
+      columns,
       day_column: "stats_day",
       // The cost table is laid out as ROMI center's. The others are 10 to 100 times its size, and are read by the month.
       sort_key: isCost ? ["stats_day"] : ["stats_day", "campaign_id"],
       partition: isCost ? "day_number" : "month",
       technical: "import",
       trailing_prefix: CONVERTED_COST_PREFIX,
+      ...(isCost && { kept: keptTags(config, columns) }),
     },
   };
 }

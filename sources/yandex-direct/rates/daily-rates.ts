@@ -41,7 +41,7 @@ export class DailyRates {
     this.#known = structuredClone(kept);
   }
 
-  /** From 21:00 UTC, Moscow's yesterday is still going on for some providers. It must be read again. */
+  /** The last day with a final rate. From 21:00 UTC a day is over in Moscow, but not for providers whose day is UTC's. */
   lastFinalDay(): Day | undefined {
     const { from, to } = this.#conversion;
     const moving =
@@ -49,7 +49,7 @@ export class DailyRates {
     return moving ? this.#lastUtcDay() : undefined;
   }
 
-  /** What to keep for later runs. */
+  /** The rates to save in the state: those of the days that a later run reads again. */
   kept(isReadAgain: (day: Day) => boolean): KeptRates {
     return structuredClone(Object.fromEntries(Object.entries(this.#known).filter(([day]) => isReadAgain(day))));
   }

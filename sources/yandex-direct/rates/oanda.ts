@@ -39,7 +39,7 @@ export function oanda(url: string, apiKey: string): Provider {
           `${NAME} refuses the key (HTTP ${status}). Check "rates.oanda_api_key" and its plan.`,
         );
       }
-      // A day or a currency that it does not quote.
+      // OANDA answers so for a day or a currency that it does not quote.
       if (status === 400) return rateTable([]);
       throw failureOf(NAME, status);
     },

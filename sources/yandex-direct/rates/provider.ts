@@ -8,7 +8,7 @@ export interface Conversion {
   to: readonly string[];
 }
 
-/** How much of each currency one and the same thing costs. Both legs of a rate come from one such table. */
+/** Units of each currency per unit of one base currency. The rate from A to B is B's entry over A's, in the same table. */
 export type RateTable = ReadonlyMap<string, Ratio>;
 
 export interface Provider {
@@ -18,7 +18,7 @@ export interface Provider {
   /** A day's rate keeps moving until that day ends in UTC. */
   followsUtcDay: boolean;
   call(day: Day, conversion: Conversion): Pick<HttpRequest, "url" | "query" | "headers">;
-  /** An empty table if it has no rates for that day. Throws what `failureOf` gives if it does not serve us. */
+  /** An empty table if it has no rates for that day. Throws what `failureOf` gives if it refuses the call. */
   read(response: Pick<HttpResponse, "status" | "bytes" | "text">, day: Day): Promise<RateTable>;
 }
 
@@ -29,7 +29,7 @@ export function failureOf(name: string, status: number): Error {
   return new TransientError(`${name} answered with HTTP ${status}.`);
 }
 
-/** Leaves out what is no positive number. */
+/** Leaves out rates that are not positive numbers. */
 export function rateTable(entries: (readonly [currency: string, Ratio | undefined])[]): RateTable {
   return new Map(entries.filter((entry): entry is [string, Ratio] => entry[1] !== undefined));
 }

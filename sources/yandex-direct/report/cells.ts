@@ -7,14 +7,14 @@ import { FIELD_KINDS, type Field } from "./fields.ts";
 export const NO_VALUE = "--";
 const MAX_ID_DIGITS = 19;
 
-export function placeOf(headings: readonly string[], heading: string): number {
+export function columnIndex(headings: readonly string[], heading: string): number {
   const index = headings.indexOf(heading);
   if (index < 0) throw new Error(`Direct's report lacks the column ${heading}. Check "fields" and "goals".`);
   return index;
 }
 
-/** Finds the runs of lines that agree in their first `width` cells. A sorted report has far fewer runs than rows. */
-export function runPattern(width: number): RegExp {
+/** Matches a line together with the lines after it that have the same first `width` cells, such as the rows of one ad on one day. */
+export function sameStartPattern(width: number): RegExp {
   return new RegExp(`((?:[^\\t\\n]*\\t){${width}})[^\\n]*\\n(?:\\1[^\\n]*\\n)*|[^\\n]*\\n`, "y");
 }
 

@@ -42,7 +42,8 @@ export const BREAKDOWNS = {
   placements: ["CampaignId", "AdNetworkType", "Placement"],
 } as const satisfies Record<string, readonly Field[]>;
 
-export type ExtraTable = keyof typeof BREAKDOWNS;
+type ExtraTable = keyof typeof BREAKDOWNS;
+export type TableId = "cost" | ExtraTable;
 export const EXTRA_TABLES = Object.keys(BREAKDOWNS) as ExtraTable[];
 
 /** With goals, each of these is replaced by one column for each goal and attribution model. */
@@ -54,7 +55,7 @@ export const GOAL_FIELDS: readonly Field[] = [
   "Revenue",
 ];
 
-/** A report takes either these fields or their older twins. */
+/** The older name of each of these fields. One report can't have both kinds. */
 export const OLDER_TWINS: Partial<Record<Field, Field>> = {
   Criterion: "Criteria",
   CriterionId: "CriteriaId",
@@ -74,7 +75,7 @@ export function isOlderTwin(field: Field): boolean {
   return Object.values(OLDER_TWINS).includes(field);
 }
 
-/** Whether a report can be sorted by it. Texts are left out, as Yandex may rank two spellings alike. */
+/** Whether a report can be sorted by it. Texts are left out, as Yandex may sort two different texts as equal. */
 export function isSortKey(field: Field): boolean {
   return ["date", "id", "enum"].includes(FIELD_KINDS[field]) && field !== "CriterionId" && field !== "CriteriaId";
 }

@@ -3,12 +3,13 @@ import type { Day } from "#shared/days/calendar";
 import type { RowSink } from "#shared/rows/sink";
 import type { Work } from "#shared/source/source";
 import { DailyRates, keptRatesSchema } from "../rates/daily-rates.ts";
-import { type ChosenColumn, chosenColumns, convertedColumn, type TableId } from "../tables.ts";
+import { convertedColumn } from "../tables.ts";
 import { TagGaps } from "../tags/gaps.ts";
 import { AccountObjects } from "../tags/objects.ts";
 import { Tagger } from "../tags/tagger.ts";
-import { placeOf } from "./cells.ts";
-import { FIELDS, type Field, REQUIRED_FIELDS } from "./fields.ts";
+import { columnIndex } from "./cells.ts";
+import { type ChosenColumn, chosenColumns } from "./columns.ts";
+import { FIELDS, type Field, REQUIRED_FIELDS, type TableId } from "./fields.ts";
 import { reportFields } from "./order.ts";
 import { ReportWriter } from "./records.ts";
 import { Blocks, type ReportFile } from "./report-file.ts";
@@ -51,7 +52,7 @@ export class Loader {
     if (page.rows === 0) return;
     const tagger = this.#objects && new Tagger(page.headings, this.#objects, this.#session.config, this.#gaps);
     const writer = new ReportWriter(page.headings, this.#chosen, sink, tagger);
-    const date = placeOf(page.headings, "Date");
+    const date = columnIndex(page.headings, "Date");
     await writer.writeAll(new Blocks(page), async (window, day) => {
       const days = new Set([day]);
       await tagger?.prepare(window, (row) => days.add(row.cell(date)));

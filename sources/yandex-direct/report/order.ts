@@ -1,7 +1,7 @@
 import type { DayRange } from "#shared/days/ranges";
 import type { Config } from "../config.ts";
 import type { Vat } from "../money/vat.ts";
-import { attributionModels } from "../tables.ts";
+import { attributionModels } from "./columns.ts";
 import { FIELDS, type Field, GOAL_FIELDS, isOlderTwin, isSortKey, OLDER_TWINS, REQUIRED_FIELDS } from "./fields.ts";
 import { PAGE_ROWS } from "./pages.ts";
 
@@ -43,13 +43,14 @@ export function reportOrder(
 ): ReportOrder {
   const byGoal = config.goals?.length && fields.some((field) => GOAL_FIELDS.includes(field));
   const byQuery = fields.includes("Query");
+  const type = fields.includes("CampaignId") ? "CUSTOM_REPORT" : "ACCOUNT_PERFORMANCE_REPORT";
   const params = {
     SelectionCriteria: { DateFrom: from, DateTo: to },
     ...(byGoal && { Goals: config.goals, AttributionModels: attributionModels(config) }),
     FieldNames: fields,
     OrderBy: fields.filter(isSortKey).map((Field) => ({ Field })),
     Page: { Limit: PAGE_ROWS, Offset: offset },
-    ReportType: byQuery ? "SEARCH_QUERY_PERFORMANCE_REPORT" : "CUSTOM_REPORT",
+    ReportType: byQuery ? "SEARCH_QUERY_PERFORMANCE_REPORT" : type,
     DateRangeType: "CUSTOM_DATE",
     Format: "TSV",
     IncludeVAT: vat.included ? "YES" : "NO",

@@ -13,9 +13,9 @@ interface Line {
 /**
  * The pages of a report, which together hold each row once.
  *
- * Direct can't sort by criterion, so rows with equal sort keys may change places between pages. A full page therefore
- * gives up its last group of such rows, and the next page starts with that group. It also repeats one row before it:
- * unless the same two keys meet there again, Yandex has revised the days in between and the offset is wrong.
+ * Direct can't sort by criterion, so rows with equal sort keys may come in another order in the next page. The last group
+ * of such rows is therefore dropped from a full page, and the next page starts one row before that group. If its first
+ * two rows then have other keys than in the earlier page, Yandex has revised the days in between and the offset is wrong.
  */
 export async function* pagesOf(
   download: (offset: number) => Promise<ReportFile>,
@@ -23,45 +23,45 @@ export async function* pagesOf(
   pageRows: number = PAGE_ROWS,
 ): AsyncGenerator<ReportFile> {
   let offset = 0;
-  let seam: [kept: Line, givenUp: Line] | undefined;
+  let boundary: [kept: Line, dropped: Line] | undefined;
   do {
     const page = await download(offset);
     try {
       let from = 0;
-      if (seam) {
+      if (boundary) {
         const [repeated, first] = page.blocks.slice(0, 2).flatMap((block) => linesOf(page, block, sortKeys));
-        if (repeated?.key !== seam[0].key || first?.key !== seam[1].key) {
+        if (repeated?.key !== boundary[0].key || first?.key !== boundary[1].key) {
           throw new TransientError("Direct's figures changed between two pages of a report.");
         }
         from = first.start;
       }
-      seam = undefined;
+      boundary = undefined;
       // With more rows than were asked for, the limit was not applied, and the report is whole.
       if (page.rows === pageRows) {
-        const { kept, givenUp, count } = lastGroup(page, sortKeys);
-        if (!kept || !givenUp || kept.start < from) {
+        const { kept, dropped, count } = lastGroup(page, sortKeys);
+        if (!kept || !dropped || kept.start < from) {
           throw new Error(`One ad has about ${pageRows} rows in a day, which Direct can't page. Choose fewer fields.`);
         }
-        seam = [kept, givenUp];
+        boundary = [kept, dropped];
         offset += page.rows - count - 1;
       }
-      const to = seam?.[1].start ?? page.file.size;
+      const to = boundary?.[1].start ?? page.file.size;
       const blocks = page.blocks.map(([start, end]): [number, number] => [Math.max(start, from), Math.min(end, to)]);
       yield { ...page, blocks: blocks.filter(([start, end]) => start < end) };
     } finally {
       page.file.close();
     }
-  } while (seam);
+  } while (boundary);
 }
 
 /** The first row of the page's last group, the row before it, and the size of the group. */
-function lastGroup(page: ReportFile, sortKeys: readonly string[]): { kept?: Line; givenUp?: Line; count: number } {
-  let givenUp: Line | undefined;
+function lastGroup(page: ReportFile, sortKeys: readonly string[]): { kept?: Line; dropped?: Line; count: number } {
+  let dropped: Line | undefined;
   let count = 0;
   for (const block of page.blocks.toReversed()) {
     for (const line of linesOf(page, block, sortKeys).reverse()) {
-      if (givenUp && line.key !== givenUp.key) return { kept: line, givenUp, count };
-      givenUp = line;
+      if (dropped && line.key !== dropped.key) return { kept: line, dropped, count };
+      dropped = line;
       count++;
     }
   }
@@ -69,7 +69,7 @@ function lastGroup(page: ReportFile, sortKeys: readonly string[]): { kept?: Line
 }
 
 function linesOf({ file, headings }: ReportFile, block: [number, number], sortKeys: readonly string[]): Line[] {
-  const places = sortKeys.map((key) => headings.indexOf(key));
+  const indexes = sortKeys.map((key) => headings.indexOf(key));
   let end = block[0];
   const lines = file
     .read(...block)
@@ -79,6 +79,6 @@ function linesOf({ file, headings }: ReportFile, block: [number, number], sortKe
     const cells = line.split("\t");
     const start = end;
     end += line.length + 1;
-    return { key: places.map((place) => cells[place]).join("\t"), start };
+    return { key: indexes.map((index) => cells[index]).join("\t"), start };
   });
 }

@@ -3,10 +3,11 @@ import { type CellColumn, CellWriter } from "#shared/rows/cell-writer";
 import type { Block } from "#shared/rows/cells";
 import type { RowSink } from "#shared/rows/sink";
 import { ONE, type Ratio, scaled, times } from "../money/money.ts";
-import { type ChosenColumn, CONVERTED_COST_PREFIX, convertedColumn } from "../tables.ts";
+import { CONVERTED_COST_PREFIX, convertedColumn } from "../tables.ts";
 import type { Tagger } from "../tags/tagger.ts";
 import { TAG_COLUMNS, type Template } from "../tags/templates.ts";
-import { NO_VALUE, placeOf, Row } from "./cells.ts";
+import { columnIndex, NO_VALUE, Row } from "./cells.ts";
+import type { ChosenColumn } from "./columns.ts";
 import { FIELD_KINDS } from "./fields.ts";
 import type { Blocks } from "./report-file.ts";
 
@@ -35,25 +36,25 @@ export class ReportWriter {
     this.#sink = sink;
     this.#tagger = tagger;
     this.#row = new Row(headings);
-    this.#date = placeOf(headings, "Date");
+    this.#date = columnIndex(headings, "Date");
     const converted = sink.columns.map(({ name }) => name).filter((name) => name.startsWith(CONVERTED_COST_PREFIX));
     this.#costColumns = ["cost", ...converted];
     const scaleBy =
       (factor: number): CellColumn["scale"] =>
       (micros) =>
         scaled(micros, this.#factors?.[factor] ?? ONE);
-    const cost = placeOf(headings, "Cost");
+    const cost = columnIndex(headings, "Cost");
     this.#writer = new CellWriter(sink, {
       day: this.#date,
       none: NO_VALUE,
       templated: tagger && TAG_COLUMNS,
       cells: [
         ...this.#costColumns.map((name, n) => ({ name, index: cost, ifNone: "0.000000", scale: scaleBy(n) })),
-        { name: "clicks", index: placeOf(headings, "Clicks"), ifNone: 0 },
-        { name: "impressions", index: placeOf(headings, "Impressions"), ifNone: 0 },
+        { name: "clicks", index: columnIndex(headings, "Clicks"), ifNone: 0 },
+        { name: "impressions", index: columnIndex(headings, "Impressions"), ifNone: 0 },
         ...chosen.map(({ name, field, heading }) => ({
           name,
-          index: placeOf(headings, heading),
+          index: columnIndex(headings, heading),
           scale: FIELD_KINDS[field] === "cost" ? scaleBy(0) : undefined,
         })),
       ],
@@ -93,7 +94,7 @@ export class ReportWriter {
     }
   }
 
-  /** Stops at a row that is not prepared for, and answers with where that starts. */
+  /** Stops at a row whose day is not open or whose tags are not looked up, and answers with where that row starts. */
   #write(block: Block, from: number): number | undefined {
     const [row, tagger] = [this.#row, this.#tagger];
     let template: Template | undefined;

@@ -6,7 +6,7 @@ import { ScratchFile } from "#shared/rows/scratch-file";
 /** A million rows with every field and 200 goal columns stay below this. */
 const MAX_REPORT_BYTES = 4096 * MEBIBYTE;
 const BLOCK_BYTES = 32 * 1024;
-/** Some 5,000 rows, whose ads one call looks up. */
+/** The ads of this many blocks, some 5,000 rows, are looked up in one call. */
 const BLOCKS_IN_A_WINDOW = 32;
 
 /** A whole report on disk, so that the download never waits for look-ups or for ClickHouse. */
@@ -61,7 +61,7 @@ export async function saveReport(
   }
 }
 
-/** Reads a report's blocks from the disk, each into the memory of the one before. */
+/** Reads a report's blocks from the disk, into one buffer that each read overwrites. */
 export class Blocks {
   readonly count: number;
   readonly #report: ReportFile;

@@ -7,6 +7,8 @@ import type { ReportOrder } from "./order.ts";
 import { type ReportJob, ReportQueue } from "./queue.ts";
 import type { ReportFile } from "./report-file.ts";
 
+/** Stands in for a table's name. */
+const TOTALS = "";
 const LONGEST_SLEEP = 30 * SECOND;
 
 /** The reports of one connection in one run. Several are ordered at once, and are collected as they become ready. */
@@ -18,6 +20,7 @@ export class Reports {
   readonly #logged = new Set<string>();
   /** When the present wait began. It is kept after a wait has failed, so that the next table does not wait as long again. */
   #waitingSince: number | undefined;
+  #firstCollectedAt = Infinity;
 
   constructor({ api_url, access_token }: Config, api: DirectApi, context: Context) {
     this.#api = api;
@@ -43,6 +46,7 @@ export class Reports {
   async collect(job: ReportJob, giveUpAt?: () => number): Promise<ReportFile> {
     try {
       const result = await this.waitUntil(() => job.result, job, giveUpAt);
+      this.#firstCollectedAt = Math.min(this.#firstCollectedAt, this.#context.clock.now());
       if ("error" in result) throw result.error;
       return result.file;
     } finally {
@@ -50,9 +54,14 @@ export class Reports {
     }
   }
 
+  /** They are ordered first. No day is committed without them, so they are given up when they keep rows waiting too long. */
+  collectTotals(order: ReportOrder): Promise<ReportFile> {
+    return this.collect(this.order(order, TOTALS, 0), () => this.#firstCollectedAt + SHORTEST_WAIT);
+  }
+
   /** Whether a report of another table is ready to be collected. */
   hasReadyBeside(table: string): boolean {
-    return [...this.#jobs].some((job) => job.result && job.table !== table);
+    return [...this.#jobs].some((job) => job.result && job.table !== table && job.table !== TOTALS);
   }
 
   /**

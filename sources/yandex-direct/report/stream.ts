@@ -1,3 +1,4 @@
+import type { Day } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import type { RowSink } from "#shared/rows/sink";
 import type { Context, Stream, Work } from "#shared/source/source";
@@ -5,8 +6,8 @@ import type { Table } from "#shared/tables/table";
 import type { Advertiser } from "../account.ts";
 import type { DirectApi } from "../api.ts";
 import type { Config } from "../config.ts";
-import { type TableId, tableOf } from "../tables.ts";
-import { type Field, isSortKey } from "./fields.ts";
+import { tableOf } from "../tables.ts";
+import { type Field, isSortKey, type TableId } from "./fields.ts";
 import { Loader } from "./loader.ts";
 import { reportOrder } from "./order.ts";
 import { pagesOf } from "./pages.ts";
@@ -45,6 +46,11 @@ export class ReportStream implements Stream {
     this.table = tableOf(session.config, id, session.advertiser);
     this.#session = session;
     this.#id = id;
+  }
+
+  moneyFactor(day: Day): number {
+    const [numerator, denominator] = this.#session.advertiser.vat.factorOn(day);
+    return Number(numerator) / Number(denominator);
   }
 
   /** Stores one report at most, so that the tables take turns and all get their recent days first. */

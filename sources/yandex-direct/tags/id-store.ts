@@ -13,8 +13,8 @@ export class IdStore {
   get(id: string): string | undefined {
     const slot = this.#slotOf(BigInt(id) + 1n);
     if (this.#slots[slot] === 0n) return undefined;
-    const place = this.#slots[slot + 1] ?? 0n;
-    const [start, length] = [Number(place >> LENGTH_BITS), Number(BigInt.asUintN(Number(LENGTH_BITS), place))];
+    const location = this.#slots[slot + 1] ?? 0n;
+    const [start, length] = [Number(location >> LENGTH_BITS), Number(BigInt.asUintN(Number(LENGTH_BITS), location))];
     return length === 0 ? "" : this.#file.read(start, start + length).toString();
   }
 
@@ -36,16 +36,16 @@ export class IdStore {
 
   #slotOf(key: bigint): number {
     const slots = this.#slots;
-    // Ids come in runs, which the golden ratio spreads over the table.
+    // Ids are often consecutive, and Fibonacci hashing spreads them over the table.
     let slot = 2 * (Number(BigInt.asUintN(64, key * 0x9e3779b97f4a7c15n) >> 32n) % (slots.length / 2));
     while (slots[slot] !== 0n && slots[slot] !== key) slot = (slot + 2) % slots.length;
     return slot;
   }
 
-  #put(key: bigint, place: bigint): void {
+  #put(key: bigint, location: bigint): void {
     const slot = this.#slotOf(key);
     this.#slots[slot] = key;
-    this.#slots[slot + 1] = place;
+    this.#slots[slot + 1] = location;
   }
 
   #grow(): void {

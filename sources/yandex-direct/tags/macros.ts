@@ -3,12 +3,12 @@ import { inLatin } from "#shared/tables/names";
 import { NO_VALUE } from "../report/cells.ts";
 import type { Field } from "../report/fields.ts";
 
-/** How a report answers a macro. */
+/** How a macro's value is made from a report's row. */
 export interface MacroRule {
   fields: readonly [Field] | readonly [Field, Field];
   /** From the cells of those fields, in byte text. `undefined` leaves the macro as it is written. */
   value(first: string, second: string): string | undefined;
-  /** The value is the id of a keyword, and this parameter of the keyword is meant. */
+  /** For {param1} and {param2}: `value` gives a keyword's id, and the macro is filled with this parameter of that keyword. */
   keywordParameter?: 0 | 1;
 }
 
@@ -48,7 +48,7 @@ function latinName(cell: string): string | undefined {
 }
 
 const PHRASES = ["KEYWORD", "AUTOTARGETING"];
-// The last names are those of the older field, CriteriaType.
+// AUDIENCE_TARGET, DYNAMIC_TEXT_AD_TARGET and SMART_BANNER_FILTER are values of the older field, CriteriaType.
 const AUDIENCES = ["RETARGETING", "INTERESTS_AND_DEMOGRAPHICS", "MOBILE_APP_CATEGORY", "AUDIENCE_TARGET"];
 const FILTERS = ["WEBPAGE_FILTER", "FEED_FILTER", "OFFER_RETARGETING", "DYNAMIC_TEXT_AD_TARGET", "SMART_BANNER_FILTER"];
 
@@ -83,7 +83,7 @@ const RULES: Record<string, MacroRule> = {
   source_type: translated("AdNetworkType", { SEARCH: "search", AD_NETWORK: "context" }),
   source: {
     fields: ["Placement", "AdNetworkType"],
-    // Yandex's own search goes by its name in reports, and its partners by their domains.
+    // Reports call Yandex's own search "Яндекс", and name partner sites by their domains.
     value: (placement, network) =>
       network === "SEARCH" && /^(?:[^.]*|(?:yandex|ya)\.[a-z.]+)$/i.test(placement) ? "none" : known(placement),
   },

@@ -82,7 +82,7 @@ const LOOKUPS: Record<Service, Lookup> = {
   },
 };
 
-/** What the account's objects say about tags. Each costs a point, so each is asked for once in a run. */
+/** Looks up the links and URL parameters of campaigns, groups, ads and keywords. Each object costs an API point, so it is fetched once in a run. */
 export class AccountObjects {
   /** How many ads of the reports Direct has not returned. */
   missingAds = 0;

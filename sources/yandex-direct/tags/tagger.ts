@@ -1,7 +1,7 @@
 import { byteText, detached, plainText } from "#shared/rows/byte-text";
 import type { Block } from "#shared/rows/cells";
 import type { Config } from "../config.ts";
-import { placeOf, Row, runPattern } from "../report/cells.ts";
+import { columnIndex, Row, sameStartPattern } from "../report/cells.ts";
 import type { Field } from "../report/fields.ts";
 import { ORIGIN_FIELDS } from "../report/order.ts";
 import { TagGaps, type TagOrigin } from "./gaps.ts";
@@ -15,7 +15,7 @@ interface Origin extends TagOrigin {
   campaignLink: string;
 }
 
-/** Any more ads are compiled again each day, from what the disk keeps of them. */
+/** The templates of further ads are not cached, but compiled again for each day from the links on disk. */
 const TEMPLATES_KEPT = 25_000;
 const KEYWORDS_KEPT = 25_000;
 
@@ -31,16 +31,16 @@ export class Tagger {
   readonly #gaps: TagGaps;
   readonly #overrides: Tags;
   readonly #campaignOverrides: Map<string, Tags>;
-  readonly #places: Record<keyof Origin, number>;
+  readonly #indexes: Record<keyof Origin, number>;
   readonly #firstKey: number;
   readonly #lastKey: number;
   readonly #row: Row;
-  readonly #run: RegExp;
+  readonly #sameAd: RegExp;
   readonly #templates: Templates;
-  /** Each day goes through the same ads, so dropping old entries for new ones would miss every time. */
-  readonly #kept = new Map<string, Template>();
-  /** Those of the rows at hand that found no room there. */
-  #passing = new Map<string, Template>();
+  /** Nothing is evicted: each day lists the same ads in the same order, so an LRU cache that is too small would never hit. */
+  readonly #cache = new Map<string, Template>();
+  /** The templates of the last `prepare` that did not fit into the cache. */
+  #overflow = new Map<string, Template>();
 
   constructor(
     headings: readonly string[],
@@ -49,22 +49,22 @@ export class Tagger {
     gaps = new TagGaps(),
   ) {
     this.#gaps = gaps;
-    this.width = 1 + Math.max(...ORIGIN_FIELDS.map((field) => placeOf(headings, field)));
+    this.width = 1 + Math.max(...ORIGIN_FIELDS.map((field) => columnIndex(headings, field)));
     this.#objects = objects;
     this.#overrides = typedTags(config.utm);
     this.#campaignOverrides = new Map(config.campaign_utm?.map((entry) => [entry.campaign_id, typedTags(entry)]));
-    this.#places = {
-      campaign: placeOf(headings, "CampaignId"),
+    this.#indexes = {
+      campaign: columnIndex(headings, "CampaignId"),
       campaignName: headings.indexOf("CampaignName"),
-      group: placeOf(headings, "AdGroupId"),
-      ad: placeOf(headings, "AdId"),
-      campaignLink: placeOf(headings, "CampaignUrlPath"),
+      group: columnIndex(headings, "AdGroupId"),
+      ad: columnIndex(headings, "AdId"),
+      campaignLink: columnIndex(headings, "CampaignUrlPath"),
     };
-    const { campaign, group, ad } = this.#places;
+    const { campaign, group, ad } = this.#indexes;
     this.#firstKey = Math.min(campaign, group, ad);
     this.#lastKey = Math.max(campaign, group, ad);
     this.#row = new Row(headings);
-    this.#run = runPattern(this.width);
+    this.#sameAd = sameStartPattern(this.width);
     this.#templates = new Templates(headings);
   }
 
@@ -72,15 +72,15 @@ export class Tagger {
     return this.#templates.lacking;
   }
 
-  /** Looks up what these rows need, at least until the next call. `onRun` sees a row of each day and ad. */
-  async prepare(blocks: Iterable<Block>, onRun: (row: Row) => void): Promise<void> {
-    this.#passing = new Map();
+  /** Looks up the links and keywords of these rows; they are kept at least until the next call. `onAd` gets one row of each day and ad. */
+  async prepare(blocks: Iterable<Block>, onAd: (row: Row) => void): Promise<void> {
+    this.#overflow = new Map();
     const origins = new Map<string, Origin>();
     let needsKeywords = false;
-    this.#forEachRun(blocks, (row) => {
-      onRun(row);
+    this.#forEachAd(blocks, (row) => {
+      onAd(row);
       const key = this.#keyOf(row);
-      const template = this.#kept.get(key);
+      const template = this.#cache.get(key);
       if (template?.keywordOf) needsKeywords = true;
       if (!template && !origins.has(key)) origins.set(detached(key), this.#originOf(row));
     });
@@ -103,19 +103,19 @@ export class Tagger {
       this.#gaps.check(tags, origin);
       if (!links.get(ad) && !tags.source && !tags.campaign) this.#gaps.add(NO_LINK, campaign);
       const template = this.#templates.compile(tags, { CampaignId: campaign, AdGroupId: group, AdId: ad });
-      (this.#kept.size < TEMPLATES_KEPT ? this.#kept : this.#passing).set(key, template);
+      (this.#cache.size < TEMPLATES_KEPT ? this.#cache : this.#overflow).set(key, template);
       if (template.keywordOf) needsKeywords = true;
     }
     if (needsKeywords && this.lacking.size === 0) await this.#lookUpKeywords(blocks);
   }
 
-  /** `undefined` if the row's ad is not prepared for. */
+  /** `undefined` if `prepare` has yet to look up the row's ad. */
   templateOf(row: Row): Template | undefined {
     const key = this.#keyOf(row);
-    return this.#kept.get(key) ?? this.#passing.get(key);
+    return this.#cache.get(key) ?? this.#overflow.get(key);
   }
 
-  /** Whether the row's keyword is prepared for, or not needed. */
+  /** Whether the row's keyword has been looked up, or its tags don't need it. */
   hasKeyword({ keywordOf }: Template, row: Row): boolean {
     const id = keywordOf?.(row);
     return !id || this.#templates.keywords.has(id);
@@ -126,7 +126,7 @@ export class Tagger {
   }
 
   #originOf(row: Row): Origin {
-    const { campaign, campaignName, group, ad, campaignLink } = this.#places;
+    const { campaign, campaignName, group, ad, campaignLink } = this.#indexes;
     return {
       campaign: row.cell(campaign),
       campaignName: campaignName < 0 ? "" : row.cell(campaignName),
@@ -136,14 +136,14 @@ export class Tagger {
     };
   }
 
-  /** Visits the first row of each run. A run that starts with a bad row is left out, as its day fails anyway. */
-  #forEachRun(blocks: Iterable<Block>, visit: (row: Row, end: number) => void): void {
-    const [row, run] = [this.#row, this.#run];
+  /** Visits the first row of each day and ad, and gives where that ad's rows end. A bad row is skipped, as its day fails anyway. */
+  #forEachAd(blocks: Iterable<Block>, visit: (row: Row, end: number) => void): void {
+    const [row, sameAd] = [this.#row, this.#sameAd];
     for (const block of blocks) {
-      run.lastIndex = 0;
-      for (let at = 0; run.test(block.text); at = run.lastIndex) {
+      sameAd.lastIndex = 0;
+      for (let at = 0; sameAd.test(block.text); at = sameAd.lastIndex) {
         row.read(block, at);
-        if (!row.problem) visit(row, run.lastIndex);
+        if (!row.problem) visit(row, sameAd.lastIndex);
       }
     }
   }
@@ -152,7 +152,7 @@ export class Tagger {
     const { keywords } = this.#templates;
     if (keywords.size > KEYWORDS_KEPT) keywords.clear();
     const ids = new Set<string>();
-    this.#forEachRun(blocks, (row, end) => {
+    this.#forEachAd(blocks, (row, end) => {
       const keywordOf = this.templateOf(row)?.keywordOf;
       for (let at = row.starts[0] ?? end; keywordOf && at < end; ) {
         at = row.read(row.block, at);

@@ -16,7 +16,7 @@ export interface Template extends TextTemplate {
 export class Templates {
   /** Fields that the tags need and the report lacks. With any, it must be ordered again. */
   readonly lacking = new Set<Field>();
-  /** The two parameters of the keywords at hand, by id. */
+  /** The two parameters of each keyword that has been looked up, by id. */
   readonly keywords = new Map<string, string[]>();
   readonly #headings: readonly string[];
   readonly #fillers = new Map<string, Filler>();
@@ -59,9 +59,9 @@ export class Templates {
 
   #bind({ fields, value }: MacroRule, written: string): Filler {
     const [first = 0, second] = fields.map((field) => {
-      const place = this.#headings.findIndex((heading) => heading === field || heading === OLDER_TWINS[field]);
-      if (place < 0) this.lacking.add(field);
-      return place;
+      const index = this.#headings.findIndex((heading) => heading === field || heading === OLDER_TWINS[field]);
+      if (index < 0) this.lacking.add(field);
+      return index;
     });
     return (row) => value(row.cell(first), second === undefined ? "" : row.cell(second)) ?? written;
   }

@@ -1,7 +1,7 @@
 export const TAGS = ["source", "medium", "campaign", "content", "term", "id"] as const;
 type Tag = (typeof TAGS)[number];
 
-/** A place in a tag that Direct fills at the click. */
+/** A placeholder in a tag, such as `{keyword}`, which Direct fills at the click. */
 export interface Macro {
   /** In lower case, without braces. `#` stands for a keyword template. */
   name: string;
@@ -15,7 +15,7 @@ export type Tags = Partial<Record<Tag, TagValue>>;
 
 const MACRO = /(\{\w+\})/;
 const MACRO_OR_TEMPLATE = /(\{\w+\}|#[^#]*#)/;
-/** All before the fragment. Two signs around plain words are a keyword template; any other `#` starts the fragment. */
+/** All before the fragment. `#some words#` is a keyword template; any other `#` starts the fragment. */
 const BEFORE_FRAGMENT = /^(?:[^#]+|#[^#&=?/]*#)*/;
 const TAG_NAMES = new Map(TAGS.map((tag) => [`utm_${tag}`, tag]));
 
