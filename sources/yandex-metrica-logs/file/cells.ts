@@ -40,16 +40,6 @@ const KINDS: Partial<Record<ColumnTypeName, number>> = {
   Date: DATE,
   DateTime: DATE_TIME,
 };
-const INTEGERS: Partial<Record<ColumnTypeName, [bits: bigint, signed: boolean]>> = {
-  UInt8: [8n, false],
-  UInt16: [16n, false],
-  UInt32: [32n, false],
-  Count: [53n, false],
-  UInt64: [64n, false],
-  Int16: [15n, true],
-  Int32: [31n, true],
-  Int64: [63n, true],
-};
 
 /** A column's type in the form that the byte loops need. */
 export interface CellType extends IntegerRange {
@@ -66,23 +56,25 @@ export interface CellType extends IntegerRange {
 function noValueOf({ name, type, nullable, required }: Column): string | undefined {
   if (nullable) return "null";
   if (type === "FloatMoney") return '"nan"';
-  if (!INTEGERS[type] || (required && Object.values<string>(ID_COLUMN).includes(name))) return undefined;
+  if (!("range" in COLUMN_TYPES[type]) || (required && Object.values<string>(ID_COLUMN).includes(name)))
+    return undefined;
   return COLUMN_TYPES[type].wire.type === "string" ? '"0"' : "0";
 }
 
 export function cellType(column: Column, days: DayRange, filledIn: Set<string>): CellType {
   const { type, array = false, nullable = false, zone = UTC_PLUS_3 } = column;
   const noValue = noValueOf(column);
-  const [bits, signed] = INTEGERS[type] ?? [0n, false];
+  const declared = COLUMN_TYPES[type];
+  const [lowest, highest] = ("range" in declared && declared.range) || [0n, 0n];
   // ClickHouse's DateTime starts at 1970-01-01 00:00 UTC, which is up to a day later on a local clock.
   const beforeStart: TimeGap = [0, zone === UTC_PLUS_3 ? 1970_01_01_03_00 : 1970_01_02_00_00];
   return {
     kind: KINDS[type] ?? INTEGER,
     array,
     nullable,
-    highest: Buffer.from(String(2n ** bits - 1n)),
-    lowest: Buffer.from(signed ? String(2n ** bits) : ""),
-    quoted: COLUMN_TYPES[type].wire.type === "string",
+    highest: Buffer.from(String(highest)),
+    lowest: Buffer.from(lowest < 0n ? String(-lowest) : ""),
+    quoted: declared.wire.type === "string",
     gaps: type === "DateTime" ? [beforeStart, ...skippedTimes(zone, days)] : [],
     noValue: noValue ? literal(noValue) : undefined,
     onNoValue: () => nullable || filledIn.add(column.name),

@@ -6,6 +6,8 @@ import { HEAD, hashOf } from "./entries.ts";
 
 const SMALLEST_BUCKET = 2 * MEBIBYTE;
 const PAGE_BYTES = 32 * 1024;
+/** The system takes half as long for a file that is written in pieces of this size as for one written in pages. */
+const WRITE_BYTES = MEBIBYTE;
 
 interface Bucket {
   page: Buffer;
@@ -17,7 +19,7 @@ interface Bucket {
   count: number;
 }
 
-/** For lines of usual length, `Buffer.copy` takes longer to be called than this takes to copy. */
+/** For lines of usual length this loop is faster than the overhead of one call to `Buffer.copy`. */
 function fill(bucket: Bucket, from: DataView, start: number, end: number): void {
   const { view, filled } = bucket;
   for (let at = start, to = filled; at < end; at += 4, to += 4) view.setInt32(to, from.getInt32(at, true), true);
@@ -28,9 +30,12 @@ function fill(bucket: Bucket, from: DataView, start: number, end: number): void 
 export class Buckets {
   readonly #buckets: Bucket[];
   readonly #file = new ScratchFile();
+  /** The end of the file, which has not been written yet. */
+  readonly #tail = Buffer.allocUnsafeSlow(WRITE_BYTES);
+  #tailBytes = 0;
 
   constructor(expectedBytes: number) {
-    // At the square root, the pages of all buckets take as much memory as one bucket: 18 MB each for 10 GB.
+    // Memory holds one page of each bucket, and later one whole bucket. This size makes the two equal: 18 MB for 10 GB.
     const bucketBytes = Math.max(SMALLEST_BUCKET, Math.sqrt(expectedBytes * PAGE_BYTES));
     this.#buckets = Array.from({ length: Math.ceil((expectedBytes + 1) / bucketBytes) }, () => {
       const page = Buffer.allocUnsafeSlow(PAGE_BYTES + SLACK);
@@ -55,6 +60,7 @@ export class Buckets {
 
   /** The entries of each bucket, in the order of their adding. The next bucket overwrites them. */
   *read(): Generator<{ view: DataView; size: number; count: number }> {
+    if (this.#tailBytes > 0) this.#writeTail();
     const bytes = Buffer.allocUnsafeSlow(this.#buckets.reduce((most, { size }) => Math.max(most, size), 0) + SLACK);
     for (const { page, filled, pieces, size, count } of this.#buckets) {
       let end = 0;
@@ -76,7 +82,19 @@ export class Buckets {
   }
 
   #write(bucket: Bucket, bytes: Uint8Array): void {
-    bucket.pieces.push(this.#file.size, this.#file.size + bytes.length);
-    this.#file.append(bytes);
+    const start = this.#file.size + this.#tailBytes;
+    bucket.pieces.push(start, start + bytes.length);
+    for (let at = 0; at < bytes.length; ) {
+      const piece = bytes.subarray(at, at + WRITE_BYTES - this.#tailBytes);
+      this.#tail.set(piece, this.#tailBytes);
+      this.#tailBytes += piece.length;
+      at += piece.length;
+      if (this.#tailBytes === WRITE_BYTES) this.#writeTail();
+    }
+  }
+
+  #writeTail(): void {
+    this.#file.append(this.#tail.subarray(0, this.#tailBytes));
+    this.#tailBytes = 0;
   }
 }
