@@ -150,6 +150,15 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
   );
   perform(
     program
+      .command("goals")
+      .description("list Metrica's goals, with their converted visits of 30 days")
+      .argument("[id...]", IDS)
+      .option("--client <name>", "only this client")
+      .option("--json", "print JSON"),
+    async (options, ids) => (await import("./goals/goals.ts")).goals(host, ids, options),
+  );
+  perform(
+    program
       .command("query")
       .description("run SQL in the warehouse")
       .argument("<sql>", "the statement, or - to read it from standard input")

@@ -127,7 +127,8 @@ describe("a fault", () => {
     source.child.kill("SIGKILL");
     await destination.ended;
     expect(readdirSync(temporary).filter((name) => name.startsWith("romi-"))).toEqual([]);
-    expect(await warehouse.query("SELECT name FROM system.parts WHERE database = currentDatabase()")).toEqual([]);
+    const parts = "SELECT name FROM system.parts WHERE database = currentDatabase() AND table LIKE '%ym_sessions%'";
+    expect(await warehouse.query(parts)).toEqual([]);
 
     const again = connection({ source: yandexMetricaLogs, config: counter.config, warehouse, clock: counter.clock });
     expect((await again.sync()).errors).toEqual([]);
@@ -163,7 +164,14 @@ it("lists the token's live counters over several pages", async () => {
   const counter = await connectedCounter({}, { counters, countersPerPage: 1 });
   const site = new URL(SHOP.site).host;
   expect(await yandexMetricaLogs.accounts(counter.config, runtimeOf(counter))).toEqual(
-    [1, 3].map((id) => ({ label: `${SHOP.name} (${id})`, settings: { counter_id: id }, site })),
+    [1, 3].map((id) => ({
+      label: `${SHOP.name} (${id})`,
+      settings: { counter_id: id },
+      site,
+      name: SHOP.name,
+      counterIds: [id],
+      goals: expect.arrayContaining([{ id: "20002", name: "Заказ" }]),
+    })),
   );
 });
 

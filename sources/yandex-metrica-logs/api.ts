@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Day, daySchema } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import { ConfigError } from "#shared/errors";
 import type { Access, Context } from "#shared/source/source";
@@ -7,6 +8,7 @@ import { AccessDeniedError, RefusalError } from "./errors.ts";
 
 const MANAGEMENT = "management/v1";
 const COUNTERS_PER_PAGE = 1000;
+const REPORT_ROWS_PER_PAGE = 10_000;
 const PRO_FIELD = "ym:s:isRobotPro";
 
 const listedCounterSchema = z.object({
@@ -33,6 +35,14 @@ const logSchema = idSchema.extend({
 const evaluationSchema = z.object({ possible: z.coerce.boolean(), max_possible_day_quantity: z.number().nullish() });
 const stepSchema = z.object({ id: z.number().nullish(), name: z.string().nullish(), type: z.string().nullish() });
 const goalSchema = stepSchema.extend({ steps: z.array(stepSchema).nullish() });
+const reportSchema = z.object({
+  data: z.array(
+    z.object({ dimensions: z.tuple([z.object({ name: daySchema })]), metrics: z.array(z.number().nullable()) }),
+  ),
+  total_rows: z.number(),
+  sampled: z.coerce.boolean(),
+  data_lag: z.number().nullish(),
+});
 
 type ListedCounter = z.infer<typeof listedCounterSchema>;
 type Counter = z.infer<typeof counterSchema>;
@@ -54,6 +64,14 @@ export interface Goal {
   type: string;
   /** For a step of a composite goal: that goal's id. */
   parentId: number | null;
+}
+
+/** A day without visits has no row. */
+interface Report {
+  rows: { day: Day; values: Map<string, number | null> }[];
+  sampled: boolean;
+  /** How far the report is behind the present. */
+  lagSeconds: number;
 }
 
 async function countersOf(client: MetricaClient, ulogin?: string): Promise<ListedCounter[]> {
@@ -137,6 +155,24 @@ export class CounterApi {
       ...listed(goal, null),
       ...(goal.steps ?? []).flatMap((step) => listed(step, goal.id ?? null)),
     ]);
+  }
+
+  /** These metrics by day, in the counter's zone, from all visits and with no filter, as in the logs. */
+  async report([date1, date2]: DayRange, metrics: string[]): Promise<Report> {
+    const byDay = { ids: this.id, date1, date2, dimensions: "ym:s:date", sort: "ym:s:date", accuracy: "full" };
+    const report: Report = { rows: [], sampled: false, lagSeconds: 0 };
+    for (;;) {
+      const query = { ...byDay, metrics: metrics.join(), limit: REPORT_ROWS_PER_PAGE, offset: report.rows.length + 1 };
+      const page = await this.#client.ask({ path: "stat/v1/data", query }, reportSchema);
+      for (const row of page.data) {
+        const values = new Map(metrics.map((name, at) => [name, row.metrics[at] ?? null]));
+        report.rows.push({ day: row.dimensions[0].name, values });
+      }
+      report.sampled ||= page.sampled;
+      report.lagSeconds = Math.max(report.lagSeconds, page.data_lag ?? 0);
+      if (report.rows.length >= page.total_rows) return report;
+      if (page.data.length === 0) throw new Error(`Metrica sent ${report.rows.length} of ${page.total_rows} days.`);
+    }
   }
 
   async evaluate(log: LogQuery): Promise<Evaluation> {

@@ -1,22 +1,33 @@
 import { type Day, earlier, MOSCOW, yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
-import type { Context, StreamDefinition } from "#shared/source/source";
-import { CounterApi, listCounters } from "./api.ts";
+import type { Account, Context, StreamDefinition } from "#shared/source/source";
+import { CounterApi, type Goal, listCounters } from "./api.ts";
 import { type Config, FACTS, settings } from "./config.ts";
 import { type LogSource, servedModel } from "./fields/fields.ts";
+import { goalsStream } from "./goals.ts";
 import { LogQueue } from "./orders/log-queue.ts";
 import { type Choice, logSet } from "./orders/log-set.ts";
 import { LogStream } from "./orders/log-stream.ts";
-import { sourcesOf, tableOf } from "./tables.ts";
+import { goalsTable, sourcesOf, tableOf } from "./tables.ts";
+import { dailyTotals } from "./totals.ts";
 
-interface Connected {
+interface Counter {
   api: CounterApi;
   name: string | null | undefined;
   zone: string;
+  /** The last day that can be ordered. */
   newest: Day;
 }
 
-async function connect(config: Config, context: Context): Promise<Connected> {
+interface Session extends Counter {
+  config: Config;
+  context: Context;
+  queue: LogQueue;
+  /** The goals table and the totals share one call. */
+  liveGoals(): Promise<Goal[]>;
+}
+
+async function openCounter(config: Config, context: Context): Promise<Counter> {
   const model = servedModel(config.attribution);
   if (model !== config.attribution) {
     context.log.warn(
@@ -26,8 +37,7 @@ async function connect(config: Config, context: Context): Promise<Connected> {
   }
   const api = new CounterApi(config, config.counter_id, context);
   const { name, time_zone_name: namedZone } = await api.counter();
-  if (!namedZone)
-    context.log.warn(`Metrica names no time zone for counter ${config.counter_id}, so Moscow's is taken.`);
+  if (!namedZone) context.log.warn(`Metrica names no time zone for counter ${api.id}, so Moscow's is taken.`);
   const zone = namedZone || MOSCOW;
   const now = context.clock.now();
   // Today can't be ordered. Yandex does not say in which zone, so the newest day must be over in both.
@@ -40,12 +50,6 @@ function choiceOf(config: Config, stream: LogSource, zone?: string): Choice {
     columns: tableOf(config, stream, zone).layout.columns,
     attribution: servedModel(config.attribution),
   };
-}
-
-interface Session extends Connected {
-  config: Config;
-  context: Context;
-  queue: LogQueue;
 }
 
 function logStream(source: LogSource): StreamDefinition<Config, Session> {
@@ -61,19 +65,32 @@ function logStream(source: LogSource): StreamDefinition<Config, Session> {
 export const yandexMetricaLogs = defineSource<Config, Session>({
   facts: FACTS,
   settings,
-  streams: [logStream("visits"), logStream("hits")],
+  streams: [
+    logStream("visits"),
+    logStream("hits"),
+    {
+      table: goalsTable,
+      open: ({ api, liveGoals, context }, table) => goalsStream(table, api, liveGoals, context.log),
+    },
+  ],
 
   async accounts(access, context) {
-    const counters = await listCounters(access, context);
-    return counters.map(({ id, name, site, site2 }) => ({
-      label: name ? `${name} (${id})` : String(id),
-      settings: { counter_id: id },
-      site: (site2?.site || site)?.replace(/^https?:\/\//, "").split("/")[0] || undefined,
-    }));
+    const accounts = (await listCounters(access, context)).map(async ({ id, name, site, site2 }): Promise<Account> => {
+      const goals = await new CounterApi(access, id, context).goals().catch(() => []);
+      return {
+        label: name ? `${name} (${id})` : String(id),
+        settings: { counter_id: id },
+        site: (site2?.site || site)?.replace(/^https?:\/\//, "").split("/")[0] || undefined,
+        name: name || undefined,
+        counterIds: [id],
+        goals: goals.map((goal) => ({ id: String(goal.id), name: goal.name })),
+      };
+    });
+    return Promise.all(accounts);
   },
 
   async check(config, context) {
-    const { api, name, newest } = await connect(config, context);
+    const { api, name, newest } = await openCounter(config, context);
     let fits = true;
     for (const stream of sourcesOf(config)) {
       const choice = choiceOf(config, stream);
@@ -84,13 +101,14 @@ export const yandexMetricaLogs = defineSource<Config, Session>({
   },
 
   async connect(config, context, selected) {
-    const connected = await connect(config, context);
+    const counter = await openCounter(config, context);
     const running = sourcesOf(config).filter((source) => selected.some(({ id }) => id === source));
-    return {
-      ...connected,
-      config,
-      context,
-      queue: new LogQueue(connected.api, config.connection_id, running, context),
-    };
+    const queue = new LogQueue(counter.api, config.connection_id, running, context);
+    let goals: Promise<Goal[]> | undefined;
+    return { ...counter, config, context, queue, liveGoals: () => (goals ??= counter.api.goals()) };
+  },
+
+  async totals({ api, zone, context, liveGoals }, days) {
+    return dailyTotals({ api, zone, goals: await liveGoals().catch(() => []) }, days, context.clock.now());
   },
 });

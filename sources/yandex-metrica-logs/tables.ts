@@ -1,6 +1,7 @@
 import type { Column } from "#shared/tables/layout";
 import { tableName } from "#shared/tables/names";
 import type { Table } from "#shared/tables/table";
+import type { TotalsRule } from "#shared/tables/totals";
 import { type Config, REQUIRED } from "./config.ts";
 import {
   COUNTER,
@@ -14,6 +15,30 @@ import {
   servedModel,
   UTC_PLUS_3,
 } from "./fields/fields.ts";
+
+/** CRM orders may change an old day every day, and each read of it is a whole log. */
+const DAYS_BETWEEN_READS = 7;
+
+const TOTALS: Record<LogSource, TotalsRule> = {
+  visits: {
+    measures: [
+      { name: "visits", aggregate: "count", tolerance: "usual_ratio" },
+      { name: "goal_reaches", aggregate: "length", column: "GoalsID" },
+      { name: "purchases", aggregate: "length", column: "PurchaseID" },
+      { name: "revenue", aggregate: "sum", column: "PurchaseRevenue" },
+      { name: "goal_revenue" },
+    ],
+    waitDays: DAYS_BETWEEN_READS,
+    basis:
+      "Metrica's report by day, unsampled and with robots, beside its logs, which never quite equal it. " +
+      "Yandex's revenue is converted to RUB, and ours is as the site sent it.",
+  },
+  hits: {
+    measures: [{ name: "visits", tolerance: "some_rows" }],
+    waitDays: DAYS_BETWEEN_READS,
+    basis: "Hits have no total of their own. A day is read again when the number of its visits changes.",
+  },
+};
 
 export function sourcesOf(config: Config): LogSource[] {
   return config.include_hits ? ["visits", "hits"] : ["visits"];
@@ -46,6 +71,7 @@ export function tableOf(config: Config, source: LogSource, counterZone?: string)
     id: source,
     kind: "days",
     reloadDeletes: true,
+    totals: TOTALS[source],
     name: tableName(source === "visits" ? "ym_sessions" : "ym_hits", config.counter_id, config.connection_id),
     layout: {
       columns,
@@ -56,5 +82,26 @@ export function tableOf(config: Config, source: LogSource, counterZone?: string)
     },
     // Ids start again each year.
     key: [ID_COLUMN[source], "Date"],
+  };
+}
+
+export function goalsTable(config: Config): Table {
+  return {
+    id: "goals",
+    kind: "growing_list",
+    name: tableName("ym_goals", config.counter_id, config.connection_id),
+    layout: {
+      columns: [
+        { name: "GoalID", type: "UInt32", required: true },
+        { name: "Name", type: "String", required: true },
+        { name: "Type", type: "String", required: true },
+        { name: "ParentID", type: "UInt32", nullable: true, required: true },
+        { name: COUNTER, type: "UInt32", required: true },
+      ],
+      sort_key: ["GoalID"],
+      partition: "none",
+      technical: "none",
+    },
+    key: ["GoalID"],
   };
 }

@@ -86,7 +86,7 @@ export class LogStream implements Stream {
       await this.#queue.remove(order.ids);
     }
     if (await this.#orderDue(work)) return FIRST_PAUSE_MS;
-    const waits = this.#state.orders.length > 0 || (work.due().length > 0 && !this.#isDown);
+    const waits = this.#state.orders.length > 0 || (this.#waitingForSpace(work).length > 0 && !this.#isDown);
     return waits ? pauseAfter(this.#now() - this.#lastOrderAt) : undefined;
   }
 
@@ -176,13 +176,15 @@ export class LogStream implements Stream {
   /** Answers false if there is no space even for the last of these days. */
   async #order(wanted: DayRange, work: Work): Promise<boolean> {
     try {
+      // Totals must be older than the log: a change between the two then costs a spare read and is never missed.
+      await work.totalsOf([wanted]);
       const created = await createLogs(this.#queue, this.#name, wanted, (days) => this.#logsOf(days));
       if (!created) return false;
       const { orders, waits } = this.#state;
       const order: Order = {
         ...created,
         digest: digestOf(this.#logsOf(created.days)),
-        stamp: { ...work.orderContext, newest: this.#setup.newest },
+        stamp: { ...work.orderContext, newest: this.#setup.newest, totals: await work.totalsOf([created.days]) },
         at: this.#now(),
         lost: Math.max(...daysOf([created.days]).map((day) => this.#lost.get(day) ?? 0)),
       };
@@ -199,7 +201,7 @@ export class LogStream implements Stream {
   }
 
   async #waitForSpace(work: Work): Promise<void> {
-    const days = this.#unordered(work);
+    const days = this.#waitingForSpace(work);
     const cause =
       `the 10 GB that counter ${this.#queue.api.id} has for logs. ` +
       "Have other services clean their logs, or choose fewer fields.";
@@ -215,11 +217,20 @@ export class LogStream implements Stream {
 
   #save(work: Work, change: Partial<LogState>): Promise<void> {
     this.#state = { ...this.#state, ...change };
-    return work.saveState(this.#state);
+    const openOrders = this.#state.orders.map(({ days, at }) => ({
+      days: [days],
+      until: at + LONGEST_WAIT_HOURS * HOUR,
+    }));
+    return work.saveState(this.#state, openOrders);
   }
 
   #unordered(work: Work): DaySet {
     return subtract(work.due(), union(this.#state.orders.map(({ days }) => days)));
+  }
+
+  /** A day that the table has, and that only differs from Yandex, is left to the next run when there is no space. */
+  #waitingForSpace(work: Work): DaySet {
+    return subtract(this.#unordered(work), work.differing());
   }
 
   #logsOf(days: DayRange): LogPlan[] {

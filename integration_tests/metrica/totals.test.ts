@@ -1,0 +1,116 @@
+import { describe, expect, it } from "vitest";
+import { addDays } from "#shared/days/calendar";
+import { DAY } from "#shared/days/clock";
+import { GOAL_IDS } from "#simulator/metrica/index";
+import { connectedCounter, HITS, VISITS, YESTERDAY } from "./counter.ts";
+
+const FIRST = addDays(YESTERDAY, -109);
+const OLD = addDays(YESTERDAY, -105);
+const REPORT = /^GET \/stat/;
+
+/** 110 days, of which every fifth has visits. */
+async function loadedCounter(settings = {}, simulated = {}) {
+  const visitsPerDay = (day) => ((Date.parse(day) - Date.parse(OLD)) % (5 * DAY) ? 0 : 3);
+  const counter = await connectedCounter(
+    { start_date: FIRST, ...settings },
+    { visitsPerDay, prepareMs: 0, ...simulated },
+  );
+  await counter.load();
+  const reports = () => counter.server.calls.filter(({ url }) => url.pathname.startsWith("/stat")).length;
+  return {
+    ...counter,
+    reports,
+    /** One run finds what differs, and the next mends it. Answers with the settled days that they ordered. */
+    async checkAndMend(overrides) {
+      const before = counter.ordered().length;
+      await counter.load(overrides);
+      await counter.load(overrides);
+      return counter
+        .ordered()
+        .slice(before)
+        .filter((order) => order.split(" ")[1] < addDays(YESTERDAY, -2));
+    },
+    async crmPrices() {
+      const sql = `SELECT arrayFilter((price, id) -> id = ${GOAL_IDS.crmPaid}, GoalsPrice, GoalsID) AS prices FROM ${VISITS}`;
+      return (await counter.warehouse.query(sql)).flatMap(({ prices }) => prices.map(Number));
+    },
+  };
+}
+
+describe("Metrica's daily totals", () => {
+  it("bring a CRM order to an old visit, and its new amount a week later; hits follow only the number of visits", async () => {
+    const counter = await loadedCounter({ include_hits: true });
+    expect(await counter.checkAndMend()).toEqual([]);
+    expect(counter.reports()).toBe(3);
+
+    counter.metrica.addConversion(OLD, { kind: "crm", price: 700 });
+    expect(await counter.checkAndMend()).toEqual([`visits ${OLD} ${OLD}`]);
+    expect(await counter.crmPrices()).toEqual([700_000]);
+
+    counter.metrica.addConversion(OLD, { kind: "crm", price: 650 });
+    expect(await counter.checkAndMend()).toEqual([]);
+    counter.clock.advance(7 * DAY);
+    expect(await counter.checkAndMend()).toEqual([`visits ${OLD} ${OLD}`]);
+    expect(await counter.crmPrices()).toEqual([650_000]);
+
+    const other = addDays(OLD, 5);
+    counter.metrica.revise(other);
+    expect(await counter.checkAndMend()).toEqual([`visits ${other} ${other}`, `hits ${other} ${other}`]);
+    expect((await counter.counts(HITS))[other]).toBe(counter.trueCounts([other], "hits")[other]);
+  });
+
+  it("are read whole from a report that has pages, is too heavy, has null metrics and refuses a goal", async () => {
+    const awkward = { reportRowsPerPage: 4, reportMaxDays: 30, nullMetrics: ["ym:s:ecommercePurchases"] };
+    const counter = await loadedCounter({}, awkward);
+    const body = '{"errors":[{"error_type":"invalid_parameter"}]}';
+    counter.server.faults.push({ match: /goal\d+revenue/, times: 100, reply: { status: 400, body } });
+    const days = [OLD, addDays(OLD, 100)];
+    for (const day of days) counter.metrica.revise(day);
+    await counter.checkAndMend();
+    expect(await counter.counts()).toMatchObject(counter.trueCounts(days));
+  });
+
+  it("that are sampled, behind or refused check nothing and fail nothing", async () => {
+    const counter = await loadedCounter({ start_date: addDays(YESTERDAY, -6) });
+    const { settings } = counter.metrica;
+    const usual = { ...settings };
+    counter.metrica.revise(addDays(YESTERDAY, -5));
+    for (const trouble of [
+      { reportSampling: "always" },
+      { reportLagSeconds: 6 * 86_400 },
+      { reportsPerFiveMinutes: 0 },
+    ]) {
+      Object.assign(settings, usual, trouble);
+      expect(await counter.checkAndMend()).toEqual([]);
+    }
+    Object.assign(settings, usual);
+    counter.clock.advance(DAY / 24);
+    counter.server.faults.push({ match: REPORT, reply: { status: 403 } });
+    await counter.load();
+    expect(await counter.checkAndMend()).toHaveLength(1);
+  });
+
+  it("stay with an open order, so that a change after it was placed is found", async () => {
+    const day = addDays(YESTERDAY, -5);
+    const counter = await connectedCounter({ start_date: day });
+    await counter.load({ max_wait_minutes: 0 });
+    counter.clock.advance(2000);
+    counter.metrica.addConversion(day, { kind: "offline" });
+    for (let run = 0; run < 2; run++) await counter.load();
+    const sql = `SELECT toInt32(countIf(has(GoalsID, ${GOAL_IDS.offline}))) AS n FROM ${VISITS}`;
+    expect(await counter.warehouse.query(sql)).toEqual([{ n: 1 }]);
+  });
+
+  it("make no run wait for space to mend a day", async () => {
+    const day = addDays(YESTERDAY, -5);
+    const counter = await connectedCounter({ start_date: day }, { visitsPerDay: (each) => (each === day ? 100 : 1) });
+    await counter.load();
+    counter.metrica.revise(day);
+    await counter.load();
+    counter.metrica.settings.quotaBytes = 10_000;
+    const start = counter.clock.now();
+    expect((await counter.load()).logs.join()).toMatch(`left to the next run: ${day}`);
+    expect(counter.clock.now() - start).toBeLessThan(10_000);
+    expect(counter.state.get(VISITS).memo.waits).toEqual([]);
+  });
+});
