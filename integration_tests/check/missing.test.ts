@@ -112,7 +112,8 @@ describe("what status calls missing", () => {
     const first = await serp();
     const partial = await warehouse.query(`SELECT date FROM ${first.name} GROUP BY date HAVING uniqExact(path) <= 20`);
     expect(partial).toHaveLength(1);
-    expect([first.waiting_for.backlog, first.missing_days]).toEqual([[["2026-02-28", partial[0].date]], 0]);
+    expect([first.days.waiting[0], first.missing_days]).toEqual([["2026-02-28", partial[0].date], 0]);
+    expect(first.waiting_for.backlog[0][0]).toBe("2026-02-28");
     clock.advance(2 * DAY);
     expect((await serp()).days.missing[0]).toEqual(["2026-02-28", partial[0].date]);
   });
