@@ -12,7 +12,7 @@ export const cursorSchema = z.object({
   day_column: z.string().optional(),
   /** Yesterday, as of the first run. */
   started: daySchema,
-  /** Where the first run's window starts: the first day without `start_date`. Earlier days only fill gaps. */
+  /** Where the first run's window starts: the first day without `start_date`. Earlier days are loaded only if the table lacks them. */
   window_start: daySchema.optional(),
   /** The days that the table should hold, as of the last run that reached Yandex. */
   expected: dayRangeSchema.optional(),
@@ -55,7 +55,7 @@ export const cursorSchema = z.object({
   failed: z.array(daySetSchema).optional(),
   /** The days that failed in this Airbyte job, which its further attempts leave alone. */
   tried: z.object({ job: z.string(), days: daySetSchema }).optional(),
-  /** Wanted days that Yandex no longer serves, once they have had their warning. */
+  /** Wanted days that Yandex no longer serves. The log warns of each day once, when it is added here. */
   unserved: daySetSchema.optional(),
   /** The source's own state: orders in progress, exchange rates. */
   memo: z.unknown().optional(),

@@ -1,6 +1,6 @@
 import { addDays, type Day, daysBetween, earlier, later } from "./calendar.ts";
 import { type Cursor, pathId } from "./cursor.ts";
-import { countDays, type DayRange, type DaySet, intersect, runsOf, span, subtract, union, upTo } from "./ranges.ts";
+import { chunksOf, countDays, type DayRange, type DaySet, intersect, span, subtract, union, upTo } from "./ranges.ts";
 import { advanceReload } from "./reload.ts";
 
 export const MAX_BATCH_DAYS = 31;
@@ -72,7 +72,7 @@ function reloadingDays(cursor: Cursor, newest: Day): DaySet {
   return (cursor.reload?.left ?? []).flatMap(([from, to]) => span(from, earlier(to, newest)));
 }
 
-/** Each expected day that has not settled, and each day that a reload still owes. */
+/** Each expected day that has not settled, and each day that a reload has yet to read. */
 export function dueDays(cursor: Cursor, newest: Day): DaySet {
   return union(subtract(expectedDays(cursor), cursor.settled), reloadingDays(cursor, newest));
 }
@@ -97,15 +97,15 @@ export function lastSettlingDay(rule: DayRule, newest: Day): Day {
 
 /**
  * Groups days into orders, newest first. The recent days have an order of their own, or yesterday would wait
- * behind years of history. A day that failed goes alone, so that it can't take its neighbours down again.
+ * behind years of history. A day that has failed is ordered alone, so that it can't fail its neighbours again.
  */
 export function ordersOf(days: DaySet, cursor: Cursor, rule: DayRule, newest: Day): DayRange[] {
   const failed = intersect(days, cursor.failed?.[0] ?? []);
   const sound = subtract(days, failed);
   const recent = span(addDays(newest, 1 - Math.max(rule.windowDays, rule.lookbackDays)), newest);
   return [
-    ...runsOf(failed, 1),
-    ...runsOf(intersect(sound, recent), MAX_BATCH_DAYS),
-    ...runsOf(subtract(sound, recent), MAX_BATCH_DAYS),
+    ...chunksOf(failed, 1),
+    ...chunksOf(intersect(sound, recent), MAX_BATCH_DAYS),
+    ...chunksOf(subtract(sound, recent), MAX_BATCH_DAYS),
   ].sort(([a], [b]) => (a < b ? 1 : -1));
 }

@@ -3,26 +3,26 @@ import { type DaySet, intersect, subtract, union } from "./ranges.ts";
 
 /** Airbyte disables a connection that keeps failing, so there, after this many runs, a bad day is only a warning. */
 export const RUNS_A_DAY_MAY_FAIL = 3;
-/** Three times Webmaster's cap on important pages: a page that leaves the list for a while is not paid for again. */
+/** Three times Webmaster's cap on important pages, so that a page which leaves the list and returns is not paid for again. */
 export const PATHS_REMEMBERED = 300;
 
 /** `stored` days are in the table now. Those outside `settled` will be read again. */
 export function afterStoring(cursor: Cursor, stored: DaySet, settled: DaySet): Cursor {
-  return { ...forgive(cursor, stored), settled: union(subtract(cursor.settled, stored), settled) };
+  return { ...withoutFailures(cursor, stored), settled: union(subtract(cursor.settled, stored), settled) };
 }
 
 export function afterStoringPaths(cursor: Cursor, stored: DaySet, paths: readonly string[]): Cursor {
-  // The paths stored last stand last, and the first are forgotten.
+  // A path moves to the end when it is stored, so the limit drops those that were stored longest ago.
   const known = new Map(cursor.paths?.flatMap(({ ids, settled }) => ids.map((id) => [id, settled] as const)));
   for (const id of paths.map(pathId)) {
     const settled = union(known.get(id) ?? [], stored);
     known.delete(id);
     known.set(id, settled);
   }
-  return { ...forgive(cursor, stored), paths: pathEntries([...known].slice(-PATHS_REMEMBERED)) };
+  return { ...withoutFailures(cursor, stored), paths: pathEntries([...known].slice(-PATHS_REMEMBERED)) };
 }
 
-/** Groups paths that have the same days. A group stands where its last path stood. */
+/** Groups paths that have the same days. Groups keep the order of their last paths. */
 export function pathEntries(known: readonly (readonly [id: string, settled: DaySet])[]): Cursor["paths"] {
   const entries = new Map<string, { ids: string[]; settled: DaySet }>();
   for (const [id, settled] of known) {
@@ -34,7 +34,7 @@ export function pathEntries(known: readonly (readonly [id: string, settled: DayS
   return [...entries.values()];
 }
 
-function forgive(cursor: Cursor, stored: DaySet): Cursor {
+function withoutFailures(cursor: Cursor, stored: DaySet): Cursor {
   const failed = cursor.failed?.map((days) => subtract(days, stored)).filter((days) => days.length > 0);
   return { ...cursor, failed: failed?.length ? failed : undefined };
 }
@@ -57,6 +57,6 @@ export function triedInJob(cursor: Cursor, job: string | undefined): DaySet {
 }
 
 /** Days that have failed so often that they no longer fail the run. */
-export function chronicDays(cursor: Cursor): DaySet {
+export function alwaysFailingDays(cursor: Cursor): DaySet {
   return cursor.failed?.[RUNS_A_DAY_MAY_FAIL] ?? [];
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { addDays, typedDay } from "./calendar.ts";
-import { daysOf, intersect, runsOf, setOf, subtract, union } from "./ranges.ts";
+import { chunksOf, daysOf, intersect, setOf, subtract, union } from "./ranges.ts";
 
 const someDays = fc.uniqueArray(
   fc.integer({ min: 0, max: 24 }).map((n) => addDays("2024-02-20", n)),
@@ -15,7 +15,7 @@ it("does with ranges what plain lists of days would do", () => {
       expect(daysOf(union(setA, setB))).toEqual([...new Set([...a, ...b])].sort());
       expect(subtract(setA, setB)).toEqual(setOf(a.filter((day) => !b.includes(day))));
       expect(intersect(setA, setB)).toEqual(setOf(a.filter((day) => b.includes(day))));
-      expect(daysOf(runsOf(setA, 3).toReversed())).toEqual(a.toSorted());
+      expect(daysOf(chunksOf(setA, 3).toReversed())).toEqual(a.toSorted());
     }),
     { seed: 1, numRuns: 200 },
   );

@@ -64,12 +64,12 @@ export function daysOf(set: DaySet): Day[] {
   return set.flatMap(([from, to]) => Array.from({ length: daysBetween(from, to) + 1 }, (_, n) => addDays(from, n)));
 }
 
-/** Cuts a set into runs of at most `longest` days, counting back from the end of each range. Newest first. */
-export function runsOf(set: DaySet, longest: number): DayRange[] {
+/** Cuts a set into chunks of at most `longest` days, counting back from the end of each range. Newest first. */
+export function chunksOf(set: DaySet, longest: number): DayRange[] {
   return set.toReversed().flatMap(([from, end]) => {
-    const runs: DayRange[] = [];
-    for (let to = end; to >= from; to = addDays(to, -longest)) runs.push([later(from, addDays(to, 1 - longest)), to]);
-    return runs;
+    const chunks: DayRange[] = [];
+    for (let to = end; to >= from; to = addDays(to, -longest)) chunks.push([later(from, addDays(to, 1 - longest)), to]);
+    return chunks;
   });
 }
 

@@ -12,7 +12,7 @@ export interface Reload {
 
 const RELOADS_REMEMBERED = 200;
 
-/** Does nothing for a block that the cursor has seen. Any other cancels the unfinished days of the one before. */
+/** Starts a `reload` block, unless the cursor has applied it before. It cancels the unfinished days of the last reload. */
 export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cursor {
   const id = createHash("sha256")
     .update(JSON.stringify([reload.from, reload.to, reload.delete, reload.label ?? ""]))
@@ -34,13 +34,13 @@ export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cur
         }
       : cursor),
     paths: cursor.paths?.map(({ ids, settled }) => ({ ids, settled: subtract(settled, left) })),
-    // An emptied table may get rows from an order that was placed before the reload, so it clears days too.
+    // `delete: table` clears empty days too: an order from before the reload may have put rows into the emptied table.
     reload: { id, left, clears: reload.delete !== "nothing", empties_table: emptiesTable },
     applied_reloads: [...applied, id].slice(-RELOADS_REMEMBERED),
   };
 }
 
-/** The unfinished days of the last reload that this one does not take over, and that no emptying keeps due. */
+/** The unfinished days of the last reload that a new one cancels. Days that an emptied table lacks stay due. */
 export function cancelledDays({ reload, refill = [], settled }: Cursor, { from, to }: Reload): DaySet {
   return subtract(subtract(reload?.left ?? [], span(from, to)), subtract(refill, settled));
 }

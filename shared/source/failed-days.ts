@@ -1,5 +1,5 @@
 import type { Cursor } from "../days/cursor.ts";
-import { chronicDays, RUNS_A_DAY_MAY_FAIL } from "../days/outcome.ts";
+import { alwaysFailingDays, RUNS_A_DAY_MAY_FAIL } from "../days/outcome.ts";
 import { type DaySet, describeDays, intersect, subtract, union } from "../days/ranges.ts";
 import { messageOf, TransientError } from "../errors.ts";
 
@@ -23,11 +23,11 @@ export function reportFailedDays(
   failures: FailedDays[],
   underAirbyte: boolean,
 ): { error?: Error; warning?: string } {
-  const only = (pick: (days: DaySet, chronic: DaySet) => DaySet): FailedDays[] =>
+  const only = (pick: (days: DaySet, repeated: DaySet) => DaySet): FailedDays[] =>
     failures
-      .map(({ days, error }) => ({ days: pick(days, underAirbyte ? chronicDays(cursor) : []), error }))
+      .map(({ days, error }) => ({ days: pick(days, underAirbyte ? alwaysFailingDays(cursor) : []), error }))
       .filter(({ days }) => days.length > 0);
-  const [fresh, chronic] = [only(subtract), only(intersect)];
+  const [fresh, repeated] = [only(subtract), only(intersect)];
   const Failure = fresh.every(({ error }) => error instanceof TransientError) ? TransientError : Error;
   return {
     error:
@@ -35,8 +35,8 @@ export function reportFailedDays(
         ? new Failure(`${table}: the next run tries these failed days again: ${describe(fresh)}`)
         : undefined,
     warning:
-      chronic.length > 0
-        ? `${table}: these days have failed over ${RUNS_A_DAY_MAY_FAIL} runs and stay due: ${describe(chronic)}`
+      repeated.length > 0
+        ? `${table}: these days have failed over ${RUNS_A_DAY_MAY_FAIL} runs and stay due: ${describe(repeated)}`
         : undefined,
   };
 }

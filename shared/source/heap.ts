@@ -5,7 +5,7 @@ import { setFlagsFromString } from "node:v8";
  * them. In `romi`, whose heap is larger, they would cost a fifth of the time.
  */
 const HEAP_LIMITS = {
-  // With very many ads, V8 would let Direct's templates that are done with grow to four times what is in use.
+  // With very many ads, Direct's discarded tag templates would grow the heap to four times what is in use.
   old: "--heap-growing-percent=30",
   // In Metrica's long joins V8 would grow its young heap by tens of megabytes, and free a download's buffers ever later.
   young: "--semi-space-growth-factor=1",

@@ -59,7 +59,7 @@ export class OpenBatch implements RowSink {
     await this.#writing;
     if (count === 0) return;
     this.#writing = this.#wire.records(lines, count);
-    // Whoever waits for it next gets its error.
+    // This only prevents an unhandled rejection. The next `await` of the promise throws the error.
     this.#writing.catch(() => {});
   }
 

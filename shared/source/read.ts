@@ -19,7 +19,7 @@ import { StateWriter } from "./state-writer.ts";
 import { type ReadContext, StreamWork } from "./stream-work.ts";
 import { openStreams, tablesOf } from "./streams.ts";
 
-/** Airbyte drops its queues when a source exits with a failure, so the last states get a head start. */
+/** Airbyte drops its queues when a source exits with a failure, so the source waits for its last states to be read. */
 const HEAD_START_MS = 2 * SECOND;
 
 /** A selected table in the course of a run. It has `work` once the source has connected. */

@@ -43,12 +43,12 @@ export class StateWriter {
     await this.#output.write(first + repeat.repeat(last.through ? 0 : PLATFORM_BUFFER_BYTES / repeat.length));
   }
 
-  /** The run ends, and no later sleep on a limiter that it shared may write to its output. */
+  /** A rate limiter that other connections share may sleep on this run's clock later. That must no longer write states. */
   close(): void {
     this.#last = undefined;
   }
 
-  /** A clock that pushes the state through before any real wait. */
+  /** A clock that calls `pushThrough` before each sleep of a second or more. */
   waitingClock(): Clock {
     return {
       now: () => this.#clock.now(),

@@ -81,7 +81,7 @@ export class StreamWork implements Work {
     this.columns = columns;
     this.deadline = run.deadline;
     this.cursor = cursor;
-    // Earlier orders are collected also when `plan` never comes, and must not count for a reload that is newer.
+    // A stream collects earlier orders even if `plan` is never called, so the reload's id is set here already.
     this.orderContext = { reload: cursor.applied_reloads?.at(-1) };
     this.#stream = stream;
     this.#table = stream.table;
@@ -206,7 +206,8 @@ export class StreamWork implements Work {
         money_factor: this.#stream.moneyFactor?.(day),
       }),
     });
-    // Days of an order from an earlier run may be due again at once. A batch of paths says nothing of the other paths.
+    // A day from an earlier run's order may be out of date already, so this run may order it again.
+    // A batch of some paths marks no day as tried, as its other paths may still be due.
     const fresh = ordered.newest === this.orderContext.newest && ordered.reload === this.orderContext.reload;
     this.#mend = { missing: subtract(this.#mend.missing, stored), differing: subtract(this.#mend.differing, stored) };
     if (!paths) this.#tried = union(this.#tried, fresh ? days : subtract(days, stored));

@@ -17,7 +17,7 @@ const columnSchema = z
       .optional(),
     /** It can't be deselected in Airbyte. */
     required: z.boolean().optional(),
-    /** What a setting makes of it, such as "without VAT". Stored as the comment; one column never mixes two. */
+    /** How the settings define its values, such as "without VAT". It is stored as the comment, and a column never mixes two. */
     meaning: z.string().max(200).regex(MEANING).optional(),
     /** The wrong meaning that the first release noted for the same settings. A comment that has it is corrected. */
     former_meaning: z.string().max(200).regex(MEANING).optional(),
@@ -26,7 +26,7 @@ const columnSchema = z
 
 const MAX_COLUMNS = 1000;
 
-/** A table as data. No SQL crosses the wire. */
+/** A table's columns and keys. The destination writes the SQL from this, so a source sends none. */
 export const layoutSchema = z
   .object({
     columns: z.array(columnSchema).min(1).max(MAX_COLUMNS),

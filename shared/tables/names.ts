@@ -1,4 +1,4 @@
-// Table names depend on this table, so an entry never changes.
+// The names of stored tables depend on this map, so an entry never changes.
 // biome-ignore format: a table
 const LATIN: Record<string, string> = {
   а: "a", б: "b", в: "v", г: "g", д: "d", е: "e", ё: "e", ж: "zh", з: "z", и: "i", й: "y", к: "k", л: "l", м: "m",
