@@ -93,6 +93,7 @@ export function reasonToKeep(
   const strict = strictMeasures(measures);
   const hasFigures = (sums: Figures): boolean => strict.some(({ name }) => sums[name]);
   if (hasFigures(evidence.sums) && !hasFigures(read)) return "empty";
+  if (measures.some((one) => one.zero_never_replaces && evidence.sums[one.name] && !read[one.name])) return "empty";
 
   // Rows that were lost or doubled may be closer to the totals by chance, so the read is held against what we stored.
   const before = isMiscounted(stored) ? stored.written?.sums_read : evidence.sums;

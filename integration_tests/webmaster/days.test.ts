@@ -44,14 +44,15 @@ describe("published days", () => {
     await site.expectDays("total_history", days(-3, 4));
   });
 
-  it("are read again while they are among the newest three, and later by a reload that deletes nothing", async () => {
-    const site = await shop(DATED);
+  it("are read again without a check while they are among the newest, and later by a reload that deletes nothing", async () => {
+    const site = await shop(DATED, {}, { check_days: 0 });
     await site.sync();
     site.nextDay();
-    const before = site.yandex.truth.totalHistory(day(-4));
+    const before = site.yandex.truth.popularQueries(day(-4));
     for (const date of days(-4, -2)) site.yandex.revise(date);
     await site.sync();
-    await site.expectRows("total_history", [...before, ...days(-3, -1).flatMap(site.yandex.truth.totalHistory)]);
+    await site.expectRows("popular_queries", [...before, ...days(-3, -1).flatMap(site.yandex.truth.popularQueries)]);
+    await site.expectDays("total_history", days(-4, -1));
 
     expect(await site.sync({ reload: { from: day(-4), to: day(-4), delete: "table" } })).toContain("delete nothing");
     for (const set of DATED) await site.expectDays(set, days(-4, -1));

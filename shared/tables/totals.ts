@@ -26,6 +26,8 @@ export const measureSchema = z.object({
    * Left out, the sum is shown, but a gap in it is no reason to read the day again.
    */
   tolerance: z.enum(["exact", "rounding", "usual_ratio", "some_rows"]).optional(),
+  /** A read in which this sum is 0 does not replace a stored day in which it is not, whatever the totals say. */
+  zero_never_replaces: z.boolean().optional(),
 });
 
 /** A day's figures by the name of their measure. One that is left out is unknown. */

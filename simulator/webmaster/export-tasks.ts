@@ -54,17 +54,17 @@ export interface Payment {
 }
 
 export function payments(tasks: Task[], time: number): Payment[] {
-  const ledger = new Map<string, { payment: Payment; earlier: Task[] }>();
+  const byPageDay = new Map<string, { payment: Payment; earlier: Task[] }>();
   for (const task of tasks) {
     const site = originOf(task.traffic.site);
     for (const path of task.paths.map(decodedPath)) {
       for (const day of task.dates) {
         const key = `${site} ${path} ${day}`;
-        const entry = ledger.get(key) ?? {
+        const entry = byPageDay.get(key) ?? {
           payment: { site, path, day, times: 0, outcomes: [], wasted: 0 },
           earlier: [],
         };
-        ledger.set(key, entry);
+        byPageDay.set(key, entry);
         const outcomes = entry.earlier.map((earlier) => outcomeAt(earlier, task.orderedAt));
         if (outcomes.some((outcome) => ["in-progress", "ready", "fetched"].includes(outcome)))
           entry.payment.wasted += 1;
@@ -74,5 +74,5 @@ export function payments(tasks: Task[], time: number): Payment[] {
       }
     }
   }
-  return Array.from(ledger.values(), ({ payment }) => payment);
+  return Array.from(byPageDay.values(), ({ payment }) => payment);
 }

@@ -25,14 +25,19 @@ export function queryHistory(world: World, site: Site, query: URLSearchParams): 
   const newest = world.newestDay("history");
   const days = daysFrom(from, to).map((day) => ({
     date: timestamp(settings, "dot", day),
-    figures: day > newest ? NO_TRAFFIC : dayTotals({ ...world, site }, day, share),
+    figures:
+      day > newest || settings.blankedDays.includes(day) ? NO_TRAFFIC : dayTotals({ ...world, site }, day, share),
   }));
   function series(name: Indicator): object[] {
     return days
       .map(({ date, figures }) => ({ date, value: figures[name] ?? (settings.emptyPositions === "zero" ? 0 : null) }))
       .filter(({ value }) => value !== null || settings.emptyPositions === "null");
   }
-  const body = { indicators: Object.fromEntries(asked.map((name) => [name, series(name)])) };
+  const body = {
+    indicators: Object.fromEntries(
+      asked.filter((name) => !settings.leftOutSeries.includes(name)).map((name) => [name, series(name)]),
+    ),
+  };
   return json(200, withFloats(sparseJson(settings, body)));
 }
 
@@ -48,10 +53,10 @@ export function linkHistory(world: World, site: Site, query: URLSearchParams): R
     .map((day, index) => ({
       day,
       value: linkPoint(traffic, day),
-      place: { shuffled: random.next(), "oldest-first": index, "newest-first": -index }[settings.linkOrder],
+      rank: { shuffled: random.next(), "oldest-first": index, "newest-first": -index }[settings.linkOrder],
     }))
     .filter(({ value }) => value !== undefined)
-    .sort((one, other) => one.place - other.place)
+    .sort((one, other) => one.rank - other.rank)
     .map(({ day, value }) => ({ date: timestamp(settings, "comma", day), value }));
   return json(200, { indicators: { [indicator]: points } });
 }

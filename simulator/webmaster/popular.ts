@@ -93,7 +93,9 @@ export function popularQueries(world: World, site: Site, query: URLSearchParams)
     throw badField("date_from", from, "The date is too far in the past");
   }
 
-  const days = world.publishedDays("popular").filter((day) => day >= from && day <= to && queryCount(traffic, day) > 0);
+  const days = world
+    .publishedDays("popular")
+    .filter((day) => day >= from && day <= to && queryCount(traffic, day) > 0 && !settings.blankedDays.includes(day));
   const top = topQueries(traffic, days, ordering, deviceShare(query));
   if (settings.offsetPastEnd === "error" && offset > 0 && offset >= top.length) {
     throw badField("offset", String(offset), "The offset is past the end");

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import { type Call, json, type Reply } from "../http.ts";
 import { checkScope, checkUser, type Scope } from "./access.ts";
-import { limits, placeOrder, regions, taskStatus } from "./export-desk.ts";
+import { limits, placeOrder, regions, taskStatus } from "./export-calls.ts";
 import type { Task } from "./export-tasks.ts";
 import { linkHistory, queryHistory, sqiHistory } from "./histories.ts";
 import { importantUrls } from "./important-pages.ts";

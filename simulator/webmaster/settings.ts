@@ -75,6 +75,14 @@ export interface WebmasterSettings {
   firstDay: string;
   /** Published days with no traffic at all. */
   zeroDays: string[];
+  /** Published days that are answered with zeros and no queries, as in an outage. The truth keeps their figures. */
+  blankedDays: string[];
+  /** A day is first published with 85% of its clicks, and gains the rest over this many days. */
+  clicksGrowForDays: number;
+  /** Replaces figures of a day's totals. */
+  totalsOf?: (day: string) => { TOTAL_SHOWS?: number; TOTAL_CLICKS?: number } | undefined;
+  /** Series that the totals lack although they were asked for. */
+  leftOutSeries: string[];
   /** Roughly. Under 15 there are no clicks. */
   showsPerDay: number;
   queriesPerDay: number | ((day: string) => number);
@@ -170,6 +178,9 @@ export function defaultSettings(): WebmasterSettings {
     lagOf: {},
     firstDay: "2020-01-01",
     zeroDays: [],
+    blankedDays: [],
+    clicksGrowForDays: 0,
+    leftOutSeries: [],
     showsPerDay: 6000,
     queriesPerDay: 120,
 

@@ -6,7 +6,7 @@ import { originOf } from "./sites.ts";
 import type { World } from "./world.ts";
 
 /** All that a site's figures depend on. They are made anew on demand, whether Yandex has published them or not. */
-export type Traffic = Pick<World, "seed" | "settings" | "revisions"> & { site: Site };
+export type Traffic = Pick<World, "seed" | "settings" | "revisions" | "newestDay"> & { site: Site };
 
 export interface Figures extends Record<Indicator, number | null> {
   TOTAL_SHOWS: number;
@@ -28,6 +28,13 @@ export function hasTraffic({ settings, site }: Traffic, day: string): boolean {
   return !site.mainMirror && day >= settings.firstDay && !settings.zeroDays.includes(day);
 }
 
+/** The part of a day's final clicks that Yandex has counted so far. */
+function clicksSoFar({ settings, newestDay }: Traffic, day: string, clicks: number): number {
+  if (settings.clicksGrowForDays === 0) return clicks;
+  const age = Math.max(0, dayNumber(newestDay("history")) - dayNumber(day));
+  return Math.ceil(clicks * Math.min(1, 0.85 + (0.15 * age) / settings.clicksGrowForDays));
+}
+
 function figures(random: Random, shows: number, clicks: number): Figures {
   return {
     TOTAL_SHOWS: shows,
@@ -42,7 +49,8 @@ export function dayTotals(traffic: Traffic, day: string, share = 1): Figures {
   if (!hasTraffic(traffic, day)) return NO_TRAFFIC;
   const random = randomFor(traffic, day, "totals");
   const shows = Math.ceil(traffic.settings.showsPerDay * share * (0.8 + 0.4 * random.next()));
-  return figures(random, shows, Math.floor(shows * (0.03 + 0.02 * random.next())));
+  const clicks = clicksSoFar(traffic, day, Math.floor(shows * (0.03 + 0.02 * random.next())));
+  return { ...figures(random, shows, clicks), ...traffic.settings.totalsOf?.(day) };
 }
 
 export function queryCount(traffic: Traffic, day: string): number {
@@ -58,7 +66,10 @@ export function dayQueries(traffic: Traffic, day: string, share: number): Map<nu
     const shows = Math.ceil(((traffic.settings.showsPerDay * share) / 15 / (rank + 1) ** 0.8) * (0.5 + random.next()));
     // Rare queries get clicks too, at times more than shows, so the two orderings differ.
     const clicks = Math.floor(shows * 0.08 * random.next()) + (random.chance(0.15) ? random.int(1, 2) : 0);
-    queries.set(rank < count * 0.8 ? rank : rank + count * random.int(0, 3), figures(random, shows, clicks));
+    queries.set(
+      rank < count * 0.8 ? rank : rank + count * random.int(0, 3),
+      figures(random, shows, clicksSoFar(traffic, day, clicks)),
+    );
   }
   return queries;
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import * as answers from "./answers.ts";
 import { errorOf, MissingScopeError } from "./errors.ts";
-import { Totals } from "./totals.ts";
+import { SiteTotals } from "./totals.ts";
 
 const reference = process.env.ROMI_REFERENCE_DIR;
 
@@ -39,7 +39,7 @@ describe.skipIf(!reference)("Yandex's own answers", () => {
 
   it("end in zeros that are not published days", async () => {
     const api = { totals: async () => parsed(answers.seriesSchema, "all-history-read-2026-09-05.rebuilt").indicators };
-    expect(await new Totals(api, "2026-09-04").lastTraffic()).toBe("2026-09-03");
+    expect(await new SiteTotals(api, "2026-09-04").lastTraffic()).toBe("2026-09-03");
   });
 
   it("tell a missing scope by its code", async () => {

@@ -97,7 +97,7 @@ export const limitsSchema = z.object({ limits: z.array(limitSchema) });
 
 export const exportDatesSchema = z.object({ dates: z.array(day) });
 
-export const receiptSchema = z.object({
+export const orderAnswerSchema = z.object({
   task_id: z.string().min(1),
   free_quota_remaining: maybe(number).catch(null),
 });
@@ -125,5 +125,5 @@ export type Popular = z.infer<typeof popularSchema>;
 export type Series = z.infer<typeof seriesSchema>["indicators"];
 export type ImportantPage = z.infer<typeof importantPageSchema>;
 export type Limit = z.infer<typeof limitSchema>;
-export type Receipt = z.infer<typeof receiptSchema>;
+export type OrderAnswer = z.infer<typeof orderAnswerSchema>;
 export type TaskStatus = z.infer<typeof taskStatusSchema>;

@@ -29,7 +29,7 @@ export interface SiteApi {
   importantPages(): Promise<answers.ImportantPage[]>;
   exportDays(): Promise<Day[]>;
   exportLimits(): Promise<answers.Limit[]>;
-  order(order: { paths: string[]; dates: Day[]; paid: boolean }): Promise<answers.Receipt>;
+  order(order: { paths: string[]; dates: Day[]; paid: boolean }): Promise<answers.OrderAnswer>;
   taskStatus(id: string): Promise<answers.TaskStatus>;
 }
 
@@ -120,7 +120,7 @@ export async function openSite(config: Access & { host: string }, context: Conte
         what: "a new export",
         site: address,
         path: `${root}/pro/serp/queries/download/`,
-        schema: answers.receiptSchema,
+        schema: answers.orderAnswerSchema,
         body: JSON.stringify({ dates, paths, region_ids: [], use_pro_tariff: String(paid) }),
       }),
     taskStatus: (id) =>

@@ -1,8 +1,9 @@
 import type { Day } from "#shared/days/calendar";
-import { SECOND } from "#shared/days/clock";
-import { ConfigError, PostponedError, TransientError } from "#shared/errors";
+import { ConfigError, PostponedError } from "#shared/errors";
 import { parseErrorBody } from "#shared/http/answers";
 import type { HttpResponse } from "#shared/http/client";
+import { isPassing, passingError } from "#shared/http/passing";
+import { excerpt } from "#shared/http/redaction";
 import { errorSchema } from "./answers.ts";
 import { SCOPES } from "./config.ts";
 import { unverifiedSite } from "./site.ts";
@@ -29,7 +30,7 @@ export async function errorOf(response: HttpResponse, what: string, site = "the 
   const { status } = response;
   const body = parseErrorBody(await response.text(), errorSchema);
   const code = body?.error_code ?? body?.code ?? undefined;
-  const said = [`HTTP ${status}`, code, (body?.error_message ?? body?.message)?.slice(0, 300)]
+  const said = [`HTTP ${status}`, code, excerpt(body?.error_message ?? body?.message ?? "", 300)]
     .filter(Boolean)
     .join(", ");
 
@@ -53,18 +54,11 @@ export async function errorOf(response: HttpResponse, what: string, site = "the 
       'Webmaster does not accept the token: it has expired (they last six months), was revoked or is mistyped. Get a new one with "romi auth".',
     );
   }
-  if (isPassing(status)) {
-    const waitMs = Number(response.header("retry-after")) * SECOND || 0;
-    return new TransientError(`Webmaster failed to answer the call for ${what} (${said}).`, { waitMs });
-  }
+  if (isPassing(status)) return passingError(response, `Webmaster failed to answer the call for ${what} (${said}).`);
   return new RefusalError(
     `Webmaster refused the call for ${what} (${said}).`,
     status,
     code,
     body?.unavailable_dates ?? [],
   );
-}
-
-export function isPassing(status: number): boolean {
-  return status >= 500 || status === 429 || status === 408;
 }

@@ -3,23 +3,41 @@ import { addDays, type Day, yesterday } from "#shared/days/calendar";
 import { type DayRange, daysOf, describeDays, setOf } from "#shared/days/ranges";
 import { TransientError } from "#shared/errors";
 import type { Row, RowSink } from "#shared/rows/sink";
-import type { Context, Stream } from "#shared/source/source";
+import type { Stream } from "#shared/source/source";
 import type { Table } from "#shared/tables/table";
 import type { Query } from "./answers.ts";
 import { CALLS_AT_ONCE, type Ordering, type SiteApi } from "./api.ts";
 import { RefusalError } from "./errors.ts";
-import type { Totals } from "./totals.ts";
+import { dailyLayout, defineStream, FIGURES, required, type Session } from "./tables.ts";
+import { MEASURES, type SiteTotals } from "./totals.ts";
 
 const PAGE_SIZE = 500;
 const MAX_QUERIES = 3000;
-/** Yandex has been seen to serve about this many days, up to its newest. */
+/** Yandex has been seen to serve about this many days, counted back from the newest day that has queries. */
 const DEPTH_DAYS = 85;
+/** The newest day is searched for with up to three calls, each for a range of 60 days. */
 const PROBE_DAYS = 60;
 const PROBES = 3;
 /** Queries need not add up to the totals, so a day with fewer shows may well list none. */
 const FEW_SHOWS = 30;
 
-export function popularQueries(table: Table, api: SiteApi, totals: Totals, { clock, log }: Context): Stream {
+export const popularQueries = defineStream(
+  {
+    id: "popular_queries",
+    kind: "days",
+    layout: dailyLayout([required("query_id", "String"), required("query_text", "String"), ...FIGURES], ["query_text"]),
+    key: ["date", "query_id"],
+    totals: {
+      measures: MEASURES,
+      basis:
+        "The site's shows and clicks. Yandex lists only the top queries, so their sums are not expected to equal " +
+        "these. A day is read again when the site's totals for it change.",
+    },
+  },
+  open,
+);
+
+function open({ api, totals, context: { clock, log } }: Session, table: Table): Stream {
   const unexplained: Day[] = [];
 
   /** An empty answer may also mean "not published" or "too old". Only the totals can show that hardly anyone searched. */
@@ -68,7 +86,10 @@ export function popularQueries(table: Table, api: SiteApi, totals: Totals, { clo
   };
 }
 
-/** The last day of a range that has queries. Yandex shrinks the echoed range to it; an echo that did not shrink is checked. */
+/**
+ * The last day of a range that has queries. Yandex's answer has a `date_to`, which it moves back to that day. If
+ * `date_to` is the day that we sent, Yandex may just have repeated it, so that day is asked for alone.
+ */
 async function lastDayIn(api: SiteApi, [from, to]: DayRange): Promise<Day | undefined> {
   const { queries, date_to } = await api.popular([from, to], { order_by: "TOTAL_SHOWS", offset: 0, limit: 1 });
   if (queries.length === 0) return undefined;
@@ -82,7 +103,7 @@ function noneIfRefused(error: unknown): undefined {
   throw error;
 }
 
-async function newestDay(api: SiteApi, totals: Totals, lastDay: Day): Promise<Day | undefined> {
+async function newestDay(api: SiteApi, totals: SiteTotals, lastDay: Day): Promise<Day | undefined> {
   let to: Day | undefined = lastDay;
   for (let probe = 0; to && probe < PROBES; probe++) {
     const from = addDays(to, 1 - PROBE_DAYS);
@@ -95,7 +116,7 @@ async function newestDay(api: SiteApi, totals: Totals, lastDay: Day): Promise<Da
   return undefined;
 }
 
-/** The depth is not documented, so wanted days beyond it are tried until one has nothing. */
+/** The depth is not documented. If older days are wanted, each is asked for in turn, until one has no queries. */
 async function oldestDay(api: SiteApi, newest: Day, firstWanted: Day): Promise<Day> {
   let oldest = addDays(newest, 1 - DEPTH_DAYS);
   while (oldest > firstWanted) {
@@ -114,7 +135,7 @@ async function top(api: SiteApi, day: Day, order_by: Ordering): Promise<Query[]>
   const all: Query[] = [];
   for (let count: number | null = null; ; ) {
     const page = await api.popular([day, day], { order_by, offset: all.length, limit: PAGE_SIZE });
-    // Figures are sums over the echoed range, so those of any other range are not this day's.
+    // Figures are sums from the answer's `date_from` to its `date_to`. With other dates they are not this day's.
     const isOfDay = (page.date_from ?? day) === day && (page.date_to ?? day) === day;
     if (count !== null && (!isOfDay || page.count !== count)) throw changedMidway();
     if (!isOfDay) return all;
@@ -124,7 +145,7 @@ async function top(api: SiteApi, day: Day, order_by: Ordering): Promise<Query[]>
   }
 }
 
-/** The two tops overlap, and a query has the same figures in both. */
+/** Merges the top by shows with the top by clicks. A query that is in both must have the same figures in both. */
 async function rowsOf(api: SiteApi, day: Day): Promise<Row[]> {
   const byShows = await top(api, day, "TOTAL_SHOWS");
   const byClicks = byShows.length > 0 ? await top(api, day, "TOTAL_CLICKS") : [];

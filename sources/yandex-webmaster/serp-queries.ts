@@ -3,30 +3,54 @@ import type { Served } from "#shared/days/due";
 import { PATHS_REMEMBERED } from "#shared/days/outcome";
 import { type DaySet, describeDays, intersect, setOf, subtract } from "#shared/days/ranges";
 import type { Context, Stream, Work } from "#shared/source/source";
+import type { Layout } from "#shared/tables/layout";
 import type { Table } from "#shared/tables/table";
 import type { SiteApi } from "./api.ts";
 import { Collector } from "./exports/collector.ts";
-import { Ledger } from "./exports/ledger.ts";
-import { type ExportRun, OrderRound } from "./exports/orders.ts";
+import { type ExportContext, OrderRound } from "./exports/orders.ts";
 import { pathsOf } from "./exports/paths.ts";
+import { TaskStore } from "./exports/task-store.ts";
+import { dailyLayout, defineStream, nullable, required, type Session } from "./tables.ts";
 
-/** Queries by important page and region, which Yandex exports to order. */
-export class SerpQueries implements Stream {
+const LAYOUT: Layout = {
+  ...dailyLayout(
+    [
+      required("host", "Label"),
+      required("path", "String"),
+      required("query", "String"),
+      { ...nullable("region_id", "Int32"), required: true },
+      { name: "region_name", type: "Label" },
+      { name: "clicks", type: "Count" },
+      { name: "impressions", type: "Count" },
+      nullable("position", "Float64"),
+    ],
+    ["host", "path", "query"],
+  ),
+  path_column: "path",
+};
+
+/** Queries by important page and region. An export costs quota, so the table has no totals that could order one again. */
+export const serpQueries = defineStream(
+  { id: "serp_queries", kind: "pages", layout: LAYOUT, key: ["date", "host", "path", "query", "region_id"] },
+  (session, table) => new SerpQueries(session, table),
+);
+
+class SerpQueries implements Stream {
   readonly table: Table;
   readonly #api: SiteApi;
   readonly #context: Context;
   readonly #usePaid: boolean;
   #available: DaySet = [];
   #paths: string[] = [];
-  #started: { run: ExportRun; collector: Collector } | undefined;
-  /** What stops new orders is thrown only at the end, as the files that are paid for must still be collected. */
-  #obstacle: unknown;
+  #started: { exporting: ExportContext; collector: Collector } | undefined;
+  /** An error that stops new orders. `close` throws it, so that files which are paid for are collected first. */
+  #orderingError: unknown;
 
-  constructor(table: Table, api: SiteApi, context: Context, usePaid: boolean) {
+  constructor({ api, context, config }: Session, table: Table) {
     this.table = table;
     this.#api = api;
     this.#context = context;
-    this.#usePaid = usePaid;
+    this.#usePaid = config.use_paid_quota;
   }
 
   async served(): Promise<Served | undefined> {
@@ -39,7 +63,7 @@ export class SerpQueries implements Stream {
       }
       this.#available = setOf((await this.#api.exportDays()).filter((day) => day <= yesterday(clock.now())));
     } catch (error) {
-      this.#obstacle = error;
+      this.#orderingError = error;
       return undefined;
     }
     const [oldest, newest] = [this.#available[0]?.[0], this.#available.at(-1)?.[1]];
@@ -51,12 +75,12 @@ export class SerpQueries implements Stream {
   async advance(work: Work): Promise<number | undefined> {
     const first = !this.#started;
     this.#started ??= this.#start(work);
-    const { run, collector } = this.#started;
-    // A link dies after a day, so files come before orders.
+    const { exporting, collector } = this.#started;
+    // A file's link expires after a day, so ready files are downloaded before anything is ordered.
     const lost = await collector.collect();
-    if ((first || lost) && !this.#obstacle) {
-      await this.#order(run).catch((error: unknown) => {
-        this.#obstacle = error;
+    if ((first || lost) && !this.#orderingError) {
+      await this.#order(exporting).catch((error: unknown) => {
+        this.#orderingError = error;
       });
     }
     return collector.pause();
@@ -64,13 +88,13 @@ export class SerpQueries implements Stream {
 
   async close(): Promise<void> {
     this.#started?.collector.close();
-    if (this.#obstacle) throw this.#obstacle;
+    if (this.#orderingError) throw this.#orderingError;
   }
 
-  #start(work: Work): { run: ExportRun; collector: Collector } {
-    const ledger = new Ledger(work, this.#context.clock.now());
-    const run = { ...this.#context, name: this.table.name, api: this.#api, work, ledger };
-    return { run, collector: new Collector(run) };
+  #start(work: Work): { exporting: ExportContext; collector: Collector } {
+    const tasks = new TaskStore(work, this.#context.clock.now());
+    const exporting = { ...this.#context, name: this.table.name, api: this.#api, work, tasks };
+    return { exporting, collector: new Collector(exporting) };
   }
 
   async #importantPaths(): Promise<string[]> {
@@ -81,11 +105,11 @@ export class SerpQueries implements Stream {
     );
   }
 
-  async #order(run: ExportRun): Promise<void> {
-    const { name, work, ledger, clock, log } = run;
-    await new OrderRound(run, this.#paths, this.#available, this.#usePaid).place();
+  async #order(exporting: ExportContext): Promise<void> {
+    const { name, work, tasks, clock, log } = exporting;
+    await new OrderRound(exporting, this.#paths, this.#available, this.#usePaid).orderAll();
 
-    const held = intersect(ledger.held(clock.now()), work.due());
+    const held = intersect(tasks.held(clock.now()), work.due());
     if (held.length > 0) {
       log.warn(
         `${name}: the exports of ${describeDays(held)} could not be read twice or more. ` +

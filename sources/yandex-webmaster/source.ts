@@ -1,46 +1,21 @@
 import { yesterday } from "#shared/days/calendar";
 import { defineSource } from "#shared/source/connector";
-import type { Context } from "#shared/source/source";
-import { listSites, openSite, type SiteApi } from "./api.ts";
+import { listSites, openSite } from "./api.ts";
 import { type Config, FACTS, settings } from "./config.ts";
 import { NoDataError } from "./errors.ts";
+import { importantUrls } from "./important-urls.ts";
 import { popularQueries } from "./popular-queries.ts";
-import { SerpQueries } from "./serp-queries.ts";
+import { serpQueries } from "./serp-queries.ts";
 import { addressOf, isLoadable, parseHost } from "./site.ts";
-import { importantUrls, summary } from "./snapshots.ts";
-import { tablesOf } from "./tables.ts";
+import { summary } from "./summary.ts";
+import type { Session } from "./tables.ts";
 import { totalHistory } from "./total-history.ts";
-import { Totals } from "./totals.ts";
-
-interface Session {
-  config: Config;
-  context: Context;
-  api: SiteApi;
-  totals: Totals;
-}
+import { SiteTotals } from "./totals.ts";
 
 export const yandexWebmaster = defineSource<Config, Session>({
   facts: FACTS,
   settings,
-  streams: [
-    {
-      table: (config) => tablesOf(config).popular,
-      open: ({ api, totals, context }, table) => popularQueries(table, api, totals, context),
-    },
-    {
-      table: (config) => tablesOf(config).history,
-      open: ({ api, totals, context }, table) => totalHistory(table, api, totals, context.log),
-    },
-    {
-      table: (config) => tablesOf(config).summary,
-      open: ({ api, context }, table) => summary(table, api, context.clock),
-    },
-    { table: (config) => tablesOf(config).important, open: ({ api }, table) => importantUrls(table, api) },
-    {
-      table: (config) => tablesOf(config).serp,
-      open: ({ api, context, config }, table) => new SerpQueries(table, api, context, config.use_paid_quota),
-    },
-  ],
+  streams: [popularQueries, totalHistory, summary, importantUrls, serpQueries],
 
   async accounts(access, context) {
     const { sites } = await listSites(access, context);
@@ -66,6 +41,8 @@ export const yandexWebmaster = defineSource<Config, Session>({
 
   async connect(config, context) {
     const api = await openSite(config, context);
-    return { config, context, api, totals: new Totals(api, yesterday(context.clock.now())) };
+    return { config, context, api, totals: new SiteTotals(api, yesterday(context.clock.now())) };
   },
+
+  totals: ({ totals }, days) => totals.published(days),
 });

@@ -1,18 +1,33 @@
 import { addDays, type Day, earlier, later } from "#shared/days/calendar";
 import { daysOf } from "#shared/days/ranges";
-import type { Log } from "#shared/protocol/output";
 import type { Row, RowSink } from "#shared/rows/sink";
 import type { Stream } from "#shared/source/source";
 import type { Table } from "#shared/tables/table";
-import type { SiteApi } from "./api.ts";
 import { WINDOW_DAYS } from "./config.ts";
 import { MissingScopeError, NoDataError, RefusalError } from "./errors.ts";
-import { FIRST_DAY, type Totals } from "./totals.ts";
+import { dailyLayout, defineStream, FIGURES, nullable, type Session } from "./tables.ts";
+import { FIRST_DAY, MEASURES } from "./totals.ts";
 
 type LinkPoints = { date: Day; value: number | null }[];
 
-export function totalHistory(table: Table, api: SiteApi, totals: Totals, log: Log): Stream {
-  /** Oldest first. Any other fault is thrown, as a NULL stored for it would stay. */
+export const totalHistory = defineStream(
+  {
+    id: "total_history",
+    kind: "days",
+    layout: dailyLayout([...FIGURES, nullable("external_links_count", "Count")]),
+    key: ["date"],
+    // Positions and the count of links can change while shows and clicks do not. Reading more days costs no call.
+    minLookbackDays: 14,
+    totals: {
+      measures: MEASURES.map((measure) => ({ ...measure, tolerance: "exact" })),
+      basis: "The site's shows and clicks on all devices. They must be equal.",
+    },
+  },
+  open,
+);
+
+function open({ api, totals, context: { log } }: Session, table: Table): Stream {
+  /** Oldest first, and empty if the site or the token has no links. A passing fault is thrown, so that it stores no NULL. */
   async function readLinks(): Promise<LinkPoints> {
     try {
       const points = (await api.links()).LINKS_TOTAL_COUNT ?? [];
@@ -40,7 +55,8 @@ export function totalHistory(table: Table, api: SiteApi, totals: Totals, log: Lo
 
   return {
     table,
-    // Only zeros between two days with traffic are true. Before the first, Yandex may not have known the site.
+    // Zeros mean "no traffic" only between two days with traffic. Later days are not published yet, and on earlier
+    // ones Yandex may not have known the site.
     async served(firstWanted) {
       const newest = await totals.lastTraffic();
       if (!newest) {

@@ -1,4 +1,6 @@
 import { addDays, type Day, daysBetween, later } from "#shared/days/calendar";
+import { type DayRange, daysOf, setOf } from "#shared/days/ranges";
+import type { DailyTotals, Measure } from "#shared/tables/totals";
 import type { Series } from "./answers.ts";
 import type { SiteApi } from "./api.ts";
 
@@ -6,6 +8,12 @@ import type { SiteApi } from "./api.ts";
 export const FIRST_DAY = "2020-01-01";
 /** A longer range drops the connection. */
 const DAYS_PER_CALL = 365;
+
+/** In an outage Webmaster answers with zeros, which can't be told from a day without traffic. */
+export const MEASURES: Measure[] = [
+  { name: "shows", aggregate: "sum", column: "total_shows", zero_never_replaces: true },
+  { name: "clicks", aggregate: "sum", column: "total_clicks", zero_never_replaces: true },
+];
 
 interface DayTotals {
   total_shows: number;
@@ -17,7 +25,7 @@ interface DayTotals {
 type Year = Map<Day, DayTotals>;
 
 /** A site's totals by day. They come in years counted back from yesterday, each asked for at most once in a run. */
-export class Totals {
+export class SiteTotals {
   readonly #api: SiteApi;
   readonly #yesterday: Day;
   readonly #years: Promise<Year>[] = [];
@@ -30,6 +38,17 @@ export class Totals {
   /** A day that is not published yet has zeros, exactly like a day without traffic. */
   async of(day: Day): Promise<DayTotals | undefined> {
     return (await this.#year(this.#indexOf(day))).get(day);
+  }
+
+  /** For the check. Days after the last with traffic are left out, as their zeros only mean "not published". */
+  async published([from, to]: DayRange): Promise<DailyTotals> {
+    const newest = await this.lastTraffic();
+    const by_day: DailyTotals["by_day"] = {};
+    for (const day of daysOf([[later(from, FIRST_DAY), to]])) {
+      const figures = newest && day <= newest ? await this.of(day) : undefined;
+      if (figures) by_day[day] = { shows: figures.total_shows, clicks: figures.total_clicks };
+    }
+    return { days: setOf(Object.keys(by_day)), by_day };
   }
 
   /** The last day with traffic up to `until`. Without `until` that is the newest day known to be published. */
@@ -67,7 +86,10 @@ function trafficDays(year: Year): Day[] {
     .sort();
 }
 
-/** A day that lacks its shows or clicks is left out: to fill in a zero would be a guess. */
+/**
+ * Yandex may send no series of clicks for a range that had none. Any other day that lacks its shows or clicks is left
+ * out, since a zero would be a guess. That includes a day with a click position and no series of clicks.
+ */
 function joinByDay(series: Series, from: Day, to: Day): Year {
   const byDay = (indicator: string): Map<Day, number | null> =>
     new Map(series[indicator]?.map(({ date, value }) => [date, value]));
@@ -76,7 +98,8 @@ function joinByDay(series: Series, from: Day, to: Day): Year {
   const clickPositions = byDay("AVG_CLICK_POSITION");
   const year: Year = new Map();
   for (const [day, shows] of byDay("TOTAL_SHOWS")) {
-    const clicks = allClicks.get(day) ?? null;
+    const hadNoClicks = allClicks.size === 0 && !clickPositions.get(day);
+    const clicks = hadNoClicks ? 0 : (allClicks.get(day) ?? null);
     if (shows === null || clicks === null || day < from || day > to) continue;
     year.set(day, {
       total_shows: Math.round(shows),

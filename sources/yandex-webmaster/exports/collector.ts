@@ -1,30 +1,29 @@
 import { DAY, MINUTE, SECOND } from "#shared/days/clock";
 import { daysOf, describeDays, subtract } from "#shared/days/ranges";
 import { TransientError } from "#shared/errors";
+import { excerpt } from "#shared/http/redaction";
 import type { TaskStatus } from "../answers.ts";
 import { RefusalError } from "../errors.ts";
 import { download } from "./download.ts";
 import { writeExport } from "./file.ts";
-import type { Task } from "./ledger.ts";
-import type { ExportRun } from "./orders.ts";
+import type { ExportContext } from "./orders.ts";
+import { TASK_LIFE, type Task } from "./task-store.ts";
 
-/** A task takes up to a day, and its link lives one more. */
-const TASK_LIFE = 3 * DAY;
 const LINK_LIFE = DAY;
 const LONGEST_PAUSE = 10 * MINUTE;
 
-/** Polls the ledger's tasks and stores their files. */
+/** Polls the ordered tasks and stores their files. */
 export class Collector {
-  readonly #run: ExportRun;
-  /** Tasks that have failed this run. The next run tries their files again, which costs nothing. */
-  readonly #resting = new Set<string>();
+  readonly #context: ExportContext;
+  /** Tasks whose status or file could not be read in this run. The next run tries them again, which costs no quota. */
+  readonly #skipped = new Set<string>();
   /** Tasks whose last poll met a passing fault. */
   readonly #unanswered = new Map<string, unknown>();
-  /** The days and paths of the tasks that this run has lost. */
+  /** Each day and path of the tasks that, in this run, have turned out never to give a file. */
   readonly #lost = new Set<string>();
 
-  constructor(run: ExportRun) {
-    this.#run = run;
+  constructor(context: ExportContext) {
+    this.#context = context;
   }
 
   /** Answers whether a task was lost, so that there is something to order again. */
@@ -32,7 +31,7 @@ export class Collector {
     const lostBefore = this.#lost.size;
     for (const task of this.#open()) {
       const cause = await this.#poll(task);
-      if (cause) await this.#lose(task, cause);
+      if (cause) await this.#handleLost(task, cause);
     }
     return this.#lost.size > lostBefore;
   }
@@ -45,16 +44,16 @@ export class Collector {
 
   close(): void {
     for (const { id, days } of this.#open()) {
-      if (this.#unanswered.has(id)) this.#run.work.fail(days, this.#unanswered.get(id));
+      if (this.#unanswered.has(id)) this.#context.work.fail(days, this.#unanswered.get(id));
     }
   }
 
   #open(): Task[] {
-    return this.#run.ledger.tasks.filter(({ id }) => !this.#resting.has(id));
+    return this.#context.tasks.all.filter(({ id }) => !this.#skipped.has(id));
   }
 
   #ageOf(task: Task): number {
-    return this.#run.clock.now() - task.orderedAt;
+    return this.#context.clock.now() - task.orderedAt;
   }
 
   /** Answers with the reason if the task will never give a file. */
@@ -63,24 +62,24 @@ export class Collector {
     let status: TaskStatus;
     this.#unanswered.delete(task.id);
     try {
-      status = await this.#run.api.taskStatus(task.id);
+      status = await this.#context.api.taskStatus(task.id);
     } catch (error) {
       if (error instanceof RefusalError && error.status === 404) return "Yandex no longer knows the task.";
       if (error instanceof TransientError) this.#unanswered.set(task.id, error);
       else {
-        this.#run.work.fail(task.days, error);
-        this.#resting.add(task.id);
+        this.#context.work.fail(task.days, error);
+        this.#skipped.add(task.id);
       }
       return overdue;
     }
     if (status.download_status === "FAILED") {
-      return `Yandex failed to make it (${[status.error_code, status.error_message?.slice(0, 300)].join(", ")}).`;
+      return `Yandex failed to make it (${[status.error_code, excerpt(status.error_message ?? "", 300)].join(", ")}).`;
     }
     return status.download_status === "SUCCESS" && status.url ? this.#store(task, status.url, overdue) : overdue;
   }
 
   async #store(task: Task, link: string, overdue: string | undefined): Promise<string | undefined> {
-    const { work, ledger, clock, silenceMs } = this.#run;
+    const { work, tasks, clock, silenceMs } = this.#context;
     let alive = true;
     const stored = await work.store({
       days: task.days,
@@ -91,25 +90,26 @@ export class Collector {
         if (!alive) for (const day of daysOf(task.days)) sink.leaveDay(day);
       },
     });
-    // A link that is refused before its time may be blocked on our side, where a new order would not help.
+    // A link that is refused within its first day has not expired. A proxy or firewall may be blocking the storage, and
+    // then new orders would only waste quota. So its days count as unreadable too.
     if (alive || this.#ageOf(task) < LINK_LIFE) task.unreadable = subtract(task.days, stored);
     if (!alive) return "Its link is dead.";
 
-    if (task.unreadable?.length === 0 || overdue) await ledger.drop(task, clock.now());
+    if (task.unreadable?.length === 0 || overdue) await tasks.drop(task, clock.now());
     else {
-      this.#resting.add(task.id);
-      await ledger.keep(task);
+      this.#skipped.add(task.id);
+      await tasks.save(task);
     }
     return undefined;
   }
 
-  /** What is lost is ordered again, but only once in a run. */
-  async #lose(task: Task, cause: string): Promise<void> {
-    const { name, work, ledger, clock, log } = this.#run;
+  /** Forgets a task that will give no file, so that its days are ordered again. A second loss in one run fails them. */
+  async #handleLost(task: Task, cause: string): Promise<void> {
+    const { name, work, tasks, clock, log } = this.#context;
     const units = daysOf(task.days).flatMap((day) => task.paths.map((path) => day + path));
     const again = units.some((unit) => this.#lost.has(unit));
     for (const unit of units) this.#lost.add(unit);
-    await ledger.drop(task, clock.now());
+    await tasks.drop(task, clock.now());
     if (again) work.fail(task.days, new TransientError(`The export was lost twice in this run. ${cause}`));
     else log.warn(`${name}: the export of ${describeDays(task.days)} has to be ordered again. ${cause}`);
   }

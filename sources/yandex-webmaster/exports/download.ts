@@ -2,8 +2,8 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { messageOf, TransientError } from "#shared/errors";
 import { type HttpResponse, request, UNPACKING } from "#shared/http/client";
+import { isPassing, passingError } from "#shared/http/passing";
 import { MEBIBYTE } from "#shared/rows/lines";
-import { isPassing } from "../errors.ts";
 
 const SERVICE = "Webmaster's file storage";
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
@@ -24,7 +24,7 @@ export function download(
     const { status } = response;
     // It is not known which refusal an expired link gets.
     if (status >= 400 && !isPassing(status)) return false;
-    if (status !== 200) throw new TransientError(`${SERVICE} answered HTTP ${status}.`);
+    if (status !== 200) throw passingError(response, `${SERVICE} answered HTTP ${status}.`);
     await use(limited(unpacked(response), maxBytes));
     return true;
   });

@@ -2,13 +2,13 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { recordsOf } from "#shared/rows/test-sink";
-import { tablesOf } from "../tables.ts";
+import { serpQueries } from "../serp-queries.ts";
 import { writeExport } from "./file.ts";
 
 const HEADER = '"date","host","path","query","regionId","regionName","clicks","impressions","position"';
 const [FIRST, SECOND] = ["2026-10-01", "2026-10-02"];
 const ORDER = { paths: ["/", "/каталог", "/%D1%8F?a=b"], days: [[FIRST, SECOND]] };
-const { layout } = tablesOf({ host: "example.ru", connection_id: 1 }).serp;
+const { layout } = serpQueries.table({ host: "example.ru", connection_id: 1 });
 
 function read(text, { order = ORDER, selected } = {}) {
   const chunks = typeof text === "string" ? [Buffer.from(text)] : text;

@@ -5,51 +5,51 @@ import { TransientError } from "#shared/errors";
 import { retry } from "#shared/http/retry";
 import type { Context, Work } from "#shared/source/source";
 import { plural } from "#shared/text/plural";
-import type { Limit, Receipt } from "../answers.ts";
+import type { Limit, OrderAnswer } from "../answers.ts";
 import type { SiteApi } from "../api.ts";
 import { RefusalError } from "../errors.ts";
-import type { Ledger } from "./ledger.ts";
 import { encodedPath } from "./paths.ts";
 import { nextOrder, type Order, unitsOf, type Wanted } from "./plan.ts";
+import type { TaskStore } from "./task-store.ts";
 
 const FREE_UNITS_A_DAY = 100;
-/** An order whose answer was lost may still be on its way into the books. */
-const BOOKING_MS = 3 * SECOND;
+/** After an order got no answer, the limits are read this much later, so that a charge for it has time to show. */
+const CHARGE_DELAY_MS = 3 * SECOND;
 
-/** What the export's two halves, ordering and collecting, work with. */
-export interface ExportRun extends Context {
-  /** The table's. */
+/** What both the ordering and the collecting of exports need. */
+export interface ExportContext extends Context {
+  /** The table's name. */
   name: string;
   api: SiteApi;
   work: Work;
-  ledger: Ledger;
+  tasks: TaskStore;
 }
 
 interface Quota {
-  /** An account with a paid plan may not list it. */
+  /** The free limit. Yandex may leave it out for an account with a paid plan. */
   free: Limit | undefined;
   paid: Limit[];
 }
 
 /** One round of orders: free units first, newest days first, until nothing is wanted or the quota is spent. */
 export class OrderRound {
-  readonly #run: ExportRun;
+  readonly #context: ExportContext;
   readonly #usePaid: boolean;
   #paths: string[];
   #available: DaySet;
-  /** What Yandex's answers to this round's orders say is left, where they say so. */
+  /** The units left, if an answer to one of this round's orders has told. They win over the limits, which may lag. */
   readonly #left: { free?: number | undefined; paid?: number } = {};
-  #known: Quota | undefined;
+  #lastQuota: Quota | undefined;
   #spell = (path: string): string => path;
 
-  constructor(run: ExportRun, paths: string[], available: DaySet, usePaid: boolean) {
-    this.#run = run;
+  constructor(context: ExportContext, paths: string[], available: DaySet, usePaid: boolean) {
+    this.#context = context;
     this.#paths = paths;
     this.#available = available;
     this.#usePaid = usePaid;
   }
 
-  async place(): Promise<void> {
+  async orderAll(): Promise<void> {
     for (let wanted = this.#wanted(); unitsOf(wanted) > 0; wanted = this.#wanted()) {
       const quota = await this.#quota();
       const free = this.#left.free ?? quota.free?.remaining ?? FREE_UNITS_A_DAY;
@@ -59,53 +59,55 @@ export class OrderRound {
       try {
         await this.#order(order, free <= 0);
       } catch (error) {
-        return this.#run.work.fail(order.days, error);
+        return this.#context.work.fail(order.days, error);
       }
     }
   }
 
   #wanted(): Wanted {
-    const { work, ledger, clock } = this.#run;
-    const open = subtract(this.#available, ledger.held(clock.now()));
+    const { work, tasks, clock } = this.#context;
+    const open = subtract(this.#available, tasks.held(clock.now()));
     const due = Array.from(work.duePaths(this.#paths));
-    return new Map(due.map(([path, days]) => [path, ledger.uncovered(path, intersect(days, open))]));
+    return new Map(due.map(([path, days]) => [path, tasks.uncovered(path, intersect(days, open))]));
   }
 
-  /** As of the last order. */
+  /** The limits are read again after each order. */
   async #quota(): Promise<Quota> {
-    this.#known ??= await this.#readQuota();
-    return this.#known;
+    this.#lastQuota ??= await this.#readQuota();
+    return this.#lastQuota;
   }
 
   async #readQuota(): Promise<Quota> {
-    const limits = (await this.#run.api.exportLimits()).filter((one) => one.is_active && one.feature === "PRO_SERP");
+    const limits = (await this.#context.api.exportLimits()).filter(
+      (one) => one.is_active && one.feature === "PRO_SERP",
+    );
     return { free: limits.find((one) => !one.tariff_id), paid: limits.filter((one) => one.tariff_id) };
   }
 
   async #order(order: Order, paid: boolean): Promise<void> {
-    const { name, work, ledger, clock, log } = this.#run;
-    let receipt: Receipt;
+    const { name, work, tasks, clock, log } = this.#context;
+    let answer: OrderAnswer;
     try {
-      receipt = await retry(clock, () => this.#send(order, paid));
+      answer = await retry(clock, () => this.#send(order, paid));
     } catch (error) {
-      return this.#heed(error, order, paid);
+      return this.#handleRefusal(error, order, paid);
     }
-    await ledger.keep({ ...order, id: receipt.task_id, orderedAt: clock.now(), reload: work.orderContext.reload });
-    if (!paid) this.#left.free = receipt.free_quota_remaining ?? undefined;
+    await tasks.save({ ...order, id: answer.task_id, orderedAt: clock.now(), reload: work.orderContext.reload });
+    if (!paid) this.#left.free = answer.free_quota_remaining ?? undefined;
     const pages = plural(order.paths.length, "page");
     log.info(`${name}: ordered ${pages} for ${describeDays(order.days)} on ${paid ? "paid" : "free"} units.`);
   }
 
-  /** Lets a passing fault be retried only once the limits prove that the order was not taken. */
-  async #send({ paths, days }: Order, paid: boolean): Promise<Receipt> {
-    const { api, clock } = this.#run;
+  /** After a passing fault, the order is retried only if the limits are unchanged, which proves that it was not charged. */
+  async #send({ paths, days }: Order, paid: boolean): Promise<OrderAnswer> {
+    const { api, clock } = this.#context;
     const before = await this.#quota();
-    this.#known = undefined;
+    this.#lastQuota = undefined;
     try {
       return await api.order({ paths: paths.map(this.#spell), dates: daysOf(days), paid });
     } catch (error) {
       if (!(error instanceof TransientError)) throw error;
-      await clock.sleep(BOOKING_MS);
+      await clock.sleep(CHARGE_DELAY_MS);
       if ((paid || before.free) && isDeepStrictEqual(before, await this.#quota())) throw error;
       throw new TransientError(`${error.message} Yandex may have charged for the order, so it is not repeated now.`, {
         retried: true,
@@ -113,8 +115,8 @@ export class OrderRound {
     }
   }
 
-  /** A refusal costs nothing. The round goes on without what caused it. */
-  async #heed(error: unknown, order: Order, paid: boolean): Promise<void> {
+  /** A refused order costs no quota. The round goes on without the quota, days or paths that Yandex refused. */
+  async #handleRefusal(error: unknown, order: Order, paid: boolean): Promise<void> {
     if (!(error instanceof RefusalError)) throw error;
     if (error.code === "LIMITS_EXCEEDED") this.#left[paid ? "paid" : "free"] = 0;
     else if (error.code === "SOME_DATES_ARE_UNAVAILABLE") {
@@ -124,6 +126,7 @@ export class OrderRound {
     else throw error;
   }
 
+  /** Yandex does not say which path it refuses. First all are percent-encoded, then the order is halved until one is left. */
   async #findBadPath({ paths, days }: Order, paid: boolean): Promise<void> {
     if (paths.some((path) => this.#spell(path) !== encodedPath(path))) this.#spell = encodedPath;
     else if (paths.length > 1) {
@@ -131,12 +134,12 @@ export class OrderRound {
       for (const part of [paths.slice(0, half), paths.slice(half)]) await this.#order({ paths: part, days }, paid);
     } else {
       this.#paths = this.#paths.filter((path) => !paths.includes(path));
-      this.#run.log.warn(`${this.#run.name}: Yandex refuses to export ${paths}. Correct this important page.`);
+      this.#context.log.warn(`${this.#context.name}: Yandex refuses to export ${paths}. Correct this important page.`);
     }
   }
 
   #reportBacklog(wanted: Wanted, { free }: Quota): void {
-    const { name, log } = this.#run;
+    const { name, log } = this.#context;
     const perDay = free?.limit ?? FREE_UNITS_A_DAY;
     const spare = perDay - this.#paths.length;
     const units = unitsOf(wanted);

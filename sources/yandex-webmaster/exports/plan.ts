@@ -17,8 +17,8 @@ export function unitsOf(wanted: Wanted): number {
 }
 
 /**
- * The next order on the way to spending `units` on the newest days. It takes the newest day, and with it those days
- * within reach of the units that want the same paths.
+ * The next order, given that `units` are to be spent on the newest wanted days. Its paths are those that the newest
+ * day wants. An older day joins it if that day wants all of those paths too, and the units reach that far back.
  */
 export function nextOrder(wanted: Wanted, units: number): Order | undefined {
   let paths: string[] = [];

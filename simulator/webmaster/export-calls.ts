@@ -76,6 +76,7 @@ export function placeOrder(world: World, tasks: Task[], site: Site, call: Call):
       site,
       settings: { ...settings, zeroDays: [...settings.zeroDays] },
       revisions: new Map(world.revisions),
+      newestDay: world.newestDay,
     },
     orderedAt: now,
     readyAt,

@@ -5,9 +5,11 @@ import { type DaySet, daySetSchema, intersect, subtract, union } from "#shared/d
 import type { Work } from "#shared/source/source";
 import type { Order } from "./plan.ts";
 
-/** Days whose file could not be read are paid for again at once, then after a week, then after seven weeks, and so on. */
+/** Yandex takes up to a day for a task, and its link lives one more. A task with no file after this long is given up. */
+export const TASK_LIFE = 3 * DAY;
+/** Days whose file could not be read are ordered again at once, then after a week, then after seven weeks, and so on. */
 const HOLD_GROWTH = 7;
-/** A hold that has been over for this long no longer counts against its days. */
+/** A hold is forgotten this long after its end. The next unreadable file of its days then counts as their first. */
 const HOLD_MEMORY = 30 * DAY;
 
 /** An order that is paid for. Yandex can't list tasks, so a lost id is lost quota. */
@@ -20,12 +22,22 @@ export interface Task extends Order {
   unreadable?: DaySet | undefined;
 }
 
+/** A pause in ordering some days. `strikes` counts their orders in a row whose files could not be read. */
 const holdSchema = z.object({ days: daySetSchema, strikes: z.int(), since: z.number(), reload: z.string().optional() });
 type Hold = z.infer<typeof holdSchema>;
 
-// Long addresses in several tasks would outgrow the state, so each is kept once, packed, and tasks count into that list.
-const memoSchema = z.object({
-  paths: z.base64(),
+function unpack(packed: string): unknown {
+  try {
+    return JSON.parse(inflateSync(Buffer.from(packed, "base64")).toString());
+  } catch {
+    return undefined;
+  }
+}
+
+// Long paths in several tasks would make the state too large. So `paths` lists each once, as deflated JSON in base64,
+// and a task has indexes into that list.
+const stateSchema = z.object({
+  paths: z.base64().transform(unpack).pipe(z.array(z.string())),
   tasks: z.array(
     z.object({
       id: z.string(),
@@ -43,22 +55,22 @@ function endOf({ strikes, since }: Hold): number {
   return strikes === 1 ? since : since + HOLD_GROWTH ** (strikes - 1) * DAY;
 }
 
-/** What has been paid for and is not stored yet. Every change goes into the state at once. */
-export class Ledger {
+/** The tasks that are paid for and not stored yet, and the holds. Every change is written to the state at once. */
+export class TaskStore {
   readonly #work: Work;
   #tasks: Task[] = [];
   #holds: Hold[] = [];
 
   constructor(work: Work, now: number) {
     this.#work = work;
-    const memo = work.loadState(memoSchema);
-    if (!memo) return;
-    const paths: string[] = JSON.parse(inflateSync(Buffer.from(memo.paths, "base64")).toString());
-    this.#tasks = memo.tasks.map((task) => ({ ...task, paths: task.paths.flatMap((index) => paths[index] ?? []) }));
-    this.#holds = memo.holds.filter((hold) => now < endOf(hold) + HOLD_MEMORY);
+    const state = work.loadState(stateSchema);
+    if (!state) return;
+    const { paths } = state;
+    this.#tasks = state.tasks.map((task) => ({ ...task, paths: task.paths.flatMap((index) => paths[index] ?? []) }));
+    this.#holds = state.holds.filter((hold) => now < endOf(hold) + HOLD_MEMORY);
   }
 
-  get tasks(): readonly Task[] {
+  get all(): readonly Task[] {
     return this.#tasks;
   }
 
@@ -67,37 +79,42 @@ export class Ledger {
     return subtract(days, union(...this.#tasks.filter((task) => task.paths.includes(path)).map((task) => task.days)));
   }
 
-  /** Days not to pay for now. A new reload frees them. */
+  /** The days whose hold has not ended. A new reload ends all holds. */
   held(now: number): DaySet {
     const { reload } = this.#work.orderContext;
     return union(...this.#holds.filter((hold) => now < endOf(hold) && hold.reload === reload).map(({ days }) => days));
   }
 
   /** Adds a task, or replaces the one of its id. */
-  keep(task: Task): Promise<void> {
+  save(task: Task): Promise<void> {
     this.#tasks = [...this.#tasks.filter(({ id }) => id !== task.id), task];
-    return this.#save();
+    return this.#write();
   }
 
-  /** Forgets a task. Its unreadable days get a strike. */
+  /** Forgets a task, and puts its unreadable days on hold. */
   drop({ id, orderedAt, unreadable = [] }: Task, now: number): Promise<void> {
     this.#tasks = this.#tasks.filter((task) => task.id !== id);
     if (unreadable.length > 0) {
-      // Two tasks that were under way together are one try.
+      // Only holds from before this order count, so two tasks that were open at the same time add one strike.
       const before = this.#holds.filter(({ days, since }) => since <= orderedAt && intersect(days, unreadable).length);
       const strikes = Math.max(0, ...before.map((hold) => hold.strikes)) + 1;
       this.#holds.push({ days: unreadable, strikes, since: now, reload: this.#work.orderContext.reload });
     }
-    return this.#save();
+    return this.#write();
   }
 
-  #save(): Promise<void> {
+  #write(): Promise<void> {
     if (this.#tasks.length + this.#holds.length === 0) return this.#work.saveState(undefined);
     const paths = [...new Set(this.#tasks.flatMap((task) => task.paths))];
-    return this.#work.saveState({
+    const state: z.input<typeof stateSchema> = {
       paths: deflateSync(JSON.stringify(paths)).toString("base64"),
       tasks: this.#tasks.map((task) => ({ ...task, paths: task.paths.map((path) => paths.indexOf(path)) })),
       holds: this.#holds,
-    } satisfies z.infer<typeof memoSchema>);
+    };
+    const preparing = this.#tasks.filter(({ unreadable }) => !unreadable);
+    return this.#work.saveState(
+      state,
+      preparing.map(({ days, orderedAt }) => ({ days, until: orderedAt + TASK_LIFE })),
+    );
   }
 }
