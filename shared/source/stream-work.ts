@@ -248,7 +248,9 @@ export class StreamWork implements Work {
   #checkedDays(): DaySet {
     const { newest } = this.orderContext;
     const count = this.cursor.check_days ?? 0;
-    return newest ? intersect(expectedDays(this.cursor), span(addDays(newest, 1 - count), newest)) : [];
+    // Counted from today and not from the newest day, so that a year of a source that lags is still one call.
+    const first = addDays(today(this.#run.clock.now()), -count);
+    return newest ? intersect(expectedDays(this.cursor), span(first, newest)) : [];
   }
 
   #open(days: DaySet): OpenBatch {
