@@ -23,17 +23,18 @@ const CAUSES: Partial<Record<Finding["kind"], string>> = {
   miscounted: "✗ rows lost or added",
 };
 
-function figure(value: number | undefined, { tolerance }: Measure): string {
-  if (value === undefined) return "–";
-  return grouped(value.toFixed(tolerance === "rounding" || !Number.isInteger(value) ? 2 : 0));
+function figure(value: number | undefined, decimals: number): string {
+  return value === undefined ? "–" : grouped(value.toFixed(decimals));
 }
 
 function drawDays(screen: Screen, measures: Measure[], days: ComparedDay[], shown: ComparedDay[]): string {
-  const cellsOf = (
-    ours: (name: string) => number | undefined,
-    yandex: (name: string) => number | undefined,
-  ): string[] =>
-    measures.flatMap((measure) => [figure(ours(measure.name), measure), figure(yandex(measure.name), measure)]);
+  const all = days.flatMap(({ ours, yandex }) => [ours, yandex]);
+  const decimalsOf = ({ name, tolerance }: Measure): number =>
+    tolerance === "rounding" || all.some((figures) => !Number.isInteger(figures?.[name] ?? 0)) ? 2 : 0;
+  const columns = measures.map((measure) => ({ name: measure.name, decimals: decimalsOf(measure) }));
+  type Side = (name: string) => number | undefined;
+  const cellsOf = (ours: Side, yandex: Side): string[] =>
+    columns.flatMap(({ name, decimals }) => [figure(ours(name), decimals), figure(yandex(name), decimals)]);
   const rows = shown.map((each): TableRow => {
     const result = (isDiffering(each) && each.finding && CAUSES[each.finding.kind]) || RESULTS[each.result];
     const cells = [
@@ -49,7 +50,7 @@ function drawDays(screen: Screen, measures: Measure[], days: ComparedDay[], show
   // Both sides are summed over the same days, and a sum with an unknown part is unknown.
   const compared = days.filter(({ ours, yandex }) => ours && yandex);
   const sum = (side: "ours" | "yandex") => (name: string) => {
-    const total = compared.reduce((all, each) => all + (each[side]?.[name] ?? Number.NaN), 0);
+    const total = compared.reduce((sum, each) => sum + (each[side]?.[name] ?? Number.NaN), 0);
     return Number.isNaN(total) ? undefined : Number(total.toFixed(2));
   };
   if (compared.length > 1)
@@ -76,7 +77,12 @@ export function drawComparison(screen: Screen, { table, days }: ComparedTable, a
   const factors = [...new Set(days.map(({ moneyFactor }) => Number(moneyFactor.toFixed(4))))].filter(
     (factor) => factor !== 1,
   );
-  if (factors.length > 0) say(`Yandex's cost is shown times ${factors.join(" or ")}, as the table holds it.`, "dim");
+  if (summed.length > 0 && factors.length > 0) {
+    say(
+      `The table holds that cost times ${factors.join(" or ")}, for VAT, so Yandex's column is multiplied likewise.`,
+      "dim",
+    );
+  }
   if (summed.length > 0 && shown.length < days.length)
     say("Earlier days that agree are listed with --from and --to.", "dim");
   const remarks = [

@@ -20,5 +20,5 @@ export function describeCorrection({ days, by }: Correction): string {
     const rounded = Number(change.toFixed(2));
     return rounded === 0 ? [] : `${name} ${rounded > 0 ? "+" : ""}${rounded}`;
   });
-  return `${describeDays(days)}: ${changes.join(", ") || "the sums are as before"}`;
+  return `${describeDays(days)}: ${changes.join(", ") || "read again"}`;
 }
