@@ -63,6 +63,7 @@ export async function demo(realHost: Host, { dir }: { dir: string }): Promise<Ex
       screen.print();
       screen.say("The simulated warehouse stays. Try:", "bold");
       screen.print(`  ${command} report --period last-week --compare`);
+      screen.print(`  ${command} report --by query --no-conversions --min-cost 1000`);
       screen.print(`  ${command} query "SELECT utm_campaign, sum(cost) FROM ${costs} GROUP BY 1"`);
       screen.say("For your own data: npx romi auth, then init, sync and report.");
       return EXIT.ok;

@@ -19,6 +19,7 @@ connections:
     connection_id: 1
     login: ${SHOP.login}
     start_date: ${startDate}
+    extra_tables: [search_queries, placements]
     convert_to: [USD]
     rates: { cbr_url: "${url}", openexchangerates_url: "${url}", oanda_url: "${url}" }
     ${common(SHOP.name)}
@@ -35,6 +36,7 @@ connections:
     connection_id: 4
     login: ${FITTER.login}
     start_date: ${startDate}
+    extra_tables: [search_queries, placements]
     ${common(FITTER.name)}
   - source: yandex-metrica-logs
     connection_id: 5

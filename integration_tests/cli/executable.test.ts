@@ -43,9 +43,12 @@ describe("romi demo", () => {
         [
           cost.toFixed(2),
           clicks,
+          (cost / clicks).toFixed(2),
           own.length,
           orders.size,
+          (cost / orders.size).toFixed(2),
           revenue.toFixed(2),
+          ((100 * cost) / revenue).toFixed(1),
           ((100 * (revenue - cost)) / cost).toFixed(1),
         ].map(String),
       );
