@@ -34,7 +34,7 @@ export function describeSyncs(connectors: Connectors): void {
       ]);
     });
 
-    it("loads Metrica's visits with exact ids, and then orders only the days that still change", async () => {
+    it("loads Metrica's visits with exact ids, then orders the days that still change, and mends an older one a job later", async () => {
       const { connect, yandex, nextMorning, storedVisits, trueVisits } = await setStage(connectors);
       const connection = connect(METRICA, { fields: ["PageURLs"], include_hits: false });
       expectClean(await connection.sync());
@@ -42,6 +42,9 @@ export function describeSyncs(connectors: Connectors): void {
 
       nextMorning();
       yandex.metrica.revise(YESTERDAY, { addVisits: -3 });
+      yandex.metrica.revise(WEEK[1]);
+      expectClean(await connection.sync());
+      expect(await storedVisits()).toHaveLength(trueVisits([...WEEK, TODAY]).length - 1);
       expectClean(await connection.sync());
       expect(await storedVisits()).toEqual(trueVisits([...WEEK, TODAY]));
       expect(trueVisits().some((visit) => Number.parseInt(visit, 10) > Number.MAX_SAFE_INTEGER)).toBe(true);
@@ -80,6 +83,7 @@ export function describeSyncs(connectors: Connectors): void {
       const { connect, warehouse, storedCosts, trueCosts } = await setStage(connectors);
       const namespace = `${warehouse.config.database} ads`;
       onTestFinished(() => warehouse.query(`DROP DATABASE IF EXISTS "${namespace}" SYNC`).then(() => {}));
+      await warehouse.query(`CREATE DATABASE "${namespace}"`);
       const connection = connect(DIRECT, {}, { prefix: "сырые-", namespace });
       expectClean(await connection.sync());
 
@@ -129,7 +133,7 @@ export function describeSyncs(connectors: Connectors): void {
       expectClean(await connection.sync());
 
       // Airbyte sends a null state while another stream has one, and after that nothing at all.
-      for (const table of ["ym_sessions", "ym_hits"]) {
+      for (const table of ["ym_sessions", "ym_hits", "ym_goals"]) {
         expect(connection.saved.isEmpty).toBe(false);
         const job = expectClean(await connection.clear((name) => name.startsWith(table)));
         expect(job.log).toMatch(new RegExp(`${table}.*delete no rows`));

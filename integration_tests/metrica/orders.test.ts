@@ -240,6 +240,21 @@ describe("the counter's 10 GB", () => {
     expect(await counter.counts()).toEqual(counter.trueCounts(WEEK.toSpliced(5, 1)));
   });
 
+  it("are freed of a lost log of ours after a day's wait, long before the days would fail", async () => {
+    const counter = await connectedCounter(
+      { ...NO_WAIT, start_date: YESTERDAY },
+      { quotaBytes: 12_000, prepareMs: HOUR },
+    );
+    await counter.load();
+    counter.state.clear();
+    for (const hours of [0, 25, 1]) {
+      expect(counter.ordered()).toHaveLength(1);
+      counter.clock.advance(hours * HOUR);
+      await counter.load();
+    }
+    expect(counter.metrica.logs().map(({ status }) => status)).toEqual(["cleaned_by_user", "created"]);
+  });
+
   it("make days wait for another service's logs, and fail them after 70 hours", async () => {
     const counter = await connectedCounter();
     const foreign = counter.metrica.addForeignLog({ bytes: 10 * GB });

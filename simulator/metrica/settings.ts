@@ -36,7 +36,7 @@ export interface Order {
 /** `awaiting_retry` lasts one more preparation time, and then the log is ready. */
 export type Outcome = "processed" | "awaiting_retry" | "processing_failed" | "canceled";
 
-interface RowPlace {
+interface RowPosition {
   source: LogSource;
   day: string;
   /** Counted from 0 among the day's rows in this log. */
@@ -109,7 +109,7 @@ export interface MetricaSettings {
   /** How items of text and time arrays are quoted: as seen for each field, always `'a'`, or always `\'a\'`. */
   arrayQuotes: "by-field" | "plain" | "escaped";
   /** Gets each row's raw cells when a log is prepared, and returns those to write, or `null` to leave the row out. */
-  corrupt: ((cells: string[], place: RowPlace) => string[] | null) | undefined;
+  corrupt: ((cells: string[], position: RowPosition) => string[] | null) | undefined;
   /** Cuts a day in new logs to this many rows, with a size to match, while reports stay right. 0 gives an empty day. */
   rowLimit: ((day: string, source: LogSource) => number | undefined) | undefined;
   /** Keeps files until `close()`, so that an equal order is not rendered again. */

@@ -80,7 +80,7 @@ export function tableOf(config: Config, source: LogSource, counterZone?: string)
       partition: source === "visits" ? "none" : "day",
       technical: "none",
     },
-    // Ids start again each year.
+    // Metrica's ids start again each year, so an id alone is no key.
     key: [ID_COLUMN[source], "Date"],
   };
 }

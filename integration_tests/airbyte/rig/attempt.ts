@@ -3,10 +3,10 @@ import { type Choices, type ConfiguredStream, forDestination } from "./catalog.t
 import type { Actor } from "./commands.ts";
 import type { Running } from "./connector.ts";
 import { parseExactly, shufflingWriter, throughJsonb } from "./json.ts";
-import { Ledger } from "./ledger.ts";
 import { Mapper } from "./mapper.ts";
 import { type Failure, linesOf, type Message, messagesOf } from "./protocol.ts";
 import type { SavedStates } from "./saved-states.ts";
+import { StateTracker } from "./state-tracker.ts";
 
 interface Plan {
   source: Actor;
@@ -62,8 +62,8 @@ export async function replicate(plan: Plan): Promise<Attempt> {
   let brokenOff = false;
   let killed: Promise<void> | undefined;
   const complain = (complaint: string): void => void (brokenOff || complaints.push(complaint));
-  const ledger = new Ledger(complain);
-  const mapper = new Mapper(catalog, choices, ledger, complain);
+  const states = new StateTracker(complain);
+  const mapper = new Mapper(catalog, choices, states, complain);
   const serialised = shufflingWriter();
 
   const rebuilt = throughJsonb({ streams: forDestination(catalog, choices) });
@@ -115,7 +115,7 @@ export async function replicate(plan: Plan): Promise<Attempt> {
   async function write(): Promise<boolean> {
     const ended = await follow("destination", destination, async (message, line) => {
       if (message.type !== "STATE") return;
-      ledger.echoed(message.state);
+      states.echoed(message.state);
       saved.save(mapper.unmapped(message.state.stream.stream_descriptor), parseExactly(line).state.stream.stream_state);
     });
     if (!ended) breakOff();
@@ -130,6 +130,6 @@ export async function replicate(plan: Plan): Promise<Attempt> {
   await killed;
 
   const succeeded = ended.every(Boolean) && !brokenOff;
-  const { committedRecords } = ledger;
+  const { committedRecords } = states;
   return { succeeded, failures, complaints, log, fromSource, stripped: [...mapper.stripped], committedRecords };
 }

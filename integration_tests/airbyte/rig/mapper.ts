@@ -1,8 +1,8 @@
 import { Ajv, type ValidateFunction } from "ajv";
 import { type Choices, type ConfiguredStream, mapped } from "./catalog.ts";
 import { parseExactly } from "./json.ts";
-import type { Ledger } from "./ledger.ts";
 import { type Descriptor, type Message, streamKey } from "./protocol.ts";
+import type { StateTracker } from "./state-tracker.ts";
 
 const ajv = new Ajv({
   strict: false,
@@ -15,15 +15,20 @@ export class Mapper {
   readonly stripped = new Set<string>();
   readonly #streams: Map<string, ConfiguredStream & { fits: ValidateFunction }>;
   readonly #choices: Choices;
-  readonly #ledger: Ledger;
+  readonly #states: StateTracker;
   readonly #complain: (complaint: string) => void;
 
-  constructor(catalog: ConfiguredStream[], choices: Choices, ledger: Ledger, complain: (complaint: string) => void) {
+  constructor(
+    catalog: ConfiguredStream[],
+    choices: Choices,
+    states: StateTracker,
+    complain: (complaint: string) => void,
+  ) {
     this.#streams = new Map(
       catalog.map((entry) => [streamKey(entry.stream), { ...entry, fits: ajv.compile(entry.stream.json_schema) }]),
     );
     this.#choices = choices;
-    this.#ledger = ledger;
+    this.#states = states;
     this.#complain = complain;
   }
 
@@ -43,21 +48,21 @@ export class Mapper {
       delete exact.data[field];
     }
     const { name, namespace } = mapped(entry.stream, this.#choices);
-    this.#ledger.record(streamKey({ name, namespace }));
+    this.#states.record(streamKey({ name, namespace }));
     return { type: "RECORD", record: { ...exact, stream: name, namespace } };
   }
 
   state(state): object {
     if (state.type !== "STREAM") throw new Error(`A state of type ${state.type}.`);
     const stream = { ...state.stream, stream_descriptor: mapped(state.stream.stream_descriptor, this.#choices) };
-    return { type: "STATE", state: this.#ledger.sent({ ...state, stream }) };
+    return { type: "STATE", state: this.#states.sent({ ...state, stream }) };
   }
 
   /** After a source that ended well, a full-refresh stream that can't resume and sent no state gets an empty one. */
   missingStates(): object[] {
     return [...this.#streams.values()]
       .filter(({ stream, sync_mode }) => sync_mode === "full_refresh" && !stream.is_resumable)
-      .filter(({ stream }) => !this.#ledger.hasSentState(streamKey(mapped(stream, this.#choices))))
+      .filter(({ stream }) => !this.#states.hasSentState(streamKey(mapped(stream, this.#choices))))
       .map(({ stream: { name, namespace } }) =>
         this.state({ type: "STREAM", stream: { stream_descriptor: { name, namespace }, stream_state: {} } }),
       );

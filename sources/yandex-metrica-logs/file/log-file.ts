@@ -15,7 +15,7 @@ export interface LogPart {
   source: LogSource;
   days: DayRange;
   header: string;
-  /** Names it in errors. */
+  /** Such as "part 0 of log 9", for errors. */
   where: string;
   /** Collects the columns in which a missing number was stored as 0 or NaN, as they can't hold NULL. */
   filledIn: Set<string>;
@@ -24,7 +24,10 @@ export interface LogPart {
 /** Takes the lines below a part's header, in blocks of whole lines. */
 export type BlockReader = (block: Buffer) => Promise<void> | void;
 
-/** "members": `"Name":value,` for each column. "tail": `value,`, of a line that lacks the cells before the first column. */
+/**
+ * "members" writes `"Name":value,` for each column. "tail" writes only `value,`, and reads lines that were cut to start
+ * at the first wanted column, as a join keeps its hits.
+ */
 type Form = "members" | "tail";
 
 interface Cell {
@@ -46,7 +49,7 @@ function shown(view: DataView, start: number, end: number): string {
 /** Reads some columns from the lines of one part. A line is given by its start in a view of whole lines. */
 export class RowReader {
   readonly days: Day[];
-  /** The cell with which a line starts. */
+  /** The index of the first cell that a line has: 0, except in the form "tail". */
   readonly firstCell: number;
   readonly #part: LogPart;
   readonly #names: string[];
@@ -150,21 +153,21 @@ export class RowReader {
 
   /** Why the last line could not be read. */
   problem(view: DataView, line: number): Error {
-    const place = `Line ${line} of ${this.#part.where}`;
+    const where = `Line ${line} of ${this.#part.where}`;
     const { cell, cellStart, lineStart } = this.#bad;
     let count = this.firstCell + 1;
     for (let at = lineStart; view.getUint8(at) !== LINE_FEED; at++) if (view.getUint8(at) === TAB) count++;
     const column = this.#cells[cell]?.column;
     if (count !== this.#names.length || !column) {
       return new Error(
-        `${place} has ${count} cells for ${this.#names.length} fields. ` +
+        `${where} has ${count} cells for ${this.#names.length} fields. ` +
           "A text field may hold a raw tab or line break: load this day with fewer fields.",
       );
     }
     const { clickhouse } = COLUMN_TYPES[column.type];
     const cure = column.required ? "Ask Metrica's support about this row" : `Load this day without ${column.name}`;
     return new Error(
-      `${place} has ${shown(view, cellStart, cellEnd(view, cellStart))} in ${this.#names[cell]}, which is no ` +
+      `${where} has ${shown(view, cellStart, cellEnd(view, cellStart))} in ${this.#names[cell]}, which is no ` +
         `${column.array ? `Array(${clickhouse})` : clickhouse}. ${cure}, or update the connector.`,
     );
   }

@@ -40,7 +40,7 @@ export class Records {
     this.#sentCounts = this.#counts.slice();
   }
 
-  /** Members follow, each with a comma after it, and then `endRow` or `dropRow`. */
+  /** Next, write each `"Name":value,` to `out`, and then call `endRow` or `dropRow`. */
   startRow(): void {
     this.#rowStart = this.out.end;
     this.out.reserve(this.#opening.length);

@@ -27,7 +27,7 @@ export function isDigit(byte: number): boolean {
   return (byte - ZERO) >>> 0 <= 9;
 }
 
-/** Four digits: each byte has the high half 3, also after adding 6. */
+/** Whether all four bytes are ASCII digits: only 0x30 to 0x39 start with 0x3 both before and after adding 6. */
 function areDigits(word: number): boolean {
   return (word & 0xf0f0f0f0) === 0x30303030 && ((word + 0x06060606) & 0xf0f0f0f0) === 0x30303030;
 }
@@ -93,7 +93,7 @@ export function copyFloat(view: DataView, start: number, out: JsonBytes): number
   return at;
 }
 
-/** Two digits as a number. Anything else gives one that no range check lets pass. */
+/** Two digits as a number. Other bytes give 9999, which fails every range check. */
 function pairAt(view: DataView, at: number): number {
   const pair = view.getUint16(at, true) ^ 0x3030;
   return (pair | (pair + 0x0606)) & 0xf0f0 ? 9999 : (pair & 15) * 10 + (pair >> 8);
@@ -171,7 +171,7 @@ export function copyDateTime(view: DataView, at: number, out: JsonBytes, gaps: r
   return timeEnd(view, at);
 }
 
-/** Up to 15 digits as a number, or BAD for anything else. None give 0. */
+/** Up to 15 digits as a number, or BAD for anything else. An empty range gives 0. */
 export function numberIn(view: DataView, start: number, end: number): number {
   let value = 0;
   let at = start;

@@ -11,7 +11,7 @@ const ZERO = 0x30;
 const LETTER_U = 0x75;
 const HEX = Buffer.from("0123456789abcdef");
 
-/** A control byte takes six in JSON. */
+/** The most bytes of JSON that one byte of a cell can become: a control byte is written as `\u001f`. */
 export const MAX_GROWTH = 6;
 
 /** By the byte after a backslash: what the pair stands for, or -1 if it stays as it is. */
@@ -47,7 +47,7 @@ export function cellEnd(view: DataView, at: number): number {
   }
 }
 
-/** Whether a cell is in quotes with doubled quotes, and no others, inside. Any other quotes are text. */
+/** True for a cell like `"TV 32"" black"`: in quotes, with at least one doubled quote inside and no single one. */
 export function isCsvQuoted(view: DataView, start: number, end: number): boolean {
   if (end - start < 4 || view.getUint8(start) !== QUOTE || view.getUint8(end - 1) !== QUOTE) return false;
   let doubled = false;

@@ -43,7 +43,7 @@ export class Buckets {
     });
   }
 
-  /** Adds an entry made of a head and a stretch of `body`, which has slack after it. */
+  /** Adds an entry: `head`, then the bytes of `body` from `start` to `end`. Up to 3 bytes past `end` are read too. */
   add(head: DataView, body: DataView, start: number, end: number): void {
     const bucket = this.#buckets[(hashOf(head, 0) >>> 1) % this.#buckets.length] as Bucket;
     const length = HEAD.end + end - start;
@@ -58,7 +58,7 @@ export class Buckets {
     }
   }
 
-  /** The entries of each bucket, in the order of their adding. The next bucket overwrites them. */
+  /** Yields the entries of each bucket in the order in which they were added. All buckets use the same memory. */
   *read(): Generator<{ view: DataView; size: number; count: number }> {
     if (this.#tailBytes > 0) this.#writeTail();
     const bytes = Buffer.allocUnsafeSlow(this.#buckets.reduce((most, { size }) => Math.max(most, size), 0) + SLACK);

@@ -100,7 +100,7 @@ export class Join {
       const dayEnd = runEnd(view, group, pagesStart, day, width);
       if (!even) this.uneven.set(day, (this.uneven.get(day) ?? 0) + 1);
       else {
-        // The next day's pages follow at once, unless that day has a visit with this id.
+        // Its pages after midnight are the next entries, unless the next day has a visit of its own with this id.
         const pagesEnd = day < this.#firstPagesDay ? pagesStart : runEnd(view, group, dayEnd, day + 1, width);
         for (let copy = first; copy < first + copies; copy++) {
           this.#records.startRow();

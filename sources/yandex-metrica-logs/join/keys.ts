@@ -26,7 +26,7 @@ export class KeyReader {
   readonly #cells: { id: number; watchId: number; time: number; isPageView: number; kept: number };
   readonly #starts: Int32Array;
 
-  /** A line is kept from the cell `kept` on. */
+  /** The join stores each line from its cell number `kept` on, and drops the cells before it. */
   constructor(part: LogPart, pages: boolean, kept: number) {
     const columns: Column[] = pages ? PAGE_KEYS : [{ name: ID_COLUMN[part.source], type: "UInt64", required: true }];
     this.lines = new RowReader(part, columns);

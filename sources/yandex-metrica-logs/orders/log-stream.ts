@@ -36,6 +36,8 @@ const REFUSALS_PER_PASS = 3;
  * `connection_id`. It is removed only after this long, when that one would have read it or given it up.
  */
 const LEFTOVER_GRACE = 72 * HOUR;
+/** While days wait for space, it is removed sooner, but still after a daily run of that installation. */
+const GRACE_WITHOUT_SPACE = 26 * HOUR;
 
 interface StreamSetup {
   table: Table;
@@ -111,12 +113,16 @@ export class LogStream implements Stream {
       const found = this.#queue
         .signedLogs(this.#name)
         .filter((id) => !this.#ids().includes(id))
-        .map((id): [number, number] => [id, noted?.[id] ?? now + (this.#queue.isOwn(id) ? 0 : LEFTOVER_GRACE)]);
+        .map((id): [number, number] => [
+          id,
+          Math.min(noted?.[id] ?? Number.POSITIVE_INFINITY, now + (this.#queue.isOwn(id) ? 0 : LEFTOVER_GRACE)),
+        ]);
       const leftovers = found.length > 0 ? Object.fromEntries(found) : undefined;
       if (!isDeepStrictEqual(leftovers, noted)) await this.#save(work, { leftovers });
       return found;
     };
-    await this.#queue.remove((await note()).flatMap(([id, removeAt]) => (removeAt <= now ? id : [])));
+    const sooner = this.#state.waits.length > 0 ? LEFTOVER_GRACE - GRACE_WITHOUT_SPACE : 0;
+    await this.#queue.remove((await note()).flatMap(([id, removeAt]) => (removeAt - sooner <= now ? id : [])));
     await note();
   }
 

@@ -29,7 +29,7 @@ const ORDERS_OF_TEN = 3_628_800;
 /** Shares no factor with 10!, so connections 1 to 1,814,400 all get different field orders. */
 const STRIDE = 1_299_709;
 
-/** The columns that open a log. The date stands first, where a stray tab in the row can't move it. */
+/** The first 11 columns of a log. The date is first, so a row's day is known even if a later cell has a stray tab. */
 export function signature({ connectionId, stream }: Owner, source: LogSource, first: boolean): string[] {
   const left = [...SIGNING[source === "visits" && !first ? "moreVisits" : source]];
   let rank = ((connectionId * 2 + Number(stream === "hits")) * STRIDE) % ORDERS_OF_TEN;

@@ -15,7 +15,7 @@ const orderSchema = z.object({
   ids: z.array(z.number()),
   /** From `digestOf`. */
   digest: z.string(),
-  /** How things stood when the days were ordered. */
+  /** The `OrderContext` of the run that placed the order. "stamp" is its key in stored states. */
   stamp: orderContextSchema.extend({ newest: daySchema }),
   /** When they were ordered. */
   at: z.number(),

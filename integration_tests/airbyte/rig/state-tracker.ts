@@ -6,7 +6,7 @@ interface Pending {
 }
 
 /** The platform's books of one attempt: state ids, record counts and what is committed. Streams go by mapped names. */
-export class Ledger {
+export class StateTracker {
   committedRecords = 0;
   #lastId = 0;
   readonly #sinceState = new Map<string, number>();
