@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { addDays } from "#shared/days/calendar";
 import { DAY } from "#shared/days/clock";
@@ -88,6 +89,15 @@ describe("Metrica's daily totals", () => {
     counter.server.faults.push({ match: REPORT, reply: { status: 403 } });
     await counter.load();
     expect(await counter.checkAndMend()).toHaveLength(1);
+  });
+
+  it.skipIf(!process.env.ROMI_REFERENCE_DIR)("are read from a recorded answer", async () => {
+    const body = readFileSync(`${process.env.ROMI_REFERENCE_DIR}/samples/metrica/report-by-date.json`, "utf8");
+    const counter = await connectedCounter({ start_date: "2020-10-01" }, { start: "2020-10-06T05:00:00+03:00" });
+    counter.server.faults.push({ match: REPORT, reply: { status: 200, body } });
+    await counter.load({ max_wait_minutes: 0 });
+    const { days, by_day } = counter.state.get(VISITS).memo.orders[0].stamp.totals;
+    expect([days, by_day["2020-10-01"]]).toEqual([[["2020-10-01", "2020-10-05"]], { visits: 14234 }]);
   });
 
   it("stay with an open order, so that a change after it was placed is found", async () => {

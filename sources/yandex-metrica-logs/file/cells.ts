@@ -4,8 +4,16 @@ import { JsonBytes, type Literal, literal } from "#shared/rows/json-bytes";
 import { COLUMN_TYPES, type ColumnTypeName } from "#shared/tables/column-types";
 import type { Column } from "#shared/tables/layout";
 import { ID_COLUMN, UTC_PLUS_3 } from "../fields/fields.ts";
-import { BAD, copyDate, copyDateTime, copyFloat, copyInteger, type IntegerRange } from "./scalar-cells.ts";
-import { skippedTimes, type TimeGap } from "./skipped-times.ts";
+import {
+  BAD,
+  copyDate,
+  copyDateTime,
+  copyFloat,
+  copyInteger,
+  type IntegerRange,
+  type TimeGap,
+} from "./scalar-cells.ts";
+import { skippedTimes } from "./skipped-times.ts";
 import {
   BACKSLASH,
   cellEnd,

@@ -1,7 +1,6 @@
 // Numbers and times, checked in full: ClickHouse would wrap 300 into a UInt8 and turn 31 February into March.
 // Each function copies the value that starts at `at` to `out` as JSON, and answers with where it ends, or with BAD.
 import type { JsonBytes } from "#shared/rows/json-bytes";
-import type { TimeGap } from "./skipped-times.ts";
 import { QUOTE, textAt } from "./text-cells.ts";
 
 export const BAD = -1;
@@ -15,6 +14,9 @@ const SPACE = 0x20;
 const LETTER_T = 0x54;
 const LETTER_E = 0x65;
 const LOWER_CASE = 0x20;
+
+/** Wall-clock times as YYYYMMDDhhmm. The first is included and the second is not. */
+export type TimeGap = readonly [from: number, to: number];
 
 export interface IntegerRange {
   /** The digits of the largest value, and of the smallest without its sign. An unsigned type has none of the latter. */

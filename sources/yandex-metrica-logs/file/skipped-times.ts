@@ -2,9 +2,7 @@ import { addDays, MOSCOW } from "#shared/days/calendar";
 import { DAY, MINUTE } from "#shared/days/clock";
 import { type DayRange, daysOf } from "#shared/days/ranges";
 import { UTC_PLUS_3 } from "../fields/fields.ts";
-
-/** Wall-clock times as YYYYMMDDhhmm. The first is included and the second is not. */
-export type TimeGap = readonly [from: number, to: number];
+import type { TimeGap } from "./scalar-cells.ts";
 
 const MOSCOW_LAST_SPRING = "2011-03-28";
 const STEP = 15 * MINUTE;
