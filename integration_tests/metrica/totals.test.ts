@@ -9,9 +9,11 @@ const FIRST = addDays(YESTERDAY, -109);
 const OLD = addDays(YESTERDAY, -105);
 const REPORT = /^GET \/stat/;
 
-/** 110 days, of which every fifth has visits. */
+const RECENT = addDays(YESTERDAY, -5);
+
+/** 110 days, three of which have visits. */
 async function loadedCounter(settings = {}, simulated = {}) {
-  const visitsPerDay = (day) => ((Date.parse(day) - Date.parse(OLD)) % (5 * DAY) ? 0 : 3);
+  const visitsPerDay = (day) => ([OLD, addDays(OLD, 5), RECENT].includes(day) ? 3 : 0);
   const counter = await connectedCounter(
     { start_date: FIRST, ...settings },
     { visitsPerDay, prepareMs: 0, ...simulated },
@@ -41,31 +43,29 @@ async function loadedCounter(settings = {}, simulated = {}) {
 describe("Metrica's daily totals", () => {
   it("bring a CRM order to an old visit, and its new amount a week later; hits follow only the number of visits", async () => {
     const counter = await loadedCounter({ include_hits: true });
-    expect(await counter.checkAndMend()).toEqual([]);
-    expect(counter.reports()).toBe(3);
+    expect(counter.reports()).toBe(1);
 
     counter.metrica.addConversion(OLD, { kind: "crm", price: 700 });
     expect(await counter.checkAndMend()).toEqual([`visits ${OLD} ${OLD}`]);
     expect(await counter.crmPrices()).toEqual([700_000]);
 
     counter.metrica.addConversion(OLD, { kind: "crm", price: 650 });
-    expect(await counter.checkAndMend()).toEqual([]);
-    counter.clock.advance(7 * DAY);
-    expect(await counter.checkAndMend()).toEqual([`visits ${OLD} ${OLD}`]);
-    expect(await counter.crmPrices()).toEqual([650_000]);
-
     const other = addDays(OLD, 5);
     counter.metrica.revise(other);
     expect(await counter.checkAndMend()).toEqual([`visits ${other} ${other}`, `hits ${other} ${other}`]);
     expect((await counter.counts(HITS))[other]).toBe(counter.trueCounts([other], "hits")[other]);
+
+    counter.clock.advance(7 * DAY);
+    await counter.load();
+    expect(await counter.crmPrices()).toEqual([650_000]);
   });
 
   it("are read whole from a report that has pages, is too heavy, has null metrics and refuses a goal", async () => {
-    const awkward = { reportRowsPerPage: 4, reportMaxDays: 30, nullMetrics: ["ym:s:ecommercePurchases"] };
+    const awkward = { reportRowsPerPage: 1, reportMaxDays: 30, nullMetrics: ["ym:s:ecommercePurchases"] };
     const counter = await loadedCounter({}, awkward);
     const body = '{"errors":[{"error_type":"invalid_parameter"}]}';
     counter.server.faults.push({ match: /goal\d+revenue/, times: 100, reply: { status: 400, body } });
-    const days = [OLD, addDays(OLD, 100)];
+    const days = [OLD, addDays(OLD, 5), RECENT];
     for (const day of days) counter.metrica.revise(day);
     await counter.checkAndMend();
     expect(await counter.counts()).toMatchObject(counter.trueCounts(days));
@@ -75,20 +75,22 @@ describe("Metrica's daily totals", () => {
     const counter = await loadedCounter({ start_date: addDays(YESTERDAY, -6) });
     const { settings } = counter.metrica;
     const usual = { ...settings };
-    counter.metrica.revise(addDays(YESTERDAY, -5));
+    counter.metrica.revise(RECENT);
     for (const trouble of [
       { reportSampling: "always" },
       { reportLagSeconds: 6 * 86_400 },
       { reportsPerFiveMinutes: 0 },
     ]) {
       Object.assign(settings, usual, trouble);
-      expect(await counter.checkAndMend()).toEqual([]);
+      await counter.load();
+      expect(counter.state.get(VISITS).mend ?? []).toEqual([]);
     }
     Object.assign(settings, usual);
     counter.clock.advance(DAY / 24);
     counter.server.faults.push({ match: REPORT, reply: { status: 403 } });
     await counter.load();
-    expect(await counter.checkAndMend()).toHaveLength(1);
+    await counter.load();
+    expect(counter.state.get(VISITS).mend).toMatchObject([{ days: [[RECENT, RECENT]] }]);
   });
 
   it.skipIf(!process.env.ROMI_REFERENCE_DIR)("are read from a recorded answer", async () => {

@@ -55,6 +55,8 @@ export const cursorSchema = z.object({
   failed: z.array(daySetSchema).optional(),
   /** The days that failed in this Airbyte job, which its further attempts leave alone. */
   tried: z.object({ job: z.string(), days: daySetSchema }).optional(),
+  /** The Airbyte job that stored this snapshot. Its further attempts skip it. */
+  snapshot_job: z.string().optional(),
   /** Wanted days that Yandex no longer serves. The log warns of each day once, when it is added here. */
   unserved: daySetSchema.optional(),
   /** The source's own state: orders in progress, exchange rates. */

@@ -221,11 +221,15 @@ export class StreamWork implements Work {
   }
 
   async storeSnapshot(rows: Iterable<Row>): Promise<void> {
+    const { jobId } = this.#run;
+    // Airbyte takes committed records for progress, and would retry a failing job 20 times if each attempt had some.
+    if (jobId !== undefined && this.cursor.snapshot_job === jobId) return;
     const batch = this.#open([]);
     await batch.restart();
     await batch.rows(rows);
     await batch.finish();
     const { name, kind, key } = this.#table;
+    this.cursor = { ...this.cursor, snapshot_job: jobId };
     const keep_by = kind === "growing_list" ? key : undefined;
     await this.#run.writer.state(name, this.cursor, { kind: "snapshot", rows: batch.total, keep_by });
   }
