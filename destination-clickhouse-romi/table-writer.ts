@@ -120,7 +120,10 @@ export class TableWriter {
     const selected = selectedColumns(this.#name, layout, this.#properties);
     const emptying = this.#days.emptiedBy.includes(begin.empties_table ?? "") ? undefined : begin.empties_table;
     if (this.#prepared?.begin !== JSON.stringify(begin)) {
-      const load = { layout, selected, afresh: emptying !== undefined, now: clock.now() };
+      // Only the first release noted wrong meanings, and its entries have no mode. After any later one, the comments are true.
+      const isLabelled = [...this.#days.days.values()].some(({ written }) => written?.mode);
+      const columns = isLabelled ? selected.map(({ former_meaning, ...column }) => column) : selected;
+      const load = { layout, selected: columns, afresh: emptying !== undefined, now: clock.now() };
       this.#prepared = { begin: JSON.stringify(begin), table: await prepareTable(warehouse, this.#name, load, log) };
     }
 

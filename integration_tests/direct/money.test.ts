@@ -70,15 +70,17 @@ describe("VAT", () => {
       await warehouse.query(
         `ALTER TABLE ${TABLE} COMMENT COLUMN cost '${cost} VAT, ${currency}', COMMENT COLUMN profit '${profit} VAT'`,
       );
+      await warehouse.query("ALTER TABLE _romi_loads UPDATE mode = '' WHERE 1 SETTINGS mutations_sync = 1");
       expect((await sync(settings)).errors).toEqual([]);
       expect(await labels(warehouse)).toEqual(right);
     },
   );
 
-  it("keeps the label of a fixed rate while the rows of that rate stay", async () => {
+  it("keeps the label of a fixed rate while the rows of that rate stay, and takes no rows with VAT beside them", async () => {
     const { sync, warehouse } = await shop();
-    for (const rate of [undefined, 20, 22])
-      expect((await sync({ vat: { mode: "subtract", rate } })).errors).toEqual([]);
+    await sync({ vat: { mode: "subtract" } });
+    expect((await sync({ vat: { mode: "subtract", rate: 0 } })).errors.join()).toContain('give "with VAT, RUB"');
+    for (const rate of [20, 22]) expect((await sync({ vat: { mode: "subtract", rate } })).errors).toEqual([]);
     expect(await labels(warehouse)).toEqual(["VAT subtracted at a fixed rate, RUB"]);
   });
 

@@ -62,3 +62,15 @@ it.each([
   expect(logs.join()).toContain("not checked");
   expect(clock.now() - start).toBeLessThan(10 * MINUTE);
 });
+
+it("waits for no points when only a differing day is left to read", async () => {
+  const { sync, direct, clock } = await shop({ rowsPerDay: 4 });
+  const settings = { start_date: WEEK[5], lookback_days: 1 };
+  await sync(settings);
+  direct.revise(SHOP.login, WEEK[5], "charge");
+  await sync(settings);
+  direct.points(SHOP.login).left = 20;
+  const start = clock.now();
+  expect((await sync(settings)).logs.join()).toContain("points are spent");
+  expect(clock.now() - start).toBeLessThan(MINUTE);
+});

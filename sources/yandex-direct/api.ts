@@ -40,6 +40,8 @@ async function reportOrText(response: HttpResponse): Promise<AsyncIterable<Buffe
 export class DirectApi {
   /** Until when queues and points are waited for. */
   readonly deadline: number;
+  /** Whether `get` waits for spent points to refill. */
+  waitsForPoints = true;
   readonly #caller: Caller;
   readonly #context: Context;
   readonly #calls: Limiter;
@@ -57,7 +59,7 @@ export class DirectApi {
     );
   }
 
-  /** The `get` method of an object service. It waits for points if they are spent. Unified campaigns need v501. */
+  /** The `get` method of an object service. Unified campaigns need v501. */
   async get<T>(service: string, params: object, answer: z.ZodType<T>, version = "v501"): Promise<T> {
     const { clock, log } = this.#context;
     const until = Math.max(this.deadline, clock.now() + SHORTEST_WAIT);
@@ -71,7 +73,7 @@ export class DirectApi {
         return await retry(clock, () => this.#post(`${version}/${service}`, { method: "get", params }, {}, use));
       } catch (error) {
         if (!(error instanceof NotYetError)) throw error;
-        if (clock.now() + error.waitMs > until) throw postponed(error.message);
+        if (!this.waitsForPoints || clock.now() + error.waitMs > until) throw postponed(error.message);
         if (waits === 0) log.info(`${error.message} Waiting.`);
         await clock.sleep(error.waitMs);
       }

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { SECOND } from "#shared/days/clock";
 import type { Context } from "#shared/source/source";
 import { type DirectApi, SHORTEST_WAIT } from "../api.ts";
@@ -80,13 +81,13 @@ export class Reports {
         return value;
       }
       this.#waitingSince ??= now;
-      const own = [...this.#jobs].flatMap(({ running }) => running ?? []);
-      const next = queue.nextCallAt(now);
-      const calls = own.length > 0 || next !== undefined ? own : queue.runningCalls();
+      const calls = queue.runningCalls();
       if (calls.length > 0) {
-        await Promise.race(calls);
+        // A download may take minutes, and other reports are asked after meanwhile. This bounds I/O, so it is real time.
+        await Promise.race([...calls, setTimeout(SECOND, undefined, { ref: false })]);
         continue;
       }
+      const next = queue.nextCallAt(now);
       const delay = queue.delayOf(job);
       const limit = Math.max(this.#api.deadline, Math.max(this.#waitingSince, queue.finishedAt) + SHORTEST_WAIT);
       // Another connection may free a slot at any time, so a long sleep is cut short.

@@ -1,5 +1,5 @@
 import type { Day } from "#shared/days/calendar";
-import type { DayRange } from "#shared/days/ranges";
+import { type DayRange, subtract } from "#shared/days/ranges";
 import type { RowSink } from "#shared/rows/sink";
 import type { Context, Stream, Work } from "#shared/source/source";
 import type { Table } from "#shared/tables/table";
@@ -87,7 +87,7 @@ export class ReportStream implements Stream {
 
   /** Waits for a report of this table and stores it, unless `yields` says first that another table has one. */
   async #storeNext(work: Work, loader: Loader, yields: () => boolean): Promise<void> {
-    const { reports } = this.#session;
+    const { api, reports } = this.#session;
     const [first] = this.#pending;
     const ready = (): Pending | "yield" | undefined => {
       // A report of newer days that is being downloaded goes before an older one that is ready.
@@ -99,6 +99,8 @@ export class ReportStream implements Stream {
       const next = first && (await reports.waitUntil(ready, first.job));
       if (!next || next === "yield") return;
       this.#pending = this.#pending.filter((other) => other !== next);
+      // Days that the table already has are not worth a wait of hours.
+      api.waitsForPoints = subtract(work.due(), work.differing()).length > 0;
       let unread: ReportJob | undefined = next.job;
       const read = (sink: RowSink): Promise<void> => {
         const job = unread;
