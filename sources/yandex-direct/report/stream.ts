@@ -93,7 +93,7 @@ export class ReportStream implements Stream {
       // A report of newer days that is being downloaded goes before an older one that is ready.
       const next = this.#pending.find(({ job }) => job.result || job.running);
       if (next?.job.result) return next;
-      return yields() ? "yield" : undefined;
+      return yields() && !this.#pending.some(({ job }) => job.result) ? "yield" : undefined;
     };
     try {
       const next = first && (await reports.waitUntil(ready, first.job));
