@@ -29,6 +29,7 @@ export class Loader {
   readonly #rates: DailyRates;
   readonly #chosen: ChosenColumn[];
   #macroFields: Field[];
+  #lastTagger: { headings: string; tagger: Tagger } | undefined;
 
   constructor(session: Session, id: TableId, work: Work) {
     const { config, context, api, advertiser } = session;
@@ -50,7 +51,7 @@ export class Loader {
 
   async write(page: ReportFile, sink: RowSink): Promise<void> {
     if (page.rows === 0) return;
-    const tagger = this.#objects && new Tagger(page.headings, this.#objects, this.#session.config, this.#gaps);
+    const tagger = this.#taggerFor(page.headings);
     const writer = new ReportWriter(page.headings, this.#chosen, sink, tagger);
     const date = columnIndex(page.headings, "Date");
     await writer.writeAll(new Blocks(page), async (window, day) => {
@@ -78,6 +79,15 @@ export class Loader {
       );
     }
     for (const warning of this.#gaps.warnings()) log.warn(warning);
+  }
+
+  /** Reports with the same columns share a tagger, so that each ad's tags are compiled once. */
+  #taggerFor(headings: readonly string[]): Tagger | undefined {
+    if (this.#objects && this.#lastTagger?.headings !== headings.join()) {
+      const tagger = new Tagger(headings, this.#objects, this.#session.config, this.#gaps);
+      this.#lastTagger = { headings: headings.join(), tagger };
+    }
+    return this.#lastTagger?.tagger;
   }
 
   #neededFields(): Field[] {

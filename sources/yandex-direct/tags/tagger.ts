@@ -23,7 +23,7 @@ const NO_LINK =
   "Some rows have no utm_source and no utm_campaign, as Direct gives no link for them: the ad is deleted, or takes " +
   'its links from a feed. Give the tags that clicks carry in "campaign_utm".';
 
-/** Gives the rows of one report their tags. */
+/** Gives tags to the rows of reports with these headings. */
 export class Tagger {
   /** Rows that agree in this many first cells have the same day and the same template. */
   readonly width: number;
