@@ -36,6 +36,7 @@ const parallel = (): Option =>
   new Option("--parallel <n>", "how many connections move data at once").argParser(count).default(4);
 const tokenName = (): Option =>
   new Option("--token-name <name>", "the token's variable (default: YANDEX_TOKEN)").argParser(variableName);
+const client = (): Option => new Option("--client <name>", "only this client's connections");
 const sources = (): Option =>
   new Option("--source <names>", "only these services, such as metrica,webmaster").argParser(
     (typed, earlier: string[] = []) => [...earlier, ...typed.split(",")],
@@ -90,6 +91,8 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .description("add what the token can see to romi.yaml")
       .argument("[name...]", "only these logins, counter ids or sites")
       .option("--client <name>", "the client that the new connections belong to")
+      .option("--from <day>", "their first day (default: only the newest days)")
+      .addOption(choice("--vat <basis>", "how Direct's cost is stored", ["with", "without"]).default(undefined))
       .option("-y, --yes", "add everything without asking")
       .addOption(sources())
       .addOption(tokenName())
@@ -97,7 +100,12 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
     async (options, names) => (await import("./setup/init.ts")).init(host, names, options),
   );
   perform(
-    program.command("check").description("try each connection and the warehouse").argument("[id...]", IDS),
+    program
+      .command("check")
+      .description("try each connection and the warehouse")
+      .argument("[id...]", IDS)
+      .addOption(client())
+      .option("--notify", "also send a trial notice"),
     async (options, ids) => (await import("./setup/check.ts")).check(host, ids, options),
   );
   perform(
@@ -105,15 +113,21 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .command("sync")
       .description("load the days that are due")
       .argument("[id...]", IDS)
+      .addOption(client())
+      .option("--schedule <cron>", 'stay running, and sync at these Moscow times, such as "0 5 * * *"')
       .option("--brief", "log only warnings and each connection's result")
       .addOption(parallel()),
-    async (options, ids) => (await import("./sync/sync.ts")).sync(host, ids, options),
+    async (options, ids) =>
+      "schedule" in (options as object)
+        ? (await import("./sync/schedule.ts")).schedule(host, ids, options)
+        : (await import("./sync/sync.ts")).sync(host, ids, options),
   );
   perform(
     program
       .command("reload")
       .description("load a period again and replace it")
-      .argument("<id...>", "connection_id of each connection")
+      .argument("[id...]", "connection_id of each connection")
+      .addOption(client())
       .requiredOption("--from <day>", "the first day")
       .requiredOption("--to <day>", "the last day")
       .addOption(
@@ -132,6 +146,8 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .command("status")
       .description("draw each table's days as a calendar")
       .argument("[id...]", IDS)
+      .addOption(client())
+      .option("--calendars", "draw every table, also with several clients")
       .option("--months <n>", "how many months to draw, besides those with missing days", count, 3)
       .option("--json", "print JSON, for a monitor"),
     async (options, ids) => (await import("./status/status.ts")).status(host, ids, options),
@@ -214,8 +230,8 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.misuse;
-    // As after `romi query … | head`: the reader has all that it wants.
-    if (error instanceof OutputClosedError && /EPIPE/.test(error.message)) return EXIT.ok;
+    // The owner of the stream reports its failure. EPIPE is none: as with `| head`, the reader has all that it wants.
+    if (error instanceof OutputClosedError) return /EPIPE/.test(error.message) ? EXIT.ok : EXIT.failed;
     new Screen(host.stderr, host.env).tell("bad", messageOf(error));
     return exitCodeOf(error);
   }

@@ -14,7 +14,7 @@ export interface Connection {
   client: string | undefined;
   /** Such as "Direct 276 (acme)". */
   title: string;
-  /** Its first table's name, which tells it from the connections of other files that share the warehouse. */
+  /** Its first table's name. Unlike `id`, that is unique among all the files that share a warehouse. */
   key: string;
   /** As typed, with defaults and variables filled in. This is what the source takes. */
   settings: Settings;
@@ -90,6 +90,11 @@ export function connectionsOf(project: Project): Connection[] {
       `${project.path}: entries ${first + 1} and ${index + 1} of "connections" both have connection_id ${id}. ` +
         "Give the newer one a number of its own.",
     );
+  }
+  // "Acme" and "acme" are one client, under the spelling that comes first.
+  const spelled = (name: string): string => name.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+  for (const one of connections) {
+    one.client &&= connections.find(({ client }) => client && spelled(client) === spelled(one.client ?? ""))?.client;
   }
   return connections;
 }

@@ -8,6 +8,7 @@ import { isObject, parseSettings, section } from "#shared/settings/values";
 import type { Host } from "../host.ts";
 import { SOURCES, sourceNamed } from "../sources.ts";
 import { Screen } from "../terminal/screen.ts";
+import { settingOf } from "./connections.ts";
 import { lineEndOf, readVariables, type Variables } from "./env-file.ts";
 import { dataOf, parseYaml } from "./yaml-file.ts";
 
@@ -16,7 +17,7 @@ export const DEMO_CONFIG = "romi-demo/romi.yaml";
 const group = (): z.ZodType<Record<string, unknown>> =>
   z.record(z.string(), z.unknown(), 'must be a group of settings, each written as "key: value".');
 
-/** A source goes by the same names in `defaults` as in `source`. One that stands twice is left for the schema to name. */
+/** Lets `defaults` say `metrica` for `yandex-metrica-logs`. If it has both, nothing is renamed, and the schema refuses one. */
 function byFullNames(defaults: unknown): unknown {
   if (!isObject(defaults)) return defaults;
   const entries = Object.entries(defaults).map(([typed, value]) => [sourceNamed(typed)?.name ?? typed, value]);
@@ -52,13 +53,15 @@ export function configPathOf(host: Host, { config = "romi.yaml" }: ProjectOption
   return resolve(host.cwd, config);
 }
 
-/** A file that does not exist reads as an empty one. */
-export async function readProject(host: Host, options: ProjectOptions): Promise<Project> {
+/** A file that does not exist reads as an empty one. With `onlyKey`, the other keys are not read, and may be wrong. */
+export async function readProject(host: Host, options: ProjectOptions, onlyKey?: string): Promise<Project> {
   const path = configPathOf(host, options);
   const exists = existsSync(path);
   const text = exists ? await readUserFile(path, "config") : "";
   const document = parseYaml(text, path);
-  const outline = parseSettings(outlineSchema, dataOf(document, path) || {}, path);
+  const data = dataOf(document, path) || {};
+  const wanted = onlyKey && isObject(data) ? { [onlyKey]: settingOf(data, onlyKey) } : data;
+  const outline = parseSettings(outlineSchema, wanted, path);
   return { path, exists, lineEnd: lineEndOf(text), document, outline, variables: await readVariables(path, host.env) };
 }
 

@@ -3,32 +3,39 @@ import { clickhouseRomi } from "#destination/index";
 import { messageOf } from "#shared/errors";
 import { BusyError, EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
-import { type Verdict, verdictOf } from "../listener.ts";
+import { type CheckResult, checkResultOf } from "../listener.ts";
+import { channelsOf } from "../notices/channels.ts";
+import { noticeOf } from "../notices/news.ts";
 import { type ClientOption, chooseConnections, connectionsOf } from "../project/connections.ts";
 import { openProject, type ProjectOptions } from "../project/project.ts";
 import { warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
 import type { RunRecord } from "../store/records.ts";
 import { StateStore } from "../store/state-store.ts";
-import { mailSettingsOf, sendMail } from "../sync/mail.ts";
 import { Screen } from "../terminal/screen.ts";
 
+interface CheckOptions extends ProjectOptions, ClientOption {
+  /** Send a trial notice. */
+  notify?: boolean | undefined;
+}
+
 const CHECKS_AT_ONCE = 8;
+const TRIAL = noticeOf("a trial notice", "This is where romi will tell you when loading stops.");
 
 async function unblock(store: StateStore, keys: string[]): Promise<void> {
   const blocked = [...(await store.read("run"))].filter(([key, run]) => run.blocked && keys.includes(key));
   await store.save("run", ...blocked.map(([key, run]): [string, RunRecord] => [key, { ...run, blocked: false }]));
 }
 
-export async function check(host: Host, ids: string[], options: ProjectOptions & ClientOption): Promise<ExitCode> {
+export async function check(host: Host, ids: string[], options: CheckOptions): Promise<ExitCode> {
   const screen = new Screen(host.stdout, host.env);
   const project = await openProject(host, options);
   const connections =
     ids.length > 0 || options.client ? chooseConnections(project, ids, options) : connectionsOf(project);
-  const [target, mail] = [warehouseSettingsOf(project), mailSettingsOf(project)];
+  const [target, channels] = [warehouseSettingsOf(project), channelsOf(project)];
   const runtime = { clock: host.clock, sharedValues: new Map() };
   let exitCode: ExitCode = EXIT.ok;
 
-  function tell(title: string, { passed, message }: Verdict): void {
+  function tell(title: string, { passed, message }: CheckResult): void {
     screen.tell(passed ? "good" : "bad", `${title}: ${message}`);
     if (!passed) exitCode = EXIT.failed;
   }
@@ -36,24 +43,24 @@ export async function check(host: Host, ids: string[], options: ProjectOptions &
   const inTurn = pLimit(CHECKS_AT_ONCE);
   const checks = connections.map((one) => ({
     ...one,
-    verdict: inTurn(verdictOf, one.source, one.settings, runtime),
+    result: inTurn(checkResultOf, one.source, one.settings, runtime),
   }));
   const passed: string[] = [];
-  for (const { title, key, verdict } of checks) {
-    tell(title, await verdict);
-    if ((await verdict).passed) passed.push(key);
+  for (const { title, key, result } of checks) {
+    tell(title, await result);
+    if ((await result).passed) passed.push(key);
   }
 
-  if (mail) {
-    await sendMail(mail).then(
-      () => tell("Mail", { passed: true, message: `${mail.host} lets romi in. No mail was sent.` }),
-      (error: unknown) => tell("Mail", { passed: false, message: messageOf(error) }),
+  for (const { name, send, check } of channels) {
+    await (options.notify ? send(TRIAL).then(() => "a trial notice was sent.") : check()).then(
+      (message) => tell(name, { passed: true, message }),
+      (error: unknown) => tell(name, { passed: false, message: messageOf(error) }),
     );
   }
 
   try {
     await withWarehouse(project, async (warehouse) => {
-      tell("Warehouse", await verdictOf(clickhouseRomi, target, runtime));
+      tell("Warehouse", await checkResultOf(clickhouseRomi, target, runtime));
       await unblock(new StateStore(warehouse), passed);
     });
   } catch (error) {

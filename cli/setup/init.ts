@@ -1,12 +1,14 @@
 import { writeFile } from "node:fs/promises";
 import { relative } from "node:path";
+import type { Day } from "#shared/days/calendar";
 import { ConfigError, messageOf } from "#shared/errors";
 import { redact } from "#shared/http/redaction";
 import type { SourceConnector } from "#shared/source/connector";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { listen } from "../listener.ts";
-import { connectionsOf, loadsSameAccount } from "../project/connections.ts";
+import { typedPeriod } from "../period.ts";
+import { type Connection, connectionsOf, loadsSameAccount, type Settings } from "../project/connections.ts";
 import { readVariables } from "../project/env-file.ts";
 import { type Project, readProject } from "../project/project.ts";
 import { askWhich, canAsk } from "../terminal/questions.ts";
@@ -20,11 +22,15 @@ import {
   writtenAddress,
   writtenToken,
 } from "./access.ts";
-import { type Found, withAdditions } from "./additions.ts";
+import { type Addition, type Found, withAdditions } from "./additions.ts";
+import { clientName, groupIntoClients } from "./clients.ts";
+import { tablesByNumber } from "./numbers.ts";
 import { chosenSources, saveToken, type TokenOptions, USUAL_TOKEN_NAME } from "./token.ts";
 
 interface InitOptions extends TokenOptions {
   client?: string | undefined;
+  from?: string | undefined;
+  vat?: "with" | "without" | undefined;
   apiUrl?: string | undefined;
   yes?: boolean | undefined;
 }
@@ -53,6 +59,9 @@ async function findAccounts(
 
 const labelOf = ({ source, account }: Found): string => `${source.title}: ${account.label}`;
 
+const connectionTo = ({ source, account }: Found, existing: Connection[]): Connection | undefined =>
+  existing.find((connection) => loadsSameAccount(connection, source, account.settings));
+
 function onlyNamed(found: Found[], names: string[]): Found[] {
   const plain = (value: unknown): string =>
     String(value)
@@ -66,9 +75,40 @@ function onlyNamed(found: Found[], names: string[]): Found[] {
   return found.filter((one) => names.length === 0 || names.some((name) => matches(one, name)));
 }
 
+/** What a new connection starts with, besides its account. A source gets those of these settings that it has. */
+function firstSettings(source: SourceConnector, from: Day | undefined, vat: InitOptions["vat"]): Settings {
+  const form = source.spec().connectionSpecification.properties as Record<string, { items?: { enum?: string[] } }>;
+  const all = {
+    start_date: from,
+    vat: vat && { mode: vat === "with" ? "add" : "none" },
+    extra_tables: form.extra_tables?.items?.enum,
+  };
+  return Object.fromEntries(Object.entries(all).filter(([key, value]) => value && key in form));
+}
+
+/** The chosen accounts by client. One that is tied to a connection of the file takes that connection's client. */
+function withClients(
+  chosen: Found[],
+  found: Found[],
+  existing: Connection[],
+  given: string | undefined,
+): (Found & { client: string | undefined })[] {
+  if (given) return chosen.map((one) => ({ ...one, client: given }));
+  const taken = existing.flatMap(({ client }) => client ?? []);
+  return groupIntoClients(found).flatMap((group) => {
+    const fresh = group.filter((one) => chosen.includes(one));
+    if (fresh.length === 0) return [];
+    const known = group.map((one) => connectionTo(one, existing)).find(Boolean);
+    const client = known ? known.client : clientName(group, taken);
+    if (client) taken.push(client);
+    return fresh.map((one) => ({ ...one, client }));
+  });
+}
+
 export async function init(host: Host, names: string[], options: InitOptions): Promise<ExitCode> {
   const screen = new Screen(host.stdout, host.env);
   const { tokenName = USUAL_TOKEN_NAME } = options;
+  const [from] = typedPeriod(options);
   const project = await readProject(host, options);
   const sources = chosenSources(options).map((source) => ({
     source,
@@ -86,7 +126,7 @@ export async function init(host: Host, names: string[], options: InitOptions): P
   const found = (await Promise.all(lists)).flat();
   if (found.length === 0) throw new Error("This token opens nothing to load, so no file was written.");
   const fresh = onlyNamed(found, names).filter((one) => {
-    const known = existing.find((connection) => loadsSameAccount(connection, one.source, one.account.settings));
+    const known = connectionTo(one, existing);
     if (known) screen.tell("item", `${labelOf(one)} is connection ${known.id} already.`);
     return !known;
   });
@@ -102,13 +142,36 @@ export async function init(host: Host, names: string[], options: InitOptions): P
     return EXIT.ok;
   }
 
-  const lastId = Math.max(0, ...existing.map(({ id }) => id));
-  const additions = chosen.map((one, n) => ({ ...one, id: lastId + n + 1 }));
-  await writeFile(project.path, withAdditions(project, additions, options.client));
-  for (const addition of additions) screen.tell("good", `${labelOf(addition)} is now connection ${addition.id}.`);
-  screen.say(`Added ${counted(additions.length, "connection")} to ${file}. For history, set start_date there.`);
-  if (!options.client && new Set(additions.map(({ source }) => source)).size < additions.length) {
-    screen.say('For a report by client, give the connections of each one the same "client" there.');
+  const tables = await tablesByNumber(project);
+  let id = Math.max(0, ...existing.map((connection) => connection.id));
+  const additions = withClients(chosen, found, existing, options.client).map((one): Addition => {
+    do id++;
+    while (tables.has(id));
+    return { ...one, id, settings: firstSettings(one.source, from, options.vat) };
+  });
+  await writeFile(project.path, withAdditions(project, additions));
+
+  for (const addition of additions) {
+    const { source, account, client } = addition;
+    screen.tell("good", `${labelOf(addition)} is now connection ${addition.id}${client ? `, of ${client}` : ""}.`);
+    for (const [number, names] of tables) {
+      const name = source.prepare({ ...account.settings, connection_id: number, access_token: "unused" }).tables[0]
+        ?.name;
+      if (names.includes(name ?? ""))
+        screen.tell("warning", `To go on with ${name} instead, make that number ${number}.`);
+    }
+  }
+  screen.say(
+    `Added ${counted(additions.length, "connection")} to ${file}.${from ? "" : " For history, set start_date there."}`,
+  );
+  const alone = additions.filter((one) => !additions.some((other) => other !== one && other.client === one.client));
+  const untied = alone.filter(({ client }) => !options.client && !existing.some((one) => one.client === client));
+  if (untied.length > 0 && found.length > 1) {
+    const labels = untied.map(labelOf).join("; ");
+    screen.tell("warning", `Yandex ties these to no other account, so check their "client": ${labels}.`);
+  }
+  if (additions.some(({ account }) => account.goals?.length)) {
+    screen.say('For the cost of a lead, put the goals that count as one into "leads". Comments there list them.');
   }
   screen.say("Next: romi check, then romi sync");
   return EXIT.ok;

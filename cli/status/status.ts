@@ -2,21 +2,25 @@ import { yesterday } from "#shared/days/calendar";
 import { countDays, describeDays } from "#shared/days/ranges";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
-import { chooseConnections, connectionsOf } from "../project/connections.ts";
+import { type ClientOption, chooseConnections, connectionsOf } from "../project/connections.ts";
 import { openProjectOrDemo, type ProjectOptions } from "../project/project.ts";
 import { isEmbedded, withWarehouse } from "../project/warehouse.ts";
 import { type Mark, Screen } from "../terminal/screen.ts";
 import { counted, moscowTime, printable } from "../terminal/text.ts";
 import { drawCalendar, drawLegend, drawRuler } from "./calendar.ts";
+import { clientLines, hasTroubledDays, isTroubled } from "./clients.ts";
 import { DAY_STATES } from "./day-states.ts";
 import { type ConnectionStatus, countDaysIn, type Overview, readOverview, type TableStatus } from "./overview.ts";
 import { remarksOn } from "./remarks.ts";
 
-interface StatusOptions extends ProjectOptions {
+interface StatusOptions extends ProjectOptions, ClientOption {
   months: number;
+  /** Draw every table, also with several clients. */
+  calendars?: boolean | undefined;
   json?: boolean | undefined;
 }
 
+const TROUBLED_DRAWN = 5;
 const STATES: Record<ConnectionStatus["state"], { mark: Mark; text: string }> = {
   ok: { mark: "good", text: "last run" },
   running: { mark: "item", text: "running now" },
@@ -61,7 +65,7 @@ function drawOverview(screen: Screen, { connections, others }: Overview, months:
     if (start_date && start_date > yesterday(now)) {
       screen.print(screen.paragraph(`Its "start_date" is ${start_date}, so nothing is loaded yet.`, "yellow", "  "));
     }
-    screen.print(drawRuler(screen));
+    if (tables.length > 0) screen.print(drawRuler(screen));
     for (const table of tables) drawTableStatus(screen, table, months, (table.lastLoadAt ?? 0) > (run?.at ?? 0));
     screen.print();
   }
@@ -72,6 +76,25 @@ function drawOverview(screen: Screen, { connections, others }: Overview, months:
     screen.print();
   }
   screen.print(drawLegend(screen));
+}
+
+/** A line for each client, and calendars only of the first connections that are in trouble. */
+function drawClients(screen: Screen, { connections, others }: Overview, months: number, now: number): void {
+  const troubled = connections.filter(isTroubled);
+  const drawn = {
+    connections: troubled
+      .slice(0, TROUBLED_DRAWN)
+      .map((one) => ({ ...one, tables: one.tables.filter(hasTroubledDays) })),
+    others: others.filter(hasTroubledDays),
+  };
+  if (drawn.connections.length + drawn.others.length > 0) {
+    drawOverview(screen, drawn, months, now);
+    screen.print();
+  }
+  for (const line of clientLines(connections)) screen.tell(...line);
+  const more = troubled.length - drawn.connections.length;
+  const hidden = more > 0 ? `Also in trouble: ${counted(more, "connection")} not drawn above. ` : "";
+  screen.say(`${hidden}--client NAME draws one client's days, and --calendars everyone's.`, "dim");
 }
 
 const isoTime = (time: number | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
@@ -108,8 +131,9 @@ function jsonOf({ connections, others }: Overview): object {
 export async function status(host: Host, ids: string[], options: StatusOptions): Promise<ExitCode> {
   const screen = new Screen(host.stdout, host.env);
   const project = await openProjectOrDemo(host, options);
-  const connections = ids.length > 0 ? chooseConnections(project, ids) : connectionsOf(project);
-  const scope = { now: host.clock.now(), embedded: isEmbedded(project), withOthers: ids.length === 0 };
+  const all = ids.length === 0 && options.client === undefined;
+  const connections = all ? connectionsOf(project) : chooseConnections(project, ids, options);
+  const scope = { now: host.clock.now(), embedded: isEmbedded(project), withOthers: all };
   const overview = await withWarehouse(project, (warehouse) => readOverview(warehouse, connections, scope));
 
   const tables = [...overview.connections.flatMap((one) => one.tables), ...overview.others];
@@ -120,7 +144,8 @@ export async function status(host: Host, ids: string[], options: StatusOptions):
   else if (tables.length === 0)
     screen.say('Nothing has been loaded into this warehouse. "romi init" adds connections.');
   else {
-    drawOverview(screen, overview, options.months, scope.now);
+    const isShort = all && !options.calendars && new Set(connections.map(({ client }) => client)).size > 1;
+    (isShort ? drawClients : drawOverview)(screen, overview, options.months, scope.now);
     if (differing > 0)
       screen.tell("warning", `Differing from Yandex: ${counted(differing, "day")}. "romi verify" shows the figures.`);
     if (missing === 0) screen.tell(differing > 0 ? "item" : "good", "No day is missing.");

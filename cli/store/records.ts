@@ -12,9 +12,18 @@ export const RECORDS = {
     /** An access error has stopped the connection until its check passes. */
     blocked: z.boolean(),
     lastError: z.object({ at: z.number(), message: z.string() }).optional(),
+    /** When each warning last came, by its fingerprint. */
+    warned: z.record(z.string(), z.number()).optional(),
   }),
-  /** By connection: what the mails so far have said. `late` is by table. */
-  told: z.object({ blocked: z.boolean(), late: z.record(z.string(), daySetSchema) }),
+  /** By connection: what the notices so far have said. `late` and `held` are by table, `causes` are fingerprints. */
+  told: z.object({
+    blocked: z.boolean(),
+    causes: z.array(z.string()).optional(),
+    late: z.record(z.string(), daySetSchema),
+    held: z.record(z.string(), daySetSchema).optional(),
+  }),
+  /** By the token's variable: the day of expiry that a notice has named. */
+  reminded: z.string(),
   /** By run: the connections that it has yet to finish. */
   lease: z.object({ host: z.string(), pid: z.number(), process: z.string(), keys: z.array(z.string()) }),
 };

@@ -20,13 +20,13 @@ export class Pipe {
   #ended = false;
   #wake = (): void => {};
 
-  /** `hear` gets the messages that are meant for people. */
-  constructor(hear: (message: Message) => void) {
+  /** `onMessage` gets the messages that are meant for people. */
+  constructor(onMessage: (message: Message) => void) {
     this.input = new Writable({
       decodeStrings: false,
       write: (chunk: string | Buffer, _, taken) => {
         if (typeof chunk === "string" && FOR_PEOPLE.test(chunk)) {
-          hear(JSON.parse(chunk));
+          onMessage(JSON.parse(chunk));
           taken();
           return;
         }

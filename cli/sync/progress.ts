@@ -6,9 +6,9 @@ import { printable } from "../terminal/text.ts";
 
 /** How a sync tells what it does. */
 export interface Progress {
-  /** What a connection is at. A terminal shows only the latest. */
+  /** What a connection is doing. A terminal shows only the latest. */
   step(connection: Connection, text: string): void;
-  /** A line that stays. */
+  /** A line that a terminal does not overwrite. */
   note(mark: Mark, text: string): void;
   finish(connection: Connection, mark: Mark, text: string): void;
   close(): void;
@@ -20,11 +20,15 @@ const FRAME_MS = 100;
 const LINES_SHOWN = 10;
 
 /** Trouble goes to stderr, so that cron can mail that alone. */
-function logProgress({ stdout, stderr, clock }: Host, brief: boolean): Progress {
-  function note(mark: Mark, text: string): void {
+export function logLine({ stdout, stderr, clock }: Host): Progress["note"] {
+  return (mark, text) => {
     const time = new Date(clock.now()).toISOString().replace(/\.\d+/, "");
     (mark === "bad" || mark === "warning" ? stderr : stdout).write(`${time} ${LEVELS[mark]} ${printable(text)}\n`);
-  }
+  };
+}
+
+function logProgress(host: Host, brief: boolean): Progress {
+  const note = logLine(host);
   return {
     note,
     step({ title }, text) {

@@ -11,7 +11,7 @@ import type { Host } from "../host.ts";
 import { typedPeriod } from "../period.ts";
 import { type Connection, chooseConnections, overlay } from "../project/connections.ts";
 import { openProject } from "../project/project.ts";
-import { withWarehouse } from "../project/warehouse.ts";
+import { shareWarehouse, withWarehouse } from "../project/warehouse.ts";
 import { StateStore } from "../store/state-store.ts";
 import { askYes, canAsk } from "../terminal/questions.ts";
 import { Screen } from "../terminal/screen.ts";
@@ -84,10 +84,12 @@ export async function reload(host: Host, ids: string[], options: ReloadOptions):
   const project = await openProject(host, options);
   // A source applies each distinct block once, and the label makes this one new.
   const block = { from, to, delete: options.delete, label: `romi reload ${randomUUID()}` };
-  if (ids.every((id) => !/\d/.test(id)))
-    throw new ConfigError("Name the connections to reload by their connection_id.");
-  const connections = chooseConnections(project, ids).map((connection) => withReload(connection, block));
+  if (!options.client && ids.every((id) => !/\d/.test(id))) {
+    throw new ConfigError("Name the connections to reload by their connection_id, or give --client.");
+  }
+  const connections = chooseConnections(project, ids, options).map((connection) => withReload(connection, block));
 
+  shareWarehouse(host);
   return withWarehouse(project, async (warehouse) => {
     const empties = options.delete === "table";
     const warnings = await cancellations(warehouse, connections, block);

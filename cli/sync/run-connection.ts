@@ -1,6 +1,6 @@
 import { countDays, describeDays, union } from "#shared/days/ranges";
 import { describeCorrection, sumOfCorrections } from "#shared/tables/corrections";
-import { verdictOf } from "../listener.ts";
+import { checkResultOf } from "../listener.ts";
 import type { Connection } from "../project/connections.ts";
 import { dayStates } from "../status/day-states.ts";
 import type { TableSurvey } from "../status/survey.ts";
@@ -9,28 +9,26 @@ import type { Mark } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
 import type { Idle } from "./slots.ts";
 import { type Session, type Transferred, transfer } from "./transfer.ts";
+import { Warnings } from "./warnings.ts";
 
 interface Finished {
   run: RunRecord;
   transferred: Transferred;
 }
 
-const NOTHING: Transferred = { days: [], rows: 0, corrections: new Map(), errors: [], refused: false };
-
 async function load(
   connection: Connection,
-  last: RunRecord | undefined,
+  blocked: boolean,
   session: Session,
   idle: Idle,
-): Promise<Transferred> {
+  result: Transferred,
+): Promise<void> {
   const { clock, sharedValues, signal, progress } = session;
-  if (connection.config.paused || signal.aborted) return NOTHING;
+  if (connection.config.paused || signal.aborted) return;
   progress.step(connection, "started");
-  if (last?.blocked) {
-    const { passed, message } = await idle(verdictOf(connection.source, connection.settings, { clock, sharedValues }));
-    if (!passed) return { ...NOTHING, errors: [message], refused: true };
-  }
-  return signal.aborted ? NOTHING : transfer(connection, session, idle);
+  const check = blocked && (await idle(checkResultOf(connection.source, connection.settings, { clock, sharedValues })));
+  if (check && !check.passed) Object.assign(result, { errors: [check.message], refused: true });
+  else if (!signal.aborted) await transfer(connection, session, idle, result);
 }
 
 /** Runs a connection. After an access error, it orders nothing until its check passes. */
@@ -40,17 +38,28 @@ export async function runConnection(
   session: Session,
   idle: Idle,
 ): Promise<Finished> {
-  const transferred = await load(connection, last, session, idle);
-  const at = session.clock.now();
-  const kept = { at, blocked: last?.blocked ?? false, lastError: last?.lastError };
-  if (connection.config.paused) return { transferred, run: { ...kept, outcome: "paused" } };
-  if (session.signal.aborted) return { transferred, run: { ...kept, outcome: "interrupted" } };
-  const { errors, refused } = transferred;
-  if (errors.length === 0) return { transferred, run: { at, outcome: "succeeded", blocked: false } };
-  return {
-    transferred,
-    run: { at, outcome: "failed", blocked: refused, lastError: { at, message: errors.join(" ") } },
+  const warnings = new Warnings(last?.warned, session.clock.now());
+  const transferred: Transferred = {
+    days: [],
+    rows: 0,
+    corrections: new Map(),
+    errors: [],
+    refused: false,
+    tableFailed: false,
+    warnings,
   };
+  const blocked = last?.blocked ?? false;
+  await load(connection, blocked, session, idle, transferred);
+  const at = session.clock.now();
+  const { errors, refused } = transferred;
+  const ending = (run: Omit<RunRecord, "at">): Finished => ({
+    transferred,
+    run: { at, ...run, warned: warnings.seen },
+  });
+  if (connection.config.paused) return ending({ outcome: "paused", blocked, lastError: last?.lastError });
+  if (session.signal.aborted) return ending({ outcome: "interrupted", blocked, lastError: last?.lastError });
+  if (errors.length === 0) return ending({ outcome: "succeeded", blocked: false });
+  return ending({ outcome: "failed", blocked: refused, lastError: { at, message: errors.join(" ") } });
 }
 
 /** The line with which a connection ends. */

@@ -1,25 +1,26 @@
 import { setMaxListeners } from "node:events";
 import type { Warehouse } from "#destination/index";
 import { messageOf } from "#shared/errors";
-import { BusyError, EXIT, type ExitCode } from "../exit-codes.ts";
+import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
-import { type Connection, chooseConnections } from "../project/connections.ts";
-import { openProject, type Project, type ProjectOptions } from "../project/project.ts";
+import { channelsOf } from "../notices/channels.ts";
+import { deliveryTo } from "../notices/deliver.ts";
+import { remind, remindersOf } from "../notices/expiry.ts";
+import { type Ended, notify } from "../notices/notify.ts";
+import { type Culprit, tellOutage, tellRecovery } from "../notices/outage.ts";
+import { type ClientOption, type Connection, chooseConnections } from "../project/connections.ts";
+import { openProject, type Project, type ProjectOptions, readProject } from "../project/project.ts";
 import { isEmbedded, shareWarehouse, warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
 import { surveyConnection } from "../status/survey.ts";
 import { Lease } from "../store/lease.ts";
 import { StateStore } from "../store/state-store.ts";
-import { Screen } from "../terminal/screen.ts";
 import { refreshViews } from "../views/views.ts";
-import { mailSettingsOf } from "./mail.ts";
-import { type Ended, notify } from "./notify.ts";
-import { tellOutage, tellRecovery } from "./outage.ts";
-import { progressFor } from "./progress.ts";
+import { logLine, progressFor } from "./progress.ts";
 import { runConnection, summaryOf } from "./run-connection.ts";
 import { Slots } from "./slots.ts";
 import type { Session } from "./transfer.ts";
 
-export interface SyncOptions extends ProjectOptions {
+export interface SyncOptions extends ProjectOptions, ClientOption {
   parallel: number;
   /** A log gets only warnings and each connection's last line. */
   brief?: boolean | undefined;
@@ -33,7 +34,7 @@ export async function runConnections(
   connections: Connection[],
   { parallel, brief = false }: SyncOptions,
 ): Promise<ExitCode> {
-  const mail = mailSettingsOf(project);
+  const channels = channelsOf(project);
   const signal = host.catchInterrupt();
   setMaxListeners(0, signal);
   const store = new StateStore(warehouse);
@@ -48,6 +49,7 @@ export async function runConnections(
     const slots = new Slots(parallel);
     const ended: Ended[] = [];
     let failed = false;
+    let warehouseError: unknown;
 
     async function runOne(connection: Connection): Promise<void> {
       const { key } = connection;
@@ -57,10 +59,10 @@ export async function runConnections(
       try {
         await store.save("run", [key, run]);
         const tables = signal.aborted ? [] : await surveyConnection(warehouse, connection, states, run, run.at);
-        ended.push({ connection, run, tables });
+        ended.push({ connection, ...finished, tables });
         progress.finish(connection, ...summaryOf(finished, tables));
       } catch (error) {
-        failed = true;
+        warehouseError ??= error;
         progress.finish(connection, "bad", [...new Set([...finished.transferred.errors, messageOf(error)])].join(" "));
       }
       await lease.release(key);
@@ -71,12 +73,34 @@ export async function runConnections(
         const holder = holders.get(connection.key);
         if (!holder) return runOne(connection);
         progress.finish(connection, "warning", `already running, as process ${holder.pid} on ${holder.host}.`);
+        if (channels.length === 0) return;
+        // A sync that hangs tells nothing itself, so its late days are told from here.
+        const tables = await surveyConnection(
+          warehouse,
+          connection,
+          states,
+          runs.get(connection.key),
+          host.clock.now(),
+        );
+        ended.push({ connection, run: undefined, tables });
       }),
     );
     if (signal.aborted) return EXIT.interrupted;
     for (const warning of await refreshViews(warehouse, project)) progress.note("warning", warning);
-    const mailed = mail ? [...(await tellRecovery(mail, project)), ...(await notify(mail, store, ended))] : [];
-    for (const subject of mailed) progress.note("item", `Mailed "${subject}".`);
+    if (warehouseError) throw new Error(`The warehouse took no record of this sync. ${messageOf(warehouseError)}`);
+    const now = host.clock.now();
+    const reminders = remindersOf(project.variables, connections, now);
+    if (channels.length === 0) for (const { text } of reminders) progress.note("warning", text);
+    else {
+      const deliver = deliveryTo(channels, progress.note);
+      ended.sort((a, b) => a.connection.id - b.connection.id);
+      const sent = [
+        await tellRecovery(deliver, project.path),
+        await notify(deliver, store, ended, now),
+        await remind(deliver, store, reminders),
+      ];
+      failed ||= sent.includes(false);
+    }
     if (failed) return EXIT.failed;
     return holders.size > 0 ? EXIT.busy : EXIT.ok;
   } finally {
@@ -86,22 +110,20 @@ export async function runConnections(
 }
 
 export async function sync(host: Host, ids: string[], options: SyncOptions): Promise<ExitCode> {
-  const project = await openProject(host, options);
-  const connections = chooseConnections(project, ids);
-  const mail = mailSettingsOf(project);
-  shareWarehouse(host);
-  let opened = false;
+  let culprit: Culprit = "the settings";
   try {
-    return await withWarehouse(project, (warehouse) => {
-      opened = true;
-      return runConnections(host, project, warehouse, connections, options);
-    });
+    const project = await openProject(host, options);
+    const connections = chooseConnections(project, ids, options);
+    channelsOf(project);
+    culprit = "the warehouse";
+    shareWarehouse(host);
+    return await withWarehouse(project, (warehouse) => runConnections(host, project, warehouse, connections, options));
   } catch (error) {
-    if (mail && !opened && !(error instanceof BusyError)) {
-      await tellOutage(mail, project, error).catch((failure: unknown) =>
-        new Screen(host.stderr, host.env).tell("bad", messageOf(failure)),
-      );
-    }
+    // Someone at a terminal sees the error. If "notify" itself can't be read, there is nobody to tell.
+    const project = host.stderr.isTTY ? undefined : readProject(host, options, "notify");
+    await project
+      ?.then((read) => tellOutage(deliveryTo(channelsOf(read), logLine(host)), read.path, culprit, error))
+      .catch(() => {});
     throw error;
   }
 }

@@ -16,6 +16,7 @@ import type { StateStore } from "../store/state-store.ts";
 import { Pipe } from "./pipe.ts";
 import type { Progress } from "./progress.ts";
 import type { Idle } from "./slots.ts";
+import type { Warnings } from "./warnings.ts";
 
 /** What the connections of one run share. */
 export interface Session {
@@ -37,6 +38,9 @@ export interface Transferred {
   errors: string[];
   /** One of the errors is the source's, and only the user can mend it. */
   refused: boolean;
+  /** The destination has given up on a table. */
+  tableFailed: boolean;
+  warnings: Warnings;
 }
 
 function stateLine(name: string, stream_state: unknown): string {
@@ -45,10 +49,14 @@ function stateLine(name: string, stream_state: unknown): string {
 }
 
 /**
- * Loads a connection. If its check then wants days again, a second pass reads those, so that one sync mends them.
+ * Loads a connection, and adds to `result`. If its check then wants days again, a second pass reads those, so that one sync mends them.
  */
-export async function transfer(connection: Connection, session: Session, idle: Idle): Promise<Transferred> {
-  const result: Transferred = { days: [], rows: 0, corrections: new Map(), errors: [], refused: false };
+export async function transfer(
+  connection: Connection,
+  session: Session,
+  idle: Idle,
+  result: Transferred,
+): Promise<void> {
   const mended = await runPass(connection, session, idle, result);
   const limits = connection.tables.flatMap(({ name }): [string, number][] => {
     const cursor = cursorSchema.safeParse(session.states.get(name)).data;
@@ -60,7 +68,6 @@ export async function transfer(connection: Connection, session: Session, idle: I
   if (limits.length > 0 && result.errors.length === 0 && !session.signal.aborted) {
     await runPass(connection, session, idle, result, new Map(limits));
   }
-  return result;
 }
 
 /**
@@ -78,15 +85,17 @@ async function runPass(
   const mended = new Map<string, number>();
   let lostTables = 0;
 
-  function hear(message: Message, fromSource: boolean): void {
-    // Once the destination has gone, the source has only that to complain of.
+  function onMessage(message: Message, fromSource: boolean): void {
+    // Once the destination has ended, the source only reports that its output was closed.
     if (fromSource && !pipe.isOpen) return;
     if (message.type === "LOG") {
-      if (message.log.level === "WARN") progress.note("warning", `${connection.title}: ${message.log.message}`);
-      else progress.step(connection, message.log.message);
+      const { level, message: text } = message.log;
+      if (level === "WARN" && result.warnings.add(text)) progress.note("warning", `${connection.title}: ${text}`);
+      else progress.step(connection, text);
     } else if (message.type === "TRACE" && message.trace.type === "ERROR") {
       result.errors.push(message.trace.error.message);
       result.refused ||= fromSource && message.trace.error.failure_type === "config_error";
+      result.tableFailed ||= !fromSource;
       // The destination reports each table once and skips its rows from then on, so Yandex would be asked in vain.
       if (!fromSource && ++lostTables === connection.tables.length) pipe.end();
     }
@@ -112,7 +121,7 @@ async function runPass(
     if (correction) result.corrections.set(name, [...(result.corrections.get(name) ?? []), correction]);
   }
 
-  const pipe = new Pipe((message) => hear(message, true));
+  const pipe = new Pipe((message) => onMessage(message, true));
   const output = new Output(pipe.input, clock);
   const end = (): void => pipe.end();
 
@@ -127,9 +136,11 @@ async function runPass(
   }
 
   signal.addEventListener("abort", end);
-  // Nothing waits for a source that has lost its reader. It may be asleep for minutes, and ends at its next write.
+  // The source is not awaited: once the destination has ended, it may be asleep for minutes, and ends at its next write.
   read().then(end, end);
-  const echoes = listen(clock, (message) => (message.type === "STATE" ? keep(message.state) : hear(message, false)));
+  const echoes = listen(clock, (message) =>
+    message.type === "STATE" ? keep(message.state) : onMessage(message, false),
+  );
   await clickhouseRomi.write({ config: target }, { output: echoes, clock, sharedValues }, pipe.output(idle));
   await echoes.write("").catch(() => {});
   signal.removeEventListener("abort", end);

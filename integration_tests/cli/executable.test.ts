@@ -123,3 +123,29 @@ describe("the embedded warehouse", () => {
     expect(rows.map(({ number }) => Number(number))).toEqual([...Array(10_000).keys()]);
   });
 });
+
+describe("romi sync --schedule", () => {
+  it("reads its times as Moscow's, and runs each sync as a child that reads romi.yaml anew", async () => {
+    const cwd = scratchDirectory();
+    const connections = [{ ...METRICA, access_token: "unused", api_url: "http://127.0.0.1:1", paused: true }];
+    writeFileSync(join(cwd, "romi.yaml"), JSON.stringify({ connections }));
+    function scheduled(pattern: string) {
+      const { child, ended } = start("romi", ["sync", "--schedule", pattern], { cwd, env: { TZ: "Asia/Tokyo" } });
+      let log = "";
+      for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (log += chunk));
+      const logs = (text: RegExp) => vi.waitFor(() => expect(log).toMatch(text), { timeout: 60_000 });
+      return { logs, stop: () => child.kill("SIGTERM") && ended };
+    }
+    const [daily, often] = [scheduled("0 5 * * *"), scheduled("* * * * * *")];
+    await daily.logs(/The next sync is at \S+ 05:00 MSK/);
+    expect(await daily.stop()).toMatchObject({ code: 130 });
+    for (const wrong of ["0 25 * * *", "0 5 31 2 *"]) {
+      expect(await run("romi", ["sync", "--schedule", wrong], { cwd })).toMatchObject({ code: 2 });
+    }
+
+    await often.logs(/paused/);
+    writeFileSync(join(cwd, "romi.yaml"), "conections: [a]");
+    await often.logs(/Did you mean "connections".*The next sync/s);
+    expect(await often.stop()).toMatchObject({ code: 130 });
+  });
+});

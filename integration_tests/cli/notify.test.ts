@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { DAY } from "#shared/days/clock";
 import { SHOP } from "#simulator/shop";
 import { refused, statement } from "../support/http-front.ts";
+import { mockMessengers } from "./messengers-mock.ts";
 import { DIRECT, METRICA, testProject } from "./project.ts";
 
 async function mailServer() {
@@ -90,6 +91,58 @@ describe("notify", () => {
     }
     for (const _ of [1, 2]) expect((await run("sync")).code).toBe(0);
     expect(inbox.subjects).toEqual(["romi: stopped: the warehouse", "romi: working again: the warehouse"]);
+  });
+
+  it("reaches the webhook while Telegram refuses, and shows neither's secret", async () => {
+    const { api, settings, hook, chat, bot } = mockMessengers();
+    const { run, configure, yandex } = await testProject({ apis: [api] });
+    configure([{ ...DIRECT, access_token: "y0_revoked" }], { notify: settings(yandex.url) });
+    expect((await run("check")).stdout).toMatch(/✓ Webhook.*\n✓ Telegram/);
+    await run("check --notify");
+    expect(chat).toEqual([expect.stringContaining("a trial notice")]);
+
+    bot.blocked = true;
+    const { stderr } = await run("sync");
+    expect(stderr).toMatch(/HTTP 403 from Telegram: Forbidden: \/bot\*\*\*\/sendMessage was blocked/);
+    await run("sync");
+    expect(hook.map(({ subject }) => subject)).toEqual(["romi: a trial notice", "romi: stopped: Direct 1 (velo-shop)"]);
+    expect(hook[1].text).toContain("token");
+
+    yandex.faults.push({ match: /hooks/, reply: { status: 404, body: "No such hook: /hooks/T0/s3cretHookKey" } });
+    expect((await run("check --notify")).stdout).toContain("HTTP 404 from the webhook: No such hook: ***.");
+  });
+
+  it("tells of a refused change of VAT, wrong settings and a full disk, once each", async () => {
+    const { api, settings, hook } = mockMessengers();
+    const { run, configure, yandex, warehouse } = await testProject({ backEnd: "front", apis: [api] });
+    const notify = { webhook: settings(yandex.url).webhook };
+    const direct = { ...DIRECT, start_date: "2026-03-09", check_days: 0 };
+    async function told(connection = {}, rest = {}, times = 2) {
+      configure([{ ...direct, ...connection }], { notify, ...rest });
+      for (let n = 0; n < times; n++) await run("sync");
+      return hook.splice(0).map(({ text }) => text);
+    }
+    expect(await told({}, {}, 1)).toEqual([]);
+    expect(await told({ vat: { mode: "add" } })).toEqual([
+      expect.stringMatching(/^romi: stopped: Direct 1.*without VAT/s),
+    ]);
+    expect(await told({}, { conections: [] })).toEqual([
+      expect.stringMatching(/^romi: stopped: the settings.*conections/s),
+    ]);
+    expect(await told({}, {}, 1)).toEqual([
+      expect.stringContaining("working again: the settings"),
+      expect.stringContaining("working again: Direct 1"),
+    ]);
+    warehouse.faults.push({ match: statement(/INSERT/), reply: refused(243, "Cannot reserve 1 MiB"), times: 1000 });
+    expect(await told()).toEqual([expect.stringMatching(/^romi: stopped: the warehouse.*Free some disk space/s)]);
+  });
+
+  it("warns of a deleted ad once, and then only logs it", async () => {
+    const { run, configure, clock } = await testProject();
+    configure([{ ...DIRECT, check_days: 0 }]);
+    expect((await run("sync")).stderr).toContain("no longer returns");
+    clock.advance(DAY);
+    expect(await run("sync")).toMatchObject({ stderr: "", stdout: expect.stringContaining("no longer returns") });
   });
 
   it("sends no password to a server that offers no encryption, unless it is told to", async () => {

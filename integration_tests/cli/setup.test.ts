@@ -60,10 +60,9 @@ describe("romi init", () => {
     expect([read(".env"), modeOf(cwd)]).toEqual([`YANDEX_TOKEN=${SHOP.token}\n`, 0o600]);
     expect(read("romi.yaml")).not.toContain(SHOP.token);
     const { connections } = parse(read("romi.yaml"), { schema: "failsafe" });
-    expect(connections.slice(0, 3)).toEqual([
-      { source: "yandex-direct", connection_id: "1", login: SHOP.login },
-      { source: "yandex-direct", connection_id: "2", login: "007" },
-      { source: "yandex-metrica-logs", connection_id: "3", counter_id: "44147844" },
+    expect(connections.filter(({ source }) => source === "yandex-direct")).toEqual([
+      { source: "yandex-direct", connection_id: "1", login: SHOP.login, client: SHOP.name },
+      { source: "yandex-direct", connection_id: expect.any(String), login: "007", client: "007" },
     ]);
     const before = read("romi.yaml");
     expect((await run("init --source direct,metrica")).stdout).toContain("Nothing to add");
@@ -94,7 +93,7 @@ connections:
     write("romi.yaml", mine);
     expect((await run("init --source metrica", { env: { OURS: SHOP.token } })).code).toBe(0);
     expect(read("romi.yaml").startsWith(`${mine}connections:\r\n`)).toBe(true);
-    expect(parse(read("romi.yaml")).connections).toEqual([{ ...METRICA, connection_id: 1 }]);
+    expect(parse(read("romi.yaml")).connections).toMatchObject([{ ...METRICA, connection_id: 1 }]);
     expect(existsSync(join(cwd, ".env"))).toBe(false);
   });
 
@@ -111,6 +110,24 @@ connections:
       });
     },
   );
+
+  it("skips the numbers of tables that exist, and writes --from and --vat", async () => {
+    const { run, yandex, read, configure, warehouse } = await testProject();
+    configure([]);
+    for (const name of ["yd_velo_shop_1", "ym_sessions_5_3"])
+      await warehouse.query(`CREATE TABLE ${name} (a Date) ORDER BY a`);
+    const { stdout } = await run(`init --source direct,metrica --from 1.2.2026 --vat With --api-url ${yandex.url}`);
+    expect(stdout).toContain("To go on with yd_velo_shop_1 instead, make that number 1.");
+    expect(parse(read("romi.yaml")).connections).toMatchObject([
+      {
+        connection_id: 2,
+        start_date: "2026-02-01",
+        vat: { mode: "add" },
+        extra_tables: ["search_queries", "placements"],
+      },
+      { connection_id: 4, start_date: "2026-02-01", client: SHOP.name },
+    ]);
+  });
 
   it("goes on without a service that refuses the token, and writes nothing if all do", async () => {
     const { run, yandex, cwd, read } = await testProject();
