@@ -42,7 +42,7 @@ function excess(
   const [sum, total] = [sums[name], totals[name]];
   if (tolerance === "some_rows") return sums[ROWS] === 0 ? (total ?? 0) : 0;
   if (!tolerance || sum === undefined || total === undefined) return 0;
-  if (tolerance === "exact") return Math.abs(sum - total);
+  if (tolerance === "exact") return isSame(sum, total) ? 0 : Math.abs(sum - total);
   if (tolerance === "rounding") {
     return Math.abs(sum / basis.moneyFactor - total) - ROUNDING_PER_ROW * ((sums[moneyRowsKey(name)] ?? 0) + 1) - 1e-4;
   }

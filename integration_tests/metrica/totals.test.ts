@@ -102,6 +102,14 @@ describe("Metrica's daily totals", () => {
     expect([days, by_day["2020-10-01"]]).toEqual([[["2020-10-01", "2020-10-05"]], { visits: 14234 }]);
   });
 
+  it("are adopted by days that were stored without any, though their revenue was added up in another order", async () => {
+    const counter = await connectedCounter({}, { visitsPerDay: 300 });
+    await counter.load({ check_days: 0 });
+    counter.metrica.addConversion(RECENT, { kind: "crm" });
+    await counter.load();
+    expect(counter.state.get(VISITS).mend).toMatchObject([{ days: [[RECENT, RECENT]] }]);
+  });
+
   it("stay with an open order, so that a change after it was placed is found", async () => {
     const day = addDays(YESTERDAY, -5);
     const counter = await connectedCounter({ start_date: day });
