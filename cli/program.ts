@@ -175,6 +175,15 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
   );
   perform(
     program
+      .command("copy")
+      .description("copy from or to another warehouse: move, back up, restore")
+      .option("--from <where>", "file:FOLDER, a server's address, or a YAML file that names a warehouse")
+      .option("--to <where>", "the same, for the other direction")
+      .option("--database <name>", "the database there (default: the same name)"),
+    async (options) => (await import("./copy/copy.ts")).copy(host, options),
+  );
+  perform(
+    program
       .command("query")
       .description("run SQL in the warehouse")
       .argument("<sql>", "the statement, or - to read it from standard input")

@@ -1,13 +1,15 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 
 export interface Call {
   method: string;
   url: URL;
   headers: IncomingHttpHeaders;
   body: string;
+  /** The body as it came. */
+  bytes: Buffer;
 }
 
 export interface Reply {
@@ -70,11 +72,13 @@ export async function serve(apis: Api[], port = 0): Promise<LoopbackServer> {
   }
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const bytes = await buffer(request);
     const call: Call = {
       method: request.method ?? "GET",
       url: new URL(url + request.url),
       headers: request.headers,
-      body: await text(request),
+      body: bytes.toString(),
+      bytes,
     };
     calls.push(call);
     const fault = takeFault(faults, call);

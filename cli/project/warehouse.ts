@@ -1,7 +1,8 @@
-import { fork } from "node:child_process";
+import { type ChildProcess, fork } from "node:child_process";
 import { dirname, resolve } from "node:path";
 import {
   directoryOf,
+  type Opening,
   openWarehouse,
   parseWarehouseConfig,
   releaseWhenIdle,
@@ -34,9 +35,16 @@ export function warehouseSettingsOf({ path, outline, variables }: Project, other
 }
 
 export async function withWarehouse<T>(project: Project, use: (warehouse: Warehouse) => Promise<T>): Promise<T> {
-  const config = warehouseSettingsOf(project);
+  return withWarehouseAt(warehouseSettingsOf(project), use);
+}
+
+export async function withWarehouseAt<T>(
+  config: WarehouseConfig,
+  use: (warehouse: Warehouse) => Promise<T>,
+  opening?: Opening,
+): Promise<T> {
   const directory = directoryOf(config.url);
-  const open = (): Promise<Warehouse> => openWarehouse(config);
+  const open = (): Promise<Warehouse> => openWarehouse(config, undefined, opening);
   const warehouse = await (directory ? whenFree(directory, open, COMMAND_PATIENCE_MS) : open()).catch(
     (error: unknown) => {
       if (!(error instanceof WarehouseBusyError)) throw error;
@@ -50,12 +58,15 @@ export async function withWarehouse<T>(project: Project, use: (warehouse: Wareho
   }
 }
 
+export function startEngineChild(executable: string): ChildProcess {
+  return fork(executable, [ENGINE_CHILD], { serialization: "advanced", stdio: ["ignore", "ignore", "inherit", "ipc"] });
+}
+
 /** For commands that wait for Yandex: they leave the embedded warehouse to others meanwhile, and wait for it in turn. */
 export function shareWarehouse({ executable, stdout, env }: Host): void {
   if (!executable) return;
   releaseWhenIdle({
-    startChild: () =>
-      fork(executable, [ENGINE_CHILD], { serialization: "advanced", stdio: ["ignore", "ignore", "inherit", "ipc"] }),
+    startChild: () => startEngineChild(executable),
     patienceMs: SYNC_PATIENCE_MS,
     onWait: () =>
       new Screen(stdout, env).tell("item", "Another process is using the warehouse. Waiting for up to an hour."),

@@ -24,6 +24,8 @@ export const RECORDS = {
   }),
   /** By the token's variable: the day of expiry that a notice has named. */
   reminded: z.string(),
+  /** By the UUID of another warehouse's database: when `romi copy` had brought all of it. */
+  copied: z.object({ at: z.number() }),
   /** By run: the connections that it has yet to finish. */
   lease: z.object({ host: z.string(), pid: z.number(), process: z.string(), keys: z.array(z.string()) }),
 };

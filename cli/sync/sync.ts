@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Warehouse } from "#destination/index";
 import { messageOf } from "#shared/errors";
+import { historyLeftBehind } from "../copy/left-behind.ts";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { channelsOf } from "../notices/channels.ts";
@@ -42,6 +43,8 @@ export async function runConnections(
   const lease = new Lease(store, isEmbedded(project));
   const progress = progressFor(host, brief);
   try {
+    const leftBehind = await historyLeftBehind(project, warehouse);
+    if (leftBehind) progress.note("warning", leftBehind);
     const holders = await lease.take(connections.map(({ key }) => key));
     const [states, runs] = await Promise.all([store.read("state"), store.read("run")]);
     const target = warehouseSettingsOf(project);

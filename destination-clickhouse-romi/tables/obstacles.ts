@@ -16,7 +16,7 @@ export interface Load {
 
 const EMPTY_IT = 'reload with "delete: table"';
 
-function engineObstacle({ replicated }: Database, { engine }: StoredTable): string | undefined {
+export function engineObstacle({ replicated }: Database, { engine }: StoredTable): string | undefined {
   if (!/^(Replicated|Shared)?MergeTree$/.test(engine)) {
     const cause = engine.endsWith("MergeTree") ? "merges rows that we need apart" : "can't swap days";
     return `Its engine ${engine} ${cause}. Rename it and copy its rows into a MergeTree table of this name.`;

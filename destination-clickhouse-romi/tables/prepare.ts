@@ -20,17 +20,17 @@ export async function alter(warehouse: Warehouse, table: string, commands: reado
 }
 
 /** ClickHouse does not replicate a change of comments, so this ALTER needs ON CLUSTER. */
-async function comment(warehouse: Warehouse, table: string, commands: readonly string[]): Promise<void> {
+export async function comment(warehouse: Warehouse, table: string, commands: readonly string[]): Promise<void> {
   if (commands.length > 0) await warehouse.run(`ALTER TABLE ${everywhere(warehouse, table)} ${commands.join(", ")}`);
 }
 
-async function described(warehouse: Warehouse, name: string): Promise<StoredTable> {
+export async function described(warehouse: Warehouse, name: string): Promise<StoredTable> {
   const table = await describeTable(warehouse, name);
   if (!table) throw new Error(`The table ${name} was dropped during the run. The next run fills it again.`);
   return table;
 }
 
-async function isEmpty(warehouse: Warehouse, name: string): Promise<boolean> {
+export async function isEmpty(warehouse: Warehouse, name: string): Promise<boolean> {
   return (await warehouse.query(`SELECT 1 FROM ${qualified(warehouse, name)} LIMIT 1`)).length === 0;
 }
 

@@ -109,7 +109,7 @@ async function enterDatabase(
   }
 }
 
-interface Opening {
+export interface Opening {
   /** A missing database is an error, and is not created. */
   mustExist?: boolean;
   /** For an embedded engine in another process. */

@@ -38,9 +38,11 @@ export async function httpFront(server: Login, gate: Gate = (_, run) => run()): 
   const running: Promise<Reply>[] = [];
 
   async function forward(call: Call): Promise<Reply> {
-    const sent = request(server.url + call.url.search, { method: call.method, agent, auth }).end(call.body);
+    const sent = request(server.url + call.url.search, { method: call.method, agent, auth }).end(
+      call.url.searchParams.has("query") ? call.bytes : call.body,
+    );
     // The rows of an insert would fill the list of calls.
-    if (call.url.searchParams.has("query")) call.body = "";
+    if (call.url.searchParams.has("query")) Object.assign(call, { body: "", bytes: Buffer.alloc(0) });
     const [answer] = (await once(sent, "response")) as [IncomingMessage];
     const headers = Object.entries(answer.headers).filter(([name]) => name.startsWith("x-clickhouse-exception"));
     const reply = { status: answer.statusCode, headers: Object.fromEntries(headers), body: await buffer(answer) };
