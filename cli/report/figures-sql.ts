@@ -85,11 +85,23 @@ function periodColumns(scope: Scope, p: string, period: DayRange, parts: Part[])
 export const CHECKS = ["repeats", "repeat_revenue", "unnamed_currency", "unpriced"] as const;
 
 /**
+ * The rows of `romi_daily` in both periods. They pass through one array: ClickHouse walks the whole of a subquery for
+ * each aggregate over it, which here took three times as long as running the query.
+ */
+function dailyRowsSql({ client, range }: Scope): string {
+  const names = ["day", "channel", "campaign_id", "campaign_name", "currency", "cost", "cost_with_vat"];
+  names.push("impressions", "clicks", "visits", "leads", "orders", "revenue", ...CHECKS);
+  const rows = `SELECT groupArray((${names.join(", ")})) FROM ${subquery(dailySql(client))} WHERE ${within(range)}`;
+  return `SELECT ${names.map((name, n) => `daily.${n + 1} AS ${name}`).join(", ")}
+FROM (SELECT arrayJoin(${subquery(rows)}) AS daily)`;
+}
+
+/**
  * A row for each `part`, `key` and `currency`, with a `name`, each metric, each of `CHECKS`, and `place`, by which the
  * rows of a part are sorted. The previous period's metrics start with `previous_`.
  */
 export function figuresSql(scope: Scope, parts: Part[]): string {
-  const { client, period, previousPeriod, range } = scope;
+  const { period, previousPeriod } = scope;
   const periods = [periodColumns(scope, "", period, parts)];
   if (previousPeriod) periods.push(periodColumns(scope, "previous_", previousPeriod, parts));
   const keys = parts.map((part) => `('${part}', ${PARTS[part].key})`);
@@ -98,7 +110,7 @@ export function figuresSql(scope: Scope, parts: Part[]): string {
   if(part = 'campaign', ifNull(max(campaign_name), ''), '') AS own_name,
   ${periods.map((columns) => columns.sums).join(",\n  ")},
   ${CHECKS.map((name) => `sumIf(${name}, ${within(period)}) AS all_${name}`).join(", ")}
-FROM (SELECT * FROM ${subquery(dailySql(client))} WHERE ${within(range)})
+FROM ${subquery(dailyRowsSql(scope))}
 ARRAY JOIN [${keys.join(", ")}] AS keyed
 WHERE (part = 'channel' OR channel = '${DIRECT}') AND (day >= ${literal(period[0])} OR NOT has(${spans}, part))
 GROUP BY part, key, currency`;

@@ -18,6 +18,9 @@ export interface CostTable extends StoredTable {
   storedWithVat: boolean;
   /** The account's own. */
   currency: string;
+  /** Its cost holds a VAT rate from the settings, which may have been another when a day was loaded. */
+  hasOwnRate: boolean;
+  /** By today's settings. */
   vatPeriods: VatPeriod[];
   /** The column that has the cost in the currency of most of the client's orders, if that is another. */
   converted: { column: string; currency: string } | undefined;

@@ -54,7 +54,8 @@ export const VIEWS: readonly View[] = [
 export const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 /**
- * Each view's name and its SELECT, those that others read first. A public view is a `merge()` of one view for each
+ * Each view's name, and its columns and SELECT, those that others read first. With the columns given, ClickHouse creates
+ * a view without reading any table. A public view is a `merge()` of one view for each
  * client, so a query with a condition on `client` opens no other client's tables.
  */
 export function viewDefinitions({ database }: Database, clients: Client[]): Map<string, string> {
@@ -65,19 +66,26 @@ export function viewDefinitions({ database }: Database, clients: Client[]): Map<
       const sql = select(client);
       return sql ? [{ client: client.name, view: `_${name}_${digestOf(nameKey(client.name))}`, sql }] : [];
     });
-    for (const { view, sql } of own) definitions.set(view, `SELECT ${names} FROM ${subquery(sql)}`);
+    const types = Object.entries(columns)
+      .map(([column, type]) => `${identifier(column)} ${type}`)
+      .join(", ");
+    // A condition such as `x != ''` fails on a column whose value has another type than the view declares.
+    const typed = Object.entries(columns)
+      .map(([column, type]) => `CAST(own.${identifier(column)} AS ${type}) AS ${identifier(column)}`)
+      .join(", ");
+    for (const { view, sql } of own)
+      definitions.set(view, `(${types}) AS (SELECT ${typed} FROM ${subquery(sql)} AS own)`);
 
     const views = own.map(({ view }) => view);
-    const client = `transform(toString(_table), [${literals(views)}], [${literals(own.map((one) => one.client))}], '')`;
+    const client = `transform(CAST(_table AS String), [${literals(views)}], [${literals(own.map((one) => one.client))}], '')`;
     const nothing = Object.entries(columns).map(
       ([column, type]) => `defaultValueOfTypeName('${type}') AS ${identifier(column)}`,
     );
-    definitions.set(
-      name,
+    const merged =
       own.length > 0
         ? `SELECT ${client} AS client, ${names} FROM merge(${literal(database)}, '^(${views.join("|")})$')`
-        : `SELECT '' AS client, ${nothing.join(", ")} WHERE 0`,
-    );
+        : `SELECT '' AS client, ${nothing.join(", ")} WHERE 0`;
+    definitions.set(name, `(client String, ${types}) AS (${merged})`);
   }
   return definitions;
 }

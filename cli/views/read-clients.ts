@@ -72,6 +72,7 @@ function costTable(table: StoredTable, ordersCurrency: string | undefined): Cost
     ...table,
     storedWithVat: basis === WITH_VAT,
     currency,
+    hasOwnRate: basis !== WITHOUT_VAT,
     vatPeriods: vatPeriods(label, vat),
     converted:
       ordersCurrency && ordersCurrency !== currency && table.columns.has(column)

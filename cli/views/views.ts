@@ -29,8 +29,8 @@ async function keepViews(warehouse: Warehouse, project: Project): Promise<Outcom
     SELECT name, comment FROM system.tables
     WHERE database = ${literal(warehouse.database)} AND match(name, '^_?(${VIEWS.map(({ name }) => name).join("|")})')`);
 
-  for (const [name, select] of definitions) {
-    const comment = MARK + digestOf(select);
+  for (const [name, definition] of definitions) {
+    const comment = MARK + digestOf(definition);
     const found = existing.find((table) => table.name === name);
     if (found && !found.comment.startsWith(MARK)) {
       outcome.mistakes.push(`${name} exists and romi did not make it, so it stays. Rename it to get romi's view.`);
@@ -38,7 +38,7 @@ async function keepViews(warehouse: Warehouse, project: Project): Promise<Outcom
     }
     try {
       const create = `CREATE ${found ? "OR REPLACE " : ""}VIEW ${everywhere(warehouse, name)}`;
-      if (found?.comment !== comment) await warehouse.run(`${create} AS (${select}) COMMENT ${literal(comment)}`);
+      if (found?.comment !== comment) await warehouse.run(`${create} ${definition} COMMENT ${literal(comment)}`);
       if (!name.startsWith("_")) outcome.ready.push(name);
     } catch (error) {
       outcome.failures.push(messageOf(error));

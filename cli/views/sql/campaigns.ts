@@ -10,10 +10,11 @@ const campaignKey = (id: string): string => `cityHash64('campaign', ${id})`;
 const groupKey = (id: string): string => `cityHash64('group', ${id})`;
 const tagsKey = (month: string): string => `cityHash64(toUInt32(${month}), source_tag, medium_tag, campaign_tag)`;
 
-const latestName = (table: CostTable): string => {
-  const name = text(table, "campaign_name");
-  return `max((${name} != '', ${dayOf(table)}, ${name}))`;
-};
+/** A group's last day with a campaign name, and that name. */
+function latestName(table: CostTable): string {
+  const [name, day] = [text(table, "campaign_name"), dayOf(table)];
+  return `(maxIf(${day}, ${name} != ''), argMaxIf(${name}, ${day}, ${name} != ''))`;
+}
 
 /** The campaigns' latest names, as arrays of ids and of names. */
 export function namesSql({ place, costs }: Client): string {
@@ -22,7 +23,7 @@ export function namesSql({ place, costs }: Client): string {
       `SELECT ${whole(table, "campaign_id")} AS id, ${latestName(table)} AS named FROM ${qualified(place, table.name)} GROUP BY id`,
   );
   return `SELECT (groupArray(id), groupArray(name))
-FROM (SELECT id, max(named).3 AS name FROM ${subquery(unionOf(selects))} GROUP BY id)`;
+FROM (SELECT id, max(named).2 AS name FROM ${subquery(unionOf(selects))} GROUP BY id)`;
 }
 
 /**
@@ -40,7 +41,7 @@ FROM ${qualified(place, table.name)} GROUP BY id, group_id, month, source_tag, m
   return `SELECT (groupArray(lookup), groupArray(campaign), groupArray(first_account), groupArray(name))
 FROM (
   SELECT lookup, if(min(id) = max(id), max(id), 0) AS campaign, min(account) AS first_account,
-    if(lookup = ${campaignKey("campaign")}, max(named).3, '') AS name
+    if(lookup = ${campaignKey("campaign")}, max(named).2, '') AS name
   FROM ${subquery(unionOf(selects))}
   ARRAY JOIN arrayConcat([${campaignKey("id")}], if(group_id > 0, [${groupKey("group_id")}], []),
     arrayMap(later -> ${tagsKey("month + later")},

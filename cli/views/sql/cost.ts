@@ -12,6 +12,20 @@ function vatFactor({ vatPeriods }: CostTable, basis: "withoutVat" | "withVat"): 
   }, "");
 }
 
+/** The same for both bases, by the rate at which each day was loaded where the journal notes it. */
+function vatFactors(table: CostTable): { net: string; gross: string } {
+  const [net, gross] = [`(${vatFactor(table, "withoutVat")})`, `(${vatFactor(table, "withVat")})`];
+  if (!table.hasOwnRate) return { net, gross };
+  const noted = `(SELECT (groupArray(toUInt32(day)), groupArray(assumeNotNull(money_factor)))
+    FROM (${table.journalSql}) WHERE money_factor > 0)`;
+  // A factor above 1 has added VAT to Direct's cost without it, and one below 1 has taken VAT out of its cost with it.
+  return {
+    net: `multiIf((transform(toUInt32(day), (${noted} AS factors).1, factors.2, 1.) AS factor) > 1, 1 / factor,
+    factor < 1, ${net} / ${gross} / factor, ${net})`,
+    gross: `if(factor < 1, 1 / factor, ${gross})`,
+  };
+}
+
 /**
  * The columns `unit` (the currency), `net`, `gross`, `shown` and `clicked` of a select that groups a table by `day` and
  * `unit`. Cost is taken in the currency of most orders, where the table has it.
@@ -28,8 +42,9 @@ export function costColumns(table: CostTable): string {
     cost = `if(${unconverted}, ${own.cost}, ${other})`;
   }
   const stored = `toFloat64(sum(${cost}))`;
+  const { net, gross } = vatFactors(table);
   return `${unit} AS unit,
-  toNullable(${stored} * (${vatFactor(table, "withoutVat")})) AS net,
-  toNullable(${stored} * (${vatFactor(table, "withVat")})) AS gross,
+  toNullable(${stored} * ${net}) AS net,
+  toNullable(${stored} * ${gross}) AS gross,
   sum(${whole(table, "impressions")}) AS shown, sum(${whole(table, "clicks")}) AS clicked`;
 }

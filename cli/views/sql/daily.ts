@@ -35,13 +35,13 @@ const NO_FIGURES = {
 };
 
 /** A fact is a group of cost rows, of visits or of orders. Only cost has a `cost_account`, and visits have no `unit`. */
-const EMPTY_FACT = { ...NO_ORIGIN, cost_account: "toUInt32(0)", unit: "''", ...NO_FIGURES };
+const EMPTY_FACT = { day: "day", ...NO_ORIGIN, cost_account: "toUInt32(0)", unit: "''", ...NO_FIGURES };
 
 function facts(given: Record<string, string>, from: string): string {
   const columns = Object.entries({ ...EMPTY_FACT, ...given }).map(([name, value]) =>
     name === value ? name : `${value} AS ${name}`,
   );
-  return `SELECT day, ${columns.join(", ")}\nFROM ${from}`;
+  return `SELECT ${columns.join(", ")}\nFROM ${from}`;
 }
 
 const asTheyAre = (names: string[]): Record<string, string> => Object.fromEntries(names.map((name) => [name, name]));
@@ -53,11 +53,17 @@ FROM ${qualified(place, table.name)} GROUP BY day, direct_order, unit`;
   return facts({ ...own, cost_account: `toUInt32(${account})` }, subquery(sums));
 }
 
-function visitFacts({ place, leads }: Client, table: StoredTable): string {
+/** The value of leads is a fact of its own, as its currency may not be that of their campaign's cost. */
+function visitFacts({ place, leads, leadValue, ownCurrency }: Client, table: StoredTable): string[] {
+  const origin = { day: dayOf(table), ...originOf(table) };
+  const [from, groups] = [qualified(place, table.name), `GROUP BY day, ${ORIGIN.join(", ")}`];
   const goals = leads.flatMap(({ ids }) => ids).join(", ");
-  const led = goals && { led: `countIf(hasAny(${array(table, "GoalsID", "Int64")}, [${goals}]))` };
-  const from = `(SELECT *, ${dayOf(table)} AS day FROM ${qualified(place, table.name)}) GROUP BY day, ${ORIGIN.join(", ")}`;
-  return facts({ ...originOf(table), visited: "count()", ...led }, from);
+  const isLead = goals ? `hasAny(${array(table, "GoalsID", "Int64")}, [${goals}])` : "0";
+  const value = { unit: literal(ownCurrency), earned: `toDecimal128('${leadValue}', 6) * count()` };
+  return [
+    facts({ ...origin, visited: "count()", led: `countIf(${isLead})` }, `${from} ${groups}`),
+    ...(leadValue ? [facts({ ...origin, ...value }, `${from} WHERE ${isLead} ${groups}`)] : []),
+  ];
 }
 
 function orderFacts(client: Client): string {
@@ -85,7 +91,7 @@ function creditedSql(client: Client): string {
   const { costs, visits } = client;
   const all = [
     ...costs.map((table, n) => costFacts(client, table, n + 1)),
-    ...visits.map((table) => visitFacts(client, table)),
+    ...visits.flatMap((table) => visitFacts(client, table)),
     ...(visits.length > 0 && client.orders ? [orderFacts(client)] : []),
   ];
   const known =
@@ -117,14 +123,13 @@ export function dailySql(client: Client): string {
   const hasCost = "has(if(campaign = 0, whole_accounts, split_accounts), account)";
   const measured = (condition: string, value: string): string => `if(${condition}, ${value}, NULL)`;
   const amount = (value: string): string => `round(toFloat64(${value}), 6)`;
-  const revenue = client.leadValue === undefined ? "all_earned" : `all_led * ${client.leadValue}`;
   return `SELECT day, via AS channel, nullIf(campaign, 0) AS campaign_id,
   ${measured("campaign > 0", "name")} AS campaign_name, row_currency AS currency,
   ${measured(`${hasCost} AND has_net`, amount("all_net"))} AS cost,
   ${measured(`${hasCost} AND has_gross`, amount("all_gross"))} AS cost_with_vat,
   ${measured(hasCost, "all_shown")} AS impressions, ${measured(hasCost, "all_clicked")} AS clicks,
   ${measured("has_visits", "all_visited")} AS visits, ${measured("has_leads", "all_led")} AS leads,
-  ${measured("has_orders", "all_ordered")} AS orders, ${measured("has_revenue", amount(revenue))} AS revenue,
+  ${measured("has_orders", "all_ordered")} AS orders, ${measured("has_revenue", amount("all_earned"))} AS revenue,
   ${measured("has_orders", "all_repeated")} AS repeats, ${measured("has_orders", amount("all_earned_again"))} AS repeat_revenue,
   ${measured("has_orders", "all_unnamed")} AS unnamed_currency, ${measured("has_orders", "all_unpriced")} AS unpriced
 FROM ${subquery(creditedSql(client))} AS sums
