@@ -6,6 +6,7 @@ import { type Case, HEADLINE, SCALE } from "./cases.ts";
 import { hasImages } from "./commands.ts";
 import { runCase } from "./run-case.ts";
 import { type Result, tables } from "./tables.ts";
+import { viewsTable } from "./views.ts";
 import { waitingTable } from "./waiting.ts";
 
 const ALL = [...HEADLINE, ...SCALE];
@@ -13,6 +14,7 @@ const CHOICES = new Map<string, Case[]>([
   ["headline", HEADLINE],
   ["scale", SCALE],
   ["waiting", []],
+  ["views", []],
   ...ALL.map((one): [string, Case[]] => [one.name, [one]]),
 ]);
 
@@ -47,4 +49,5 @@ for (const one of chosen) {
   }
 }
 const waiting = names.length === 0 || names.includes("waiting") ? await waitingTable() : [];
-console.log([machine, tables(results), ...waiting].filter(Boolean).join("\n\n"));
+const views = names.length === 0 || names.includes("views") ? await viewsTable(scratch) : [];
+console.log([machine, tables(results), ...waiting, ...views].filter(Boolean).join("\n\n"));
