@@ -5,7 +5,7 @@ import { type Api, json } from "#simulator/http";
  * Yandex OAuth's confirmation-code flow. The page at /authorize holds nothing but the code.
  * The user picks an organisation there, for which a link that narrows the scope must keep passport:business.
  */
-export function mockOauth(clientId: string, token: string): Api {
+export function mockOauth(clientId: string, grant: { token: string; days: number }): Api {
   const challenges = new Map<string, string | null>();
   return ({ url, method, body }) => {
     if (url.pathname === "/authorize") {
@@ -23,7 +23,13 @@ export function mockOauth(clientId: string, token: string): Api {
       .update(form.get("code_verifier") ?? "")
       .digest("base64url");
     return form.get("grant_type") === "authorization_code" && challenges.get(form.get("code") ?? "") === proof
-      ? json(200, { token_type: "bearer", access_token: token, expires_in: 15_552_000, refresh_token: "1:r" })
+      ? json(200, { token_type: "bearer", access_token: grant.token, expires_in: grant.days * 86_400, refresh_token: "1:r" })
       : json(400, { error: "invalid_grant", error_description: "Code has expired" });
   };
+}
+
+/** The `input` of a user who opens the link that `auth` shows, and types the code. */
+export function typeCode(shown: string): Promise<string> | undefined {
+  const link = /http\S+\/authorize\S+/.exec(shown)?.[0];
+  return link ? fetch(link).then(async (page) => ` ${await page.text()}\r\n`) : undefined;
 }

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { SHOP } from "#simulator/shop";
-import { mockOauth } from "./oauth-mock.ts";
+import { mockOauth, typeCode } from "./oauth-mock.ts";
 import { DIRECT, METRICA, testProject, WEBMASTER } from "./project.ts";
 
+const GRANT = { token: SHOP.token, days: 180 };
 const modeOf = (folder: string) => statSync(join(folder, ".env")).mode & 0o777;
 
 describe("romi auth", () => {
@@ -19,19 +20,10 @@ describe("romi auth", () => {
   });
 
   it("trades the code for an organisation's token, which it keeps in .env and never shows", async () => {
-    const { run, yandex, write, read, cwd } = await testProject({ apis: [mockOauth("app1", SHOP.token)] });
+    const { run, yandex, write, read, cwd } = await testProject({ apis: [mockOauth("app1", GRANT)] });
     write(".env", "# mine\r\nYANDEX_TOKEN=old\r\nOTHER=1\r\n");
     chmodSync(join(cwd, ".env"), 0o644);
-    const input = (shown: string) => {
-      const link = /http\S+\/authorize\S+/.exec(shown)?.[0];
-      return link ? fetch(link).then(async (page) => ` ${await page.text()}\r\n`) : undefined;
-    };
-    const { code, stdout } = await run(
-      `auth --client-id app1 --source metrica --source direct --oauth-url ${yandex.url}`,
-      {
-        input,
-      },
-    );
+    const { code, stdout } = await run(`auth --client-id app1 --oauth-url ${yandex.url}`, { input: typeCode });
 
     expect(code).toBe(0);
     expect(read(".env").replace(/\.\w{8}/, "")).toBe(
@@ -43,7 +35,7 @@ describe("romi auth", () => {
   });
 
   it("saves nothing after a wrong code, and names the cure", async () => {
-    const { run, yandex, cwd } = await testProject({ apis: [mockOauth("app1", SHOP.token)] });
+    const { run, yandex, cwd } = await testProject({ apis: [mockOauth("app1", GRANT)] });
     const { code, stderr } = await run(`auth --client-id app1 --oauth-url ${yandex.url}`, { input: "1234567\n" });
     expect([code, existsSync(join(cwd, ".env"))]).toEqual([2, false]);
     expect(stderr).toMatch(/Code has expired.*Run "romi auth" again/);
