@@ -137,7 +137,9 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
   const tables = await server.tables();
   const byDay = async (pattern: string, day: string, figure: string) => {
     const table = tables.find((name) => new RegExp(`^${pattern}$`).test(name));
-    const rows = await server.query(`SELECT ${day} AS day, ${figure} AS figure FROM ${table} GROUP BY day ORDER BY day`);
+    const rows = await server.query(
+      `SELECT ${day} AS day, ${figure} AS figure FROM ${table} GROUP BY day ORDER BY day`,
+    );
     return rows.map((row) => [row.day, Number(row.figure)]);
   };
   for (const [n, { login, id, site }] of clients.entries()) {
@@ -150,7 +152,7 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
     expect(visits).toEqual(loaded.map((day) => [day, [...metrica.visits(day, { counterId: id, fields: [] })].length]));
     expect(shows.length).toBeGreaterThanOrEqual(loaded.length - 3);
     expect(shows).toEqual(
-      loaded.slice(0, shows.length).map((day) => [day, webmaster.truth(site).totalHistory(day)[0]?.total_shows]),
+      loaded.slice(0, shows.length).map((day) => [day, webmaster.truthOf(site).totalHistory(day)[0]?.total_shows]),
     );
   }
 });

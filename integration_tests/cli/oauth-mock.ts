@@ -23,7 +23,12 @@ export function mockOauth(clientId: string, grant: { token: string; days: number
       .update(form.get("code_verifier") ?? "")
       .digest("base64url");
     return form.get("grant_type") === "authorization_code" && challenges.get(form.get("code") ?? "") === proof
-      ? json(200, { token_type: "bearer", access_token: grant.token, expires_in: grant.days * 86_400, refresh_token: "1:r" })
+      ? json(200, {
+          token_type: "bearer",
+          access_token: grant.token,
+          expires_in: grant.days * 86_400,
+          refresh_token: "1:r",
+        })
       : json(400, { error: "invalid_grant", error_description: "Code has expired" });
   };
 }

@@ -69,13 +69,13 @@ describe("romi sync", () => {
 
   it("saves an order before it waits, lets others run meanwhile, and refuses a second run", async () => {
     const { run, json, configure, clock, warehouse, yandex } = await testProject({ backEnd: "http" });
-    configure([METRICA, DIRECT]);
+    configure([METRICA, WEBMASTER]);
     yandex.metrica.settings.prepareMs = HOUR;
-    yandex.direct.settings.buildMs = 0;
+    yandex.webmaster.settings.importantPages = [];
     const { asleep, wake } = holdSleepers(clock);
     const first = run("sync --parallel 1");
     await asleep();
-    await vi.waitFor(async () => expect((await json("status 1 --json")).connections[0].state).toBe("ok"), {
+    await vi.waitFor(async () => expect((await json("status 3 --json")).connections[0].state).toBe("ok"), {
       timeout: 60_000,
       interval: 200,
     });
