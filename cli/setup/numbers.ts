@@ -6,7 +6,7 @@ import type { Project } from "../project/project.ts";
 import { warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
 
 /**
- * The warehouse's tables by the number that ends their names, which for ours is a `connection_id`. A new connection
+ * The warehouse's tables by the last number in their names, which for ours is a `connection_id`. A new connection
  * with such a number could write into the table of one that was removed, or that another file or Airbyte loads.
  */
 export async function tablesByNumber(project: Project): Promise<Map<number, string[]>> {
@@ -20,7 +20,7 @@ export async function tablesByNumber(project: Project): Promise<Map<number, stri
     },
   );
   for (const { name } of rows) {
-    const id = Number(/_(\d+)$/.exec(name)?.[1]);
+    const id = Number(/_(\d+)(_[a-z_]+)?$/.exec(name)?.[1]);
     if (id > 0 && id < 2 ** 31) tables.set(id, [...(tables.get(id) ?? []), name]);
   }
   return tables;

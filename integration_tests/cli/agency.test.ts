@@ -14,7 +14,7 @@ import { testProject } from "./project.ts";
 /** The events are given by the number of the night before which they happen. */
 const PLAN = LONG
   ? { clients: 12, nights: 40, daysApart: 9, expires: 20, renewed: 22, leaves: 27, removed: 30, moves: 33 }
-  : { clients: 2, nights: 6, daysApart: 1, expires: 1, renewed: 3, leaves: 4, removed: 5, moves: 5 };
+  : { clients: 2, nights: 5, daysApart: 1, expires: 1, renewed: 2, leaves: 3, removed: 4, moves: 4 };
 const FIRST_DAY = "2026-03-08";
 
 it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${PLAN.nights} unwatched nights`, {
@@ -95,7 +95,7 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
     }
     if (night === PLAN.removed) {
       const lines = (await project.run("status")).stdout.match(/^. .*: 3 connections.*/gm);
-      expect(lines.map((line) => line[0])).toEqual([...stayers.map(() => "✓"), "✗"]);
+      expect.soft(lines.map((line) => line[0])).toEqual([...stayers.map(() => "✓"), "✗"]);
       edit((file) => {
         file.get("connections").items.splice(-3);
         file.deleteIn(["clients", leaver.name]);
@@ -110,11 +110,11 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
 
     const { code, stderr } = await project.run("sync --brief");
     const fails = (night >= PLAN.expires && night < PLAN.renewed) || (night >= PLAN.leaves && night < PLAN.removed);
-    expect(code, `night ${night}\n${stderr}`).toBe(fails ? 1 : 0);
+    expect.soft(code, `night ${night}\n${stderr}`).toBe(fails ? 1 : 0);
     if (night === 0) await expectReports(clients, FIRST_DAY);
-    else if (!fails) expect(stderr, `night ${night}`).toBe("");
+    else if (!fails) expect.soft(stderr, `night ${night}`).toBe("");
     for (const text of messengers.chat.splice(0)) {
-      expect(text.length, text).toBeLessThan(2000);
+      expect.soft(text.length, text).toBeLessThan(2000);
       notices.push([night, text.split("\n")[0]]);
     }
     // The next sync is at 06:00 again, however long this one waited.
@@ -124,13 +124,13 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
   }
 
   const all = `${3 * PLAN.clients} connections`;
-  expect(notices).toEqual([
+  expect.soft(notices).toEqual([
     [LONG ? 18 : 0, `romi: the token expires on ${addDays("2026-03-10", PLAN.expires * PLAN.daysApart)}`],
     [PLAN.expires, `romi: stopped: ${all}`],
     [PLAN.renewed, `romi: working again: ${all}`],
     [PLAN.leaves, "romi: stopped: 3 connections"],
   ]);
-  expect(JSON.parse(await succeed("status --json"))).toMatchObject({ missing_days: 0, differing_days: 0 });
+  expect.soft(JSON.parse(await succeed("status --json"))).toMatchObject({ missing_days: 0, differing_days: 0 });
 
   const days = daysOf([[FIRST_DAY, yesterday(clock.now())]]);
   await expectReports(stayers, days.at(-1));
@@ -145,14 +145,18 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
   for (const [n, { login, id, site }] of clients.entries()) {
     const cost = await byDay(`yd_.*_${3 * n + 1}`, "stats_day", "sum(cost) * 1000000");
     const visits = await byDay(`ym_sessions_${id}_\\d+`, "Date", "count()");
-    const shows = await byDay(`.*total_history.*_${3 * n + 3}`, "date", "sum(total_shows)");
+    const shows = await byDay(`ywm_.*_${3 * n + 3}_total_history`, "date", "sum(total_shows)");
     // The tables of the client that left have moved too, with all that was loaded until then.
     const loaded = login === leaver.login ? days.slice(0, (PLAN.leaves - 1) * PLAN.daysApart + 2) : days;
-    expect(cost).toEqual(loaded.map((day) => [day, Number(costOf(login, day))]));
-    expect(visits).toEqual(loaded.map((day) => [day, [...metrica.visits(day, { counterId: id, fields: [] })].length]));
-    expect(shows.length).toBeGreaterThanOrEqual(loaded.length - 3);
-    expect(shows).toEqual(
-      loaded.slice(0, shows.length).map((day) => [day, webmaster.truthOf(site).totalHistory(day)[0]?.total_shows]),
-    );
+    expect.soft(cost).toEqual(loaded.map((day) => [day, Number(costOf(login, day))]));
+    expect
+      .soft(visits)
+      .toEqual(loaded.map((day) => [day, [...metrica.visits(day, { counterId: id, fields: [] })].length]));
+    expect.soft(shows.length).toBeGreaterThanOrEqual(loaded.length - 3);
+    expect
+      .soft(shows)
+      .toEqual(
+        loaded.slice(0, shows.length).map((day) => [day, webmaster.truthOf(site).totalHistory(day)[0]?.total_shows]),
+      );
   }
 });
