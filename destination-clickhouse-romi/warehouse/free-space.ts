@@ -19,20 +19,29 @@ async function removeDeletedRows(query: Query): Promise<void> {
   }
 }
 
+/**
+ * Dropping a partition that does not exist removes replaced parts at once. But each swap leaves an empty part that
+ * hides the replaced ones, and can go only after them. So this repeats for as long as it changes anything.
+ */
+async function removeReplacedParts(query: Query): Promise<void> {
+  for (let before = ""; ; ) {
+    const tables = await query<TableName>(`
+      SELECT database, table, count() AS parts, sum(active) AS empty FROM system.parts
+      WHERE NOT active OR rows = 0 GROUP BY database, table ORDER BY database, table`);
+    if (tables.length === 0 || JSON.stringify(tables) === before) return;
+    before = JSON.stringify(tables);
+    for (const table of tables) await query(`ALTER TABLE ${nameOf(table)} DROP PARTITION ID 'none'`);
+  }
+}
+
 /** Frees the disk space of replaced and deleted rows, in the tables that are loaded. */
 export async function freeSpace(query: Query): Promise<void> {
-  const withParts = (where: string): Promise<TableName[]> =>
-    query(`SELECT DISTINCT database, table FROM system.parts WHERE ${where}`);
-  const loaded = await withParts("1");
+  const loaded = await query<TableName>("SELECT DISTINCT database, table FROM system.parts");
   if (loaded.length === 0) return;
   // Replaced parts that earlier processes left are found in the background.
   for (const table of loaded) await query(`SYSTEM WAIT LOADING PARTS ${nameOf(table)}`);
   await removeDeletedRows(query);
-  // Dropping a partition that does not exist removes replaced parts at once. A swap also leaves an empty part that
-  // hides the replaced ones, which goes in a later round.
-  for (let round = 0; round < 3; round++) {
-    const tables = await withParts("NOT active OR rows = 0");
-    if (tables.length === 0) return;
-    for (const table of tables) await query(`ALTER TABLE ${nameOf(table)} DROP PARTITION ID 'none'`);
-  }
+  await removeReplacedParts(query);
+  // Each finished DELETE leaves a file of its own. This removes those files, and stops nothing.
+  await query("KILL MUTATION WHERE is_done");
 }

@@ -38,7 +38,7 @@ it("cleans a folder of the first release, keeps its views and a user's tables, a
     CREATE MATERIALIZED VIEW copier TO copies AS SELECT * FROM \`my notes\`;
     CREATE VIEW recent AS SELECT * FROM t; CREATE TABLE staged AS t;
     INSERT INTO \`my notes\` SELECT '${D1}', 'note'; INSERT INTO staged (day, label) SELECT '${D1}', 'old';
-    ${"ALTER TABLE t REPLACE PARTITION 20260301 FROM staged;".repeat(5)} DROP TABLE staged SYNC`);
+    ${"ALTER TABLE t REPLACE PARTITION 20260301 FROM staged; DETACH TABLE t SYNC; ATTACH TABLE t;".repeat(6)} DROP TABLE staged SYNC`);
   old.close();
   expect(partsOnDisk()).toBeGreaterThan(7);
 
@@ -68,6 +68,7 @@ it("leaves no replaced part and few deleted rows after short runs, and syncs new
     const ask = async (sql) => Number(await text(warehouse.stream(sql, "TSV")));
     expect(await ask("SELECT sum(rows) FROM system.parts WHERE active AND table = 'u'")).toBe(21);
     expect(await ask("SELECT count() FROM system.parts WHERE table = 't'")).toBe(1);
+    expect(await ask("SELECT count() FROM system.mutations")).toBe(0);
     expect([await labels(warehouse), (await labels(warehouse, "u")).slice(-2)]).toEqual([["1:c"], ["1:c", "2:kept"]]);
 
     const syncs = () => ask("SELECT sum(value) FROM system.events WHERE event = 'FileSync'");
