@@ -9,7 +9,7 @@ import { type Connection, firstOfLast, NEWEST_DAY, type Stand } from "./stand.ts
 import type { WayName } from "./ways.ts";
 
 /** `way` is at least so many times as fast as `against`, or takes at most so many times as long. */
-export type Goal = { way: WayName; against: WayName } & ({ faster: number } | { atMost: number });
+export type Goal<Name = WayName> = { way: Name; against: Name } & ({ faster: number } | { atMost: number });
 
 export interface Case {
   name: string;

@@ -4,17 +4,26 @@ import { join } from "node:path";
 import { messageOf } from "#shared/errors";
 import { type Case, HEADLINE, SCALE } from "./cases.ts";
 import { hasImages } from "./commands.ts";
+import { downloadToRows } from "./download-to-rows.ts";
+import { disk, startUp } from "./folder.ts";
 import { runCase } from "./run-case.ts";
 import { type Result, tables } from "./tables.ts";
 import { viewsTable } from "./views.ts";
 import { waitingTable } from "./waiting.ts";
 
 const ALL = [...HEADLINE, ...SCALE];
+/** Cases that measure in their own way, and print their own table. */
+const OWN_TABLES: Record<string, (scratch: string) => Promise<string[]>> = {
+  waiting: waitingTable,
+  "download-to-rows": downloadToRows,
+  "start-up": startUp,
+  disk,
+  views: viewsTable,
+};
 const CHOICES = new Map<string, Case[]>([
   ["headline", HEADLINE],
   ["scale", SCALE],
-  ["waiting", []],
-  ["views", []],
+  ...Object.keys(OWN_TABLES).map((name): [string, Case[]] => [name, []]),
   ...ALL.map((one): [string, Case[]] => [one.name, [one]]),
 ]);
 
@@ -48,6 +57,8 @@ for (const one of chosen) {
     process.exitCode = 1;
   }
 }
-const waiting = names.length === 0 || names.includes("waiting") ? await waitingTable() : [];
-const views = names.length === 0 || names.includes("views") ? await viewsTable(scratch) : [];
-console.log([machine, tables(results), ...waiting, ...views].filter(Boolean).join("\n\n"));
+const ownTables: string[] = [];
+for (const [name, measure] of Object.entries(OWN_TABLES)) {
+  if (names.length === 0 || names.includes(name)) ownTables.push(...(await measure(scratch)));
+}
+console.log([machine, tables(results), ...ownTables].filter(Boolean).join("\n\n"));

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
 /** `engine` is a process that holds the embedded ClickHouse, so the limit on a connector's memory is not for it. */
@@ -21,11 +22,12 @@ export interface Measurement {
 export const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** Runs a line in `folder` and gives its output. A shell joins the processes by real pipes, as a user's does. */
-export async function shell(folder: string, line: string): Promise<string> {
+export async function shell(folder: string, line: string, onOutput?: (line: string) => void): Promise<string> {
   const env = { ...process.env, no_proxy: "*", NO_PROXY: "*" };
   // A process that replaced the shell would inherit this one's peak of memory. The `exit` makes the shell fork.
   const script = `set -o pipefail; ${line}; exit`;
   const child = spawn("bash", ["-c", script], { cwd: folder, env, stdio: ["ignore", "pipe", "pipe"] });
+  if (onOutput) createInterface(child.stdout).on("line", onOutput);
   const [[code], output, errors] = await Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
   if (code !== 0) throw new Error(`Exit code ${code} from: ${line}\n${output.slice(-2000)}${errors.slice(-2000)}`);
   return output;

@@ -21,6 +21,7 @@ export interface Connection {
 /** One case at one size: a simulator that holds its data, and a folder in which its commands run. */
 export interface Stand {
   folder: string;
+  yandex: SimulatedYandex;
   /** With all that a config needs. */
   connections: Connection[];
   /** Writes a text, or a value as JSON, and gives the name back. */
@@ -67,6 +68,7 @@ export async function openStand(arrange: (yandex: SimulatedYandex) => Connection
   installMeter(folder);
   const stand: Stand = {
     folder,
+    yandex,
     connections: arrange(yandex).map((own, n) => ({
       access_token: SHOP.token,
       connection_id: n + 1,

@@ -13,10 +13,10 @@ export interface Result extends Case {
 const MEMORY_LIMIT_MB = 200;
 const ROLES: Role[] = ["source", "destination", "engine"];
 
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 const count = (value: number): string => Math.round(value).toLocaleString("en");
 const figure = (value: number): string => value.toFixed(value < 10 ? 2 : 1);
-const verdict = (met: boolean): string => (met ? "met" : "**missed**");
+export const verdict = (met: boolean): string => (met ? "met" : "**missed**");
 const seconds = (runs: Measurement[], kind: "wall" | "cpu"): number => median(runs.map((run) => run[kind]));
 const peak = (runs: Measurement[], role: Role): number => Math.max(...runs.map(({ memory }) => memory[role] ?? 0));
 
@@ -34,8 +34,7 @@ export function summary(runs: Measurement[]): string {
   return `${figure(seconds(runs, "wall"))} s, CPU ${figure(seconds(runs, "cpu"))} s, ${peaks.map(count).join(" + ")} MB`;
 }
 
-function goalCells(goal: Goal, rounds: Rounds | undefined): string[] {
-  const [ours = [], theirs = []] = [goal.way, goal.against].map((name) => rounds?.get(name));
+export function goalCells(goal: Goal<string>, ours: Measurement[] = [], theirs: Measurement[] = []): string[] {
   const [above, below] = "faster" in goal ? [theirs, ours] : [ours, theirs];
   const ratio = (kind: "wall" | "cpu"): number =>
     median(above.map((run, round) => run[kind] / (below[round]?.[kind] ?? Number.NaN)));
@@ -54,7 +53,10 @@ function goalCells(goal: Goal, rounds: Rounds | undefined): string[] {
 
 function ratios(results: Result[]): string[] {
   const rows = results.flatMap(({ name, unit, sizes, goals = [], bySize }) =>
-    goals.map((goal) => [`\`${name}\`, ${count(sizes.at(-1) ?? 0)} ${unit}`, ...goalCells(goal, bySize.at(-1))]),
+    goals.map((goal) => [
+      `\`${name}\`, ${count(sizes.at(-1) ?? 0)} ${unit}`,
+      ...goalCells(goal, bySize.at(-1)?.get(goal.way), bySize.at(-1)?.get(goal.against)),
+    ]),
   );
   return table("Ratios", ["Case", "Ours", "Against", "Ratio", "By CPU", "Goal"], rows);
 }
