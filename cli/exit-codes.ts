@@ -3,7 +3,7 @@ import { ConfigError } from "#shared/errors";
 export const EXIT = { ok: 0, failed: 1, misuse: 2, busy: 3, interrupted: 130 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
-/** Another run holds what this one needs. Nothing is broken. */
+/** Another process has the embedded warehouse, or a lease that this one needs. */
 export class BusyError extends Error {}
 
 /** The user said no, or pressed Ctrl-C at a question. */

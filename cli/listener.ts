@@ -18,7 +18,7 @@ export function listen(clock: Clock, onMessage: (message: Message) => void | Pro
 
 export interface CheckResult {
   passed: boolean;
-  /** Without secrets. */
+  /** Its secrets are masked. */
   message: string;
 }
 

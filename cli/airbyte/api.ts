@@ -20,7 +20,7 @@ type Query = Record<string, string | number>;
 
 const SERVICE = "Airbyte";
 const PAGE = 100;
-/** Adding a definition or reading a schema starts a container. */
+/** Airbyte starts a container to add a definition or read a schema, which can take minutes. */
 const SILENCE_MS = 10 * MINUTE;
 const LOGIN_CURE =
   'Set AIRBYTE_CLIENT_ID and AIRBYTE_CLIENT_SECRET, in the environment or .env, to what "abctl local credentials" prints.';
@@ -65,7 +65,7 @@ export class AirbyteApi {
   async #call(method: Method, path: string, parts: { query?: Query; body?: unknown }): Promise<string> {
     const { credentials, url, secrets } = this.#access;
     let answer = this.#token || !credentials ? await this.#send(method, path, parts) : undefined;
-    // A token lasts 15 minutes, which many connections outlast.
+    // A token lasts 15 minutes. Registering many connections takes longer, so a 401 asks for a new one.
     if (credentials && (!answer || answer.status === 401)) {
       this.#token = undefined;
       answer = await this.#send("POST", "/applications/token", { body: credentials });

@@ -10,7 +10,7 @@ export interface Image {
   dockerImageTag: string;
 }
 
-interface Link {
+interface ConnectionPlan {
   name: string;
   sourceId: string;
   destinationId: string;
@@ -18,8 +18,8 @@ interface Link {
   cronExpression: string;
 }
 
-/** Hears of each step, once it is done or, in a dry run, instead. */
-type Report = (action: "create" | "update" | "keep", what: string) => void;
+/** Called after each step. A dry run calls it and skips the step. */
+type OnStep = (action: "create" | "update" | "keep", what: string) => void;
 
 const definitionSchema = z.object({
   id: z.string(),
@@ -36,7 +36,7 @@ const objectSchema = z.object({
   status: z.string().optional(),
 });
 /** The id of an object that a dry run would have made. */
-const UNMADE = "unmade";
+const DRY_RUN_ID = "unmade";
 
 export async function chooseWorkspace(api: AirbyteApi, typed: string | undefined): Promise<string> {
   const all = await api.list("/workspaces", z.object({ workspaceId: z.string(), name: z.string() }));
@@ -46,19 +46,19 @@ export async function chooseWorkspace(api: AirbyteApi, typed: string | undefined
   throw new ConfigError(`Name one of Airbyte's workspaces with --workspace: ${known || "it has none yet"}.`);
 }
 
-/** Makes objects in a workspace be as asked. Each is looked for first, so a second run adds nothing. */
+/** Creates or updates a workspace's objects. Each is looked for first, so a second run adds nothing. */
 export class Workspace {
   readonly #api: AirbyteApi;
   readonly #id: string;
   readonly #dryRun: boolean;
-  readonly #report: Report;
+  readonly #onStep: OnStep;
   readonly #lists = new Map<string, z.infer<typeof objectSchema>[]>();
 
-  constructor(api: AirbyteApi, id: string, dryRun: boolean, report: Report) {
+  constructor(api: AirbyteApi, id: string, dryRun: boolean, onStep: OnStep) {
     this.#api = api;
     this.#id = id;
     this.#dryRun = dryRun;
-    this.#report = report;
+    this.#onStep = onStep;
   }
 
   async definition(side: Side, image: Image): Promise<string> {
@@ -67,7 +67,7 @@ export class Workspace {
     const { data } = await this.#api.get(path, z.object({ data: z.array(definitionSchema) }));
     const found = data.find(({ dockerRepository }) => dockerRepository === image.dockerRepository);
     if (!found) return this.#create(what, path, image, "id");
-    if (found.dockerImageTag === image.dockerImageTag) this.#report("keep", what);
+    if (found.dockerImageTag === image.dockerImageTag) this.#onStep("keep", what);
     else
       await this.#update(what, "PUT", `${path}/${found.id}`, {
         name: found.name,
@@ -94,7 +94,10 @@ export class Workspace {
     return id;
   }
 
-  async connection({ name, sourceId, destinationId, streams, cronExpression }: Link, when: string): Promise<void> {
+  async connection(
+    { name, sourceId, destinationId, streams, cronExpression }: ConnectionPlan,
+    when: string,
+  ): Promise<void> {
     const what = `connection "${name}", ${when}`;
     const settings = {
       // Without a mode Airbyte erases the state before each sync, and without propagation it strips new columns.
@@ -105,7 +108,10 @@ export class Workspace {
     // Streams and columns follow from the settings, so a schema that Airbyte cached may be stale.
     if (!this.#dryRun) await this.#api.get("/streams", z.unknown(), { sourceId, destinationId, ignoreCache: "true" });
     const found = (await this.#list("/connections")).find(
-      (link) => link.sourceId === sourceId && link.destinationId === destinationId && link.status !== "deprecated",
+      (connection) =>
+        connection.sourceId === sourceId &&
+        connection.destinationId === destinationId &&
+        connection.status !== "deprecated",
     );
     if (found) await this.#update(what, "PATCH", `/connections/${found.connectionId}`, settings);
     else {
@@ -121,13 +127,13 @@ export class Workspace {
   }
 
   async #create(what: string, path: string, body: unknown, idKey: string): Promise<string> {
-    const id = this.#dryRun ? UNMADE : await this.#api.create(path, body, idKey);
-    this.#report("create", what);
+    const id = this.#dryRun ? DRY_RUN_ID : await this.#api.create(path, body, idKey);
+    this.#onStep("create", what);
     return id;
   }
 
   async #update(what: string, method: "PUT" | "PATCH", path: string, body: unknown): Promise<void> {
     if (!this.#dryRun) await this.#api.update(method, path, body);
-    this.#report("update", what);
+    this.#onStep("update", what);
   }
 }

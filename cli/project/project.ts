@@ -35,7 +35,7 @@ const outlineSchema = section({
   notify: group().optional(),
 });
 
-/** romi.yaml, checked in outline. Each command checks the parts that it needs, so `query` works without a token. */
+/** romi.yaml, with only its top-level keys checked. Each command checks the parts that it needs, so `query` works without a token. */
 export interface Project {
   path: string;
   exists: boolean;

@@ -25,7 +25,7 @@ export const DEFAULT_WAREHOUSE = { url: "file:./warehouse" };
 const COMMAND_PATIENCE_MS = 10 * SECOND;
 const SYNC_PATIENCE_MS = HOUR;
 
-/** A `file:` address is taken from the folder of romi.yaml, so that cron finds the same warehouse. */
+/** A `file:` address is relative to the folder of romi.yaml, so that cron finds the same warehouse. */
 export function warehouseSettingsOf({ path, outline, variables }: Project, otherUrl?: string): WarehouseConfig {
   const where = `${path}, "warehouse"`;
   const typed = overlay(overlay(DEFAULT_WAREHOUSE, outline.warehouse ?? {}), otherUrl ? { url: otherUrl } : {});

@@ -25,11 +25,13 @@ function defaultOf({ outline }: Project, { name }: SourceConnector, key: string)
 /** The named variable, or else the token that the file's defaults have. */
 export function writtenToken(project: Project, source: SourceConnector, tokenName: string | undefined): string {
   if (tokenName) return variableNamed(tokenName);
-  const lenders = project.variables[USUAL_TOKEN_NAME] ? [source] : [source, ...SOURCES];
-  return lenders.map((one) => defaultOf(project, one, "access_token")).find(Boolean) ?? variableNamed(USUAL_TOKEN_NAME);
+  const candidates = project.variables[USUAL_TOKEN_NAME] ? [source] : [source, ...SOURCES];
+  return (
+    candidates.map((one) => defaultOf(project, one, "access_token")).find(Boolean) ?? variableNamed(USUAL_TOKEN_NAME)
+  );
 }
 
-/** A file that points a source at a proxy or a simulator must not have its token sent to Yandex. */
+/** The `api_url` that romi.yaml already has for a source. `init` must send the token there too, and not to Yandex. */
 export function writtenAddress(project: Project, source: SourceConnector, existing: Connection[]): string | undefined {
   const inUse = settingOf(existing.find((one) => one.source === source)?.settings, "api_url");
   return defaultOf(project, source, "api_url") ?? (inUse ? String(inUse) : undefined);

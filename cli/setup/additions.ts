@@ -77,7 +77,7 @@ export function withAdditions(project: Project, additions: Addition[]): string {
   for (const { id, source, account, access, settings, client } of additions) {
     const inherited = defaults[source.name];
     const differing = Object.entries({ ...access, ...settings }).filter(
-      // The file's own choice of extra tables stands.
+      // If the file's defaults have `extra_tables`, ours are not written.
       ([key, value]) => settingOf(inherited, key) !== value && !(Array.isArray(value) && settingOf(inherited, key)),
     );
     const entry = written({

@@ -1,4 +1,4 @@
-// Yandex's confirmation-code flow with PKCE. PKCE stands in for the client secret, and no screen shows the token.
+// Yandex's confirmation-code flow with PKCE. With PKCE no client secret is needed, and the browser shows only a code.
 import { createHash, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { DAY, SECOND } from "#shared/days/clock";

@@ -4,7 +4,7 @@ import { type Kind, RECORDS, type RecordOf } from "./records.ts";
 
 const TABLE = "_romi_state";
 
-/** romi's own records. They live beside the tables, so that a run needs nothing from the machine of the last one. */
+/** romi's own records. They are kept in the warehouse, so the next sync can run on another machine. */
 export class StateStore {
   readonly #warehouse: Warehouse;
 
@@ -14,7 +14,7 @@ export class StateStore {
 
   async create(): Promise<void> {
     if (await tableExists(this.#warehouse, TABLE)) return;
-    // The server's clock orders the records, as those of two machines may differ.
+    // `saved_at` comes from ClickHouse's clock, as the clocks of two machines that run romi may differ.
     await this.#warehouse.run(`
       CREATE TABLE IF NOT EXISTS ${everywhere(this.#warehouse, TABLE)}
         (kind String, key String, value String, saved_at DateTime64(6, 'UTC') DEFAULT now64(6))

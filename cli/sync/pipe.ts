@@ -47,7 +47,7 @@ export class Pipe {
       const piece = this.#piece;
       if (!piece) continue;
       yield piece.bytes;
-      // Rows can come without a break, and an insert gets from one step to the next only when the event loop turns.
+      // A source can write rows without ever waiting for I/O. This lets the callbacks of a running insert take their turn.
       await setImmediate();
       if (this.#ended) return;
       this.#piece = undefined;

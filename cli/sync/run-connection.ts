@@ -8,7 +8,7 @@ import type { RunRecord } from "../store/records.ts";
 import type { Mark } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
 import type { Idle } from "./slots.ts";
-import { type Session, type Transferred, transfer } from "./transfer.ts";
+import { type SyncContext, type Transferred, transfer } from "./transfer.ts";
 import { Warnings } from "./warnings.ts";
 
 interface Finished {
@@ -19,26 +19,26 @@ interface Finished {
 async function load(
   connection: Connection,
   blocked: boolean,
-  session: Session,
+  context: SyncContext,
   idle: Idle,
   result: Transferred,
 ): Promise<void> {
-  const { clock, sharedValues, signal, progress } = session;
+  const { clock, sharedValues, signal, progress } = context;
   if (connection.config.paused || signal.aborted) return;
   progress.step(connection, "started");
   const check = blocked && (await idle(checkResultOf(connection.source, connection.settings, { clock, sharedValues })));
   if (check && !check.passed) Object.assign(result, { errors: [check.message], refused: true });
-  else if (!signal.aborted) await transfer(connection, session, idle, result);
+  else if (!signal.aborted) await transfer(connection, context, idle, result);
 }
 
 /** Runs a connection. After an access error, it orders nothing until its check passes. */
 export async function runConnection(
   connection: Connection,
   last: RunRecord | undefined,
-  session: Session,
+  context: SyncContext,
   idle: Idle,
 ): Promise<Finished> {
-  const warnings = new Warnings(last?.warned, session.clock.now());
+  const warnings = new Warnings(last?.warned, context.clock.now());
   const transferred: Transferred = {
     days: [],
     rows: 0,
@@ -49,15 +49,15 @@ export async function runConnection(
     warnings,
   };
   const blocked = last?.blocked ?? false;
-  await load(connection, blocked, session, idle, transferred);
-  const at = session.clock.now();
+  await load(connection, blocked, context, idle, transferred);
+  const at = context.clock.now();
   const { errors, refused } = transferred;
   const ending = (run: Omit<RunRecord, "at">): Finished => ({
     transferred,
     run: { at, ...run, warned: warnings.seen },
   });
   if (connection.config.paused) return ending({ outcome: "paused", blocked, lastError: last?.lastError });
-  if (session.signal.aborted) return ending({ outcome: "interrupted", blocked, lastError: last?.lastError });
+  if (context.signal.aborted) return ending({ outcome: "interrupted", blocked, lastError: last?.lastError });
   if (errors.length === 0) return ending({ outcome: "succeeded", blocked: false });
   return ending({ outcome: "failed", blocked: refused, lastError: { at, message: errors.join(" ") } });
 }

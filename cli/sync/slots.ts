@@ -9,7 +9,7 @@ export type Idle = <T>(wait: Promise<T>) => Promise<T>;
  */
 export class Slots {
   #free: number;
-  /** Those that are back from a wait may have a download open, so they go before those that have yet to start. */
+  /** Connections whose wait has ended may have a download open, so they go before those that have yet to start. */
   readonly #returning: (() => void)[] = [];
   readonly #starting: (() => void)[] = [];
 

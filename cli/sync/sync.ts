@@ -8,7 +8,7 @@ import { channelsOf } from "../notices/channels.ts";
 import { deliveryTo } from "../notices/deliver.ts";
 import { remind, remindersOf } from "../notices/expiry.ts";
 import { type Ended, notify } from "../notices/notify.ts";
-import { type Culprit, tellOutage, tellRecovery } from "../notices/outage.ts";
+import { type FailedPart, tellOutage, tellRecovery } from "../notices/outage.ts";
 import { type ClientOption, type Connection, chooseConnections } from "../project/connections.ts";
 import { openProject, type Project, type ProjectOptions, readProject } from "../project/project.ts";
 import { isEmbedded, shareWarehouse, warehouseSettingsOf, withWarehouse } from "../project/warehouse.ts";
@@ -19,7 +19,7 @@ import { refreshViews } from "../views/views.ts";
 import { logLine, progressFor } from "./progress.ts";
 import { runConnection, summaryOf } from "./run-connection.ts";
 import { Slots } from "./slots.ts";
-import type { Session } from "./transfer.ts";
+import type { SyncContext } from "./transfer.ts";
 
 export interface SyncOptions extends ProjectOptions, ClientOption {
   parallel: number;
@@ -48,7 +48,15 @@ export async function runConnections(
     const holders = await lease.take(connections.map(({ key }) => key));
     const [states, runs] = await Promise.all([store.read("state"), store.read("run")]);
     const target = warehouseSettingsOf(project);
-    const session: Session = { clock: host.clock, signal, sharedValues: new Map(), target, store, states, progress };
+    const context: SyncContext = {
+      clock: host.clock,
+      signal,
+      sharedValues: new Map(),
+      target,
+      store,
+      states,
+      progress,
+    };
     const slots = new Slots(parallel);
     const ended: Ended[] = [];
     let failed = false;
@@ -56,7 +64,7 @@ export async function runConnections(
 
     async function runOne(connection: Connection): Promise<void> {
       const { key } = connection;
-      const finished = await slots.run((idle) => runConnection(connection, runs.get(key), session, idle));
+      const finished = await slots.run((idle) => runConnection(connection, runs.get(key), context, idle));
       const { run } = finished;
       failed ||= run.outcome === "failed";
       try {
@@ -113,19 +121,19 @@ export async function runConnections(
 }
 
 export async function sync(host: Host, ids: string[], options: SyncOptions): Promise<ExitCode> {
-  let culprit: Culprit = "the settings";
+  let failedPart: FailedPart = "the settings";
   try {
     const project = await openProject(host, options);
     const connections = chooseConnections(project, ids, options);
     channelsOf(project);
-    culprit = "the warehouse";
+    failedPart = "the warehouse";
     shareWarehouse(host);
     return await withWarehouse(project, (warehouse) => runConnections(host, project, warehouse, connections, options));
   } catch (error) {
     // Someone at a terminal sees the error. If "notify" itself can't be read, there is nobody to tell.
     const project = host.stderr.isTTY ? undefined : readProject(host, options, "notify");
     await project
-      ?.then((read) => tellOutage(deliveryTo(channelsOf(read), logLine(host)), read.path, culprit, error))
+      ?.then((read) => tellOutage(deliveryTo(channelsOf(read), logLine(host)), read.path, failedPart, error))
       .catch(() => {});
     throw error;
   }

@@ -19,7 +19,7 @@ import type { Idle } from "./slots.ts";
 import type { Warnings } from "./warnings.ts";
 
 /** What the connections of one run share. */
-export interface Session {
+export interface SyncContext {
   clock: Clock;
   signal: AbortSignal;
   sharedValues: Map<string, unknown>;
@@ -53,20 +53,20 @@ function stateLine(name: string, stream_state: unknown): string {
  */
 export async function transfer(
   connection: Connection,
-  session: Session,
+  context: SyncContext,
   idle: Idle,
   result: Transferred,
 ): Promise<void> {
-  const mended = await runPass(connection, session, idle, result);
+  const mended = await runPass(connection, context, idle, result);
   const limits = connection.tables.flatMap(({ name }): [string, number][] => {
-    const cursor = cursorSchema.safeParse(session.states.get(name)).data;
+    const cursor = cursorSchema.safeParse(context.states.get(name)).data;
     const limit = Math.max(0, MENDED_PER_RUN - (mended.get(name) ?? 0));
     // Yandex has not prepared what the first pass ordered, so another order would wait too.
-    const due = cursor && !cursor.ordered && daysToMend(cursor, today(session.clock.now()), limit);
+    const due = cursor && !cursor.ordered && daysToMend(cursor, today(context.clock.now()), limit);
     return due && due.missing.length + due.differing.length > 0 ? [[name, limit]] : [];
   });
-  if (limits.length > 0 && result.errors.length === 0 && !session.signal.aborted) {
-    await runPass(connection, session, idle, result, new Map(limits));
+  if (limits.length > 0 && result.errors.length === 0 && !context.signal.aborted) {
+    await runPass(connection, context, idle, result, new Map(limits));
   }
 }
 
@@ -76,12 +76,12 @@ export async function transfer(
  */
 async function runPass(
   connection: Connection,
-  session: Session,
+  context: SyncContext,
   idle: Idle,
   result: Transferred,
   mendLimits?: ReadonlyMap<string, number>,
 ): Promise<Map<string, number>> {
-  const { clock, signal, sharedValues, target, store, states, progress } = session;
+  const { clock, signal, sharedValues, target, store, states, progress } = context;
   const mended = new Map<string, number>();
   let lostTables = 0;
 

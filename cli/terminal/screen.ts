@@ -46,12 +46,12 @@ export class Screen {
     this.print(this.paint(style, sign) + this.paragraph(text, undefined, "  ").slice(1));
   }
 
-  /** For lines that are printable already. */
+  /** Writes lines as they are. Text from outside must have passed through `printable`. */
   print(lines = ""): void {
     this.#stream.write(`${lines}\n`);
   }
 
-  /** The same for bulk: resolves once the reader has taken the text. */
+  /** Like `print`, for large output: it adds no line end, and resolves once the stream has taken the text. */
   write(text: string): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#stream.write(text, (error) => (error ? reject(new OutputClosedError(error.message)) : resolve()));

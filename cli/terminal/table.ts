@@ -4,7 +4,7 @@ import { printable } from "./text.ts";
 
 interface TableColumn {
   title: string;
-  /** A figure stands to the right and is never cut. */
+  /** A number, which is aligned to the right and never cut. */
   figure: boolean;
 }
 
@@ -30,7 +30,7 @@ function measure(
       (sum, width, n) => sum + GAP.length + (columns[n]?.figure ? width : Math.min(width, room)),
       -GAP.length,
     ) <= screen.width;
-  // The room is what each text column may take, so only the widest ones lose.
+  // `room` is the greatest width of a text column. It shrinks until the table fits, so only the widest columns are cut.
   let room = Math.min(screen.width, Math.max(...widths));
   while (room > NARROWEST_TEXT && !fitsWith(room)) room--;
   return { widths, room, fits: fitsWith(room) };

@@ -22,7 +22,7 @@ export function wrap(text: string, width: number): string[] {
   return lines;
 }
 
-/** Takes digits as text too, so that no figure is rounded on its way. */
+/** Puts commas between thousands. A number may come as text, so that a long one is not rounded. */
 export function grouped(figure: number | string): string {
   return String(figure).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 }

@@ -7,11 +7,11 @@ import { MEBIBYTE } from "../rows/lines.ts";
 import { proxyError, proxyFor } from "./proxy.ts";
 
 export interface HttpRequest {
-  /** Who is asked, for errors: "Metrica". They never show the address, which may hold a key. */
+  /** The service's name, such as "Metrica". Errors give this and never the address, which may hold a key. */
   service: string;
   url: string;
   method?: "GET" | "POST" | "PUT" | "PATCH";
-  /** A list repeats its key. */
+  /** A list is sent as `key=a&key=b`. */
   query?: Record<string, string | number | readonly string[] | undefined>;
   headers?: Record<string, string>;
   body?: string;
@@ -28,9 +28,9 @@ export interface HttpResponse {
   text(): Promise<string>;
 }
 
-/** For an answer that is read whole. */
+/** The limit of `bytes` and `text`. `chunks` has none. */
 const MAX_ANSWER_BYTES = 64 * MEBIBYTE;
-/** Large chunks, and packed ones in store, so that zlib's thread unpacks the next while this one reads. */
+/** Large input and output buffers, so that zlib's thread unpacks the next chunk while the main thread parses one. */
 export const UNPACKING: ZlibOptions & DuplexOptions = { chunkSize: MEBIBYTE, writableHighWaterMark: MEBIBYTE };
 
 /**

@@ -18,7 +18,8 @@ export function createLimiter(clock: Clock, { atOnce, rate }: Limits): Limiter {
   async function awaitTurn({ calls, perMs }: NonNullable<Limits["rate"]>): Promise<void> {
     const oldest = starts.length >= calls ? starts.shift() : undefined;
     const wait = oldest === undefined ? 0 : oldest + perMs - clock.now();
-    // A shared limiter has the clock of one connection, which fails once if that one's output closes. Others go on.
+    // A shared limiter uses the clock of the connection that made it. That clock writes a state before it sleeps, and
+    // rejects once if the connection's output has closed. The second call only sleeps, so other connections go on.
     if (wait > 0) await clock.sleep(wait).catch(() => clock.sleep(wait));
     starts.push(clock.now());
   }

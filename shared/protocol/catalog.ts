@@ -9,7 +9,7 @@ export interface SelectedStream {
   /** The fields that the user left selected. Absent when the catalog does not list them. */
   properties?: ReadonlySet<string> | undefined;
   fullRefresh: boolean;
-  /** Airbyte's "Clear" asks for this, and so does a sync that was set up without a mode. */
+  /** The destination mode is "overwrite". Airbyte's "Clear" sets it, and so does a sync that was set up without a mode. */
   overwrite: boolean;
 }
 

@@ -57,7 +57,7 @@ export async function runCommandLine(name: string, connector: Connector, command
     .description("print the settings form")
     .action(() => output.send({ type: "SPEC", spec: connector.spec() }));
 
-  // To Airbyte a failed check is an answer, so the exit code stays 0.
+  // Airbyte expects exit code 0 after a failed check too, and reads the result from the message.
   withConfig("check")
     .description("try the settings")
     .action(async (paths: Paths) => {

@@ -9,7 +9,7 @@ export interface Log {
   warn(message: string): void;
 }
 
-/** A connector's stream of messages. All text for people passes through here, and loses its secrets on the way. */
+/** A connector's stream of messages. All text for people passes through here, where secrets are masked. */
 export class Output implements Log {
   readonly #stream: Writable;
   readonly #clock: Clock;
@@ -21,7 +21,7 @@ export class Output implements Log {
     this.#stream = stream;
     this.#clock = clock;
     this.#errors = errors;
-    // Each write reports its own failure.
+    // `write` rejects when it fails. Without a listener, the same error would also end the process.
     stream.on("error", () => {});
   }
 
@@ -51,7 +51,7 @@ export class Output implements Log {
     this.#tell({ type: "LOG", log: { level: "WARN", message: this.#redact(message) } });
   }
 
-  /** Shows a log line of the connector before this one in a pipe, which nobody would see otherwise. */
+  /** In `source | destination`, the source's log goes into the pipe. The destination prints it to stderr with this. */
   relay(message: string): void {
     this.#errors?.write(`${this.#redact(message)}\n`);
   }

@@ -24,7 +24,7 @@ export async function readJsonOrMessages(path: string, what: string): Promise<un
   const text = await readUserFile(path, what);
   const name = `The ${what} file ${path}`;
   if (!/^\s*\{"type":"[A-Z_]+".*\n/.test(text)) return text.trim() === "" ? [] : [parseJson(text, name)];
-  // What follows the last line feed is whole only if the writer was not killed.
+  // A writer that was killed may have left half a line at the end, which is dropped.
   const lines = text
     .split("\n")
     .filter((line, index, all) => line.trim() && (index < all.length - 1 || jsonIn(line) !== undefined));
@@ -38,6 +38,8 @@ function parseJson(text: string, name: string): unknown {
     // The parser's own message quotes the text, which may hold a secret.
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     const where = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
-    throw new ConfigError(`${name} is not valid JSON${where}. Look for a missing quote, a comment or a spare comma.`);
+    throw new ConfigError(
+      `${name} is not valid JSON${where}. It must start with { or [. Look for a missing quote, a comment or a spare comma.`,
+    );
   }
 }
