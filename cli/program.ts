@@ -212,7 +212,14 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .addOption(format())
       .addOption(json())
       .addOption(bom())
-      .option("--sql", "print the query of these rows"),
+      .option("--sql", "print the query of these rows")
+      .addOption(choice("--lang <language>", "the report's language", ["en", "ru"]))
+      .addOption(
+        new Option(
+          "--out <file>",
+          "write the whole report to FILE.html or FILE.xlsx; {client} in the name gives a file for each",
+        ).conflicts(["by", "conversions", "minCost", "format", "json", "bom", "sql"]),
+      ),
     async (options) => (await import("./report/report.ts")).report(host, options),
   );
   perform(program.command("views").description("create or update the views for BI tools"), async (options) =>

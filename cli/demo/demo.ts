@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { identifier } from "#destination/index";
 import { addDays, today, yesterday } from "#shared/days/calendar";
 import { simulatedClock } from "#simulator/clock";
@@ -56,13 +56,19 @@ export async function demo(realHost: Host, { dir }: { dir: string }): Promise<Ex
       await status(host, [], { config, months: 2 });
       heading("report");
       await report(host, { config, by: "campaign", format: "table" });
+      const out = relative(host.cwd, join(dirname(config), "{client}.html"));
+      const from = addDays(startDate, DAYS / 2);
+      heading(`report --from ${from} --compare --out ${shellWord(out)}`);
+      await report(host, { config, by: "campaign", format: "table", from, compare: true, out });
 
       const costs = connectionsOf(project)[0]?.key;
       const found = !existsSync(configPathOf(host, {})) && config === configPathOf(host, { config: DEMO_CONFIG });
       const command = found ? "npx romi" : `npx romi -c ${shellWord(relative(host.cwd, config))}`;
       screen.print();
       screen.say("The simulated warehouse stays. Try:", "bold");
-      screen.print(`  ${command} report --period last-week --compare`);
+      screen.print(
+        `  ${command} report --period last-week --compare --lang ru --out ${shellWord(out.replace(/html$/, "xlsx"))}`,
+      );
       screen.print(`  ${command} report --by query --no-conversions --min-cost 1000`);
       screen.print(`  ${command} query "SELECT utm_campaign, sum(cost) FROM ${costs} GROUP BY 1"`);
       screen.say("For your own data: npx romi auth, then init, sync and report.");

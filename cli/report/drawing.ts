@@ -2,9 +2,11 @@
 import type { Screen, Style } from "../terminal/screen.ts";
 import { drawTable } from "../terminal/table.ts";
 import type { Breakdown } from "../views/sql/breakdown.ts";
-import type { Column, Dictionary, Unit } from "./english.ts";
+import { type Column, LIST_COLUMNS, type Unit, unitOf, type Values } from "./columns.ts";
 import type { Part } from "./figures-sql.ts";
-import { type BreakdownList, METRIC_NAMES, METRICS, type Report, type Row } from "./model.ts";
+import { type BreakdownList, METRIC_NAMES, type Report, type Row } from "./model.ts";
+import { type Dictionary, wordFor } from "./words/dictionary.ts";
+import { campaignLabels } from "./words/labels.ts";
 
 interface Line {
   labels: string[];
@@ -15,18 +17,13 @@ interface Line {
 
 /** The room that a label is sure of, before the figures go on in a second table. */
 const LABEL_ROOM = 20;
-const LIST_COLUMNS: Column[] = ["cost", "impressions", "clicks", "cpc", "conversions", "cost_per_conversion"];
-
-function unitOf(column: Column): Unit {
-  if (column === "conversions") return "count";
-  return column === "cost_per_conversion" ? "money" : METRICS[column].unit;
-}
 
 function drawLines(screen: Screen, words: Dictionary, heads: string[], columns: Column[], lines: Line[]): string {
   const currencies = [...new Set(lines.map(({ currency }) => currency).filter(Boolean))];
   const mixed = currencies.length > 1;
   const titleOf = (column: Column): string =>
-    words.columns[column] + (!mixed && (column === "cost" || column === "revenue") ? `, ${currencies[0]}` : "");
+    words.columns[column] +
+    (!mixed && (column === "cost" || column === "revenue") ? `, ${words.currency(currencies[0] ?? "")}` : "");
   const cellOf = (line: Line, column: Column): string => line.cell(column, unitOf(column));
   const widthOf = (column: Column): number =>
     2 + lines.reduce((most, line) => Math.max(most, cellOf(line, column).length), titleOf(column).length);
@@ -52,8 +49,6 @@ function drawLines(screen: Screen, words: Dictionary, heads: string[], columns: 
   return tables.map(draw).join("\n\n");
 }
 
-type Values = Partial<Record<Column, number | null>>;
-
 function linesOf(
   words: Dictionary,
   { currency, figures, previous, change }: Row,
@@ -71,19 +66,6 @@ function linesOf(
     ...(previous ? [line(`  ${words.labels.previous}`, previous, "figure", "dim")] : []),
     ...(change ? [line(`  ${words.labels.change}`, change, "change", "dim")] : []),
   ];
-}
-
-/** A name that several campaigns bear, as those of two logins may, gets the id in front. */
-function campaignLabels(
-  words: Dictionary,
-  campaigns: [id: string, name: string][],
-): (id: string, name: string) => string {
-  const idOf = new Map(campaigns.map(([id, name]) => [name, id]));
-  const shared = new Set(campaigns.filter(([id, name]) => idOf.get(name) !== id).map(([, name]) => name));
-  return (id, name) => {
-    if (!name) return id ? words.campaignNumber(id) : words.labels.noCampaign;
-    return shared.has(name) ? `${id} ${name}` : name;
-  };
 }
 
 const shownMetrics = (reports: Report[]): Column[] =>
@@ -118,7 +100,7 @@ export function drawReport(
   );
   const labelOf = ({ key, name }: Row): string => {
     if (by === "campaign") return campaignLabel(key, name);
-    if (by === "channel") return Object.hasOwn(words.channels, key) ? (words.channels[key] ?? key) : key;
+    if (by === "channel") return wordFor(words.channels, key);
     return by === "month" ? words.month(key) : words.day(key);
   };
   return drawLines(screen, words, [words.groupings[by]], shownMetrics([report]), [

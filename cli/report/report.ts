@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Warehouse } from "#destination/index";
 import { yesterday } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
@@ -15,12 +16,16 @@ import { readClients } from "../views/read-clients.ts";
 import { breakdownTables } from "../views/sql/breakdown.ts";
 import { type RowFilter, readBreakdownStanding, readList } from "./breakdowns.ts";
 import { drawClients, drawList, drawReport } from "./drawing.ts";
-import { type Dictionary, english } from "./english.ts";
 import { isSpan } from "./figures-sql.ts";
+import { formatOf, pathsOf } from "./files/names.ts";
+import { writeReport } from "./files/write.ts";
 import { type Basis, isWarning, type Note, type Report, type Row } from "./model.ts";
-import { basisOf, readReport } from "./read-report.ts";
+import { basisOf, readFullReport, readReport } from "./read-report.ts";
 import { type Grouping, isBreakdown, rowsSql } from "./rows-sql.ts";
 import { readScope, type Scope, usualStart } from "./scope.ts";
+import type { Dictionary } from "./words/dictionary.ts";
+import { wholeNote } from "./words/labels.ts";
+import { LANGUAGES, type Language } from "./words/languages.ts";
 
 interface ReportOptions extends QueryOptions, PeriodOptions, ClientOption {
   by: Grouping;
@@ -30,6 +35,9 @@ interface ReportOptions extends QueryOptions, PeriodOptions, ClientOption {
   conversions?: boolean | undefined;
   minCost?: number | undefined;
   sql?: boolean | undefined;
+  lang?: Language | undefined;
+  /** The file, or with `{client}` the files, to write. */
+  out?: string | undefined;
 }
 
 /** How many keywords, queries or placements of a client a table lists. The other formats list all. */
@@ -37,7 +45,8 @@ const LISTED_ROWS = 200;
 
 const isReported = ({ costs, visits }: Client): boolean => costs.length + visits.length > 0;
 
-function checkOptions({ by, compare, conversions, format, sql }: ReportOptions): void {
+function checkOptions({ by, compare, conversions, format, sql, out }: ReportOptions): void {
+  if (out !== undefined) formatOf(out);
   if (conversions === false && !isBreakdown(by)) {
     throw new ConfigError("--no-conversions goes with --by keyword, query or placement.");
   }
@@ -86,15 +95,15 @@ interface Section {
 }
 
 function printRemarks(screen: Screen, words: Dictionary, { basis, notes }: Section, prefix: string): void {
-  const sentences = basis && words.basis(basis);
+  const sentences = basis && words.basis(basis).join(" ");
   if (sentences) screen.say(prefix + sentences, "dim");
-  for (const note of notes) screen.tell(isWarning(note) ? "warning" : "item", prefix + words.note(note));
+  for (const note of notes) screen.tell(isWarning(note) ? "warning" : "item", prefix + wholeNote(words, note));
 }
 
 export async function report(host: Host, options: ReportOptions): Promise<ExitCode> {
   checkOptions(options);
   const { by, minCost } = options;
-  const [screen, words, now] = [new Screen(host.stdout, host.env), english, host.clock.now()];
+  const [screen, words, now] = [new Screen(host.stdout, host.env), LANGUAGES[options.lang ?? "en"], host.clock.now()];
   const forPeople = !options.sql && options.format === "table";
   const filter: RowFilter = { noConversions: options.conversions === false, minCost };
   const isShown = ({ figures }: Row): boolean => minCost === undefined || (figures.cost ?? -1) >= minCost;
@@ -113,12 +122,33 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
     return { client, drawing: list ? drawList(screen, words, { ...list, notes }, by) : undefined, basis, notes };
   }
 
+  /** The warnings go to whoever runs romi, with their cures, before the files are sent on. */
+  async function writeFiles(warehouse: Warehouse, scopes: Scope[], absent: Client[], out: string): Promise<void> {
+    const margin = new Screen(host.stderr, host.env);
+    const warn = (client: string, notes: Note[]): void =>
+      printRemarks(margin, words, { client, notes: notes.filter(isWarning) }, client && `${client}: `);
+    const paths = pathsOf(
+      out,
+      scopes.map(({ client }) => client.name),
+    );
+    for (const [n, scope] of scopes.entries()) {
+      const [path = out, full] = [paths[n], await readFullReport(warehouse, scope, now)];
+      await writeReport(resolve(host.cwd, path), full, words, now);
+      screen.tell("good", words.file.written(path));
+      warn(full.client, [...full.notes, ...Object.values(full.wasted).flatMap((list) => list?.notes ?? [])]);
+    }
+    for (const { name, notes } of absent) warn(name, notes);
+  }
+
   await withWarehouse(project, async (warehouse) => {
     const { scopes, absent } = await readScopes(warehouse, project, options, now);
+    if (options.out !== undefined) return writeFiles(warehouse, scopes, absent, options.out);
     const sections: Section[] = [];
     for (const scope of scopes) sections.push(await sectionOf(warehouse, scope));
     if (isBreakdown(by) && scopes.every(({ client }) => breakdownTables(client, by).length === 0)) {
-      throw new ConfigError([...new Set(sections.flatMap(({ notes }) => notes.map(words.note)))].join(" "));
+      throw new ConfigError(
+        [...new Set(sections.flatMap(({ notes }) => notes.map((note) => wholeNote(words, note))))].join(" "),
+      );
     }
     sections.push(...absent.map(({ name, notes }) => ({ client: name, notes })));
 

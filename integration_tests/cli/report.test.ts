@@ -64,7 +64,7 @@ describe("romi report", () => {
     const { stdout } = await run(`report ${PERIOD}`);
     expect(stdout).toMatch(/Total +1,403.00 +3 +467.67 +1 +1 +– +300.00 +– +–\n/);
     expect(stdout).toMatch(
-      /Cost is with VAT. Attribution: LAST\..*lacks 2026-03-03.*CPO, Ad share and ROMI can't be given/s,
+      /Cost is with VAT. Attribution: last click\..*lacks 2026-03-03.*CPO, Ad share and ROMI can't be given/s,
     );
     expect(stdout).toContain("1 campaign with clicks and no visits: № 9.");
     const byDay = (await run(`report ${PERIOD} --by day --vat without`)).stdout;
