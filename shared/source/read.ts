@@ -32,6 +32,7 @@ interface OpenReading {
   reading: Reading;
   stream: Stream;
   work: StreamWork;
+  isClosed?: boolean;
 }
 
 /** The read loop of every source. Resolves to false when it has reported a failure. */
@@ -82,7 +83,12 @@ export async function read<Config extends SourceConfig, Session>(
       }
       const { totals } = source;
       if (totals) run.totals = askForTotals(planned, (days) => totals(session, days), output);
-      await takeTurns(planned, run);
+      try {
+        await takeTurns(planned, run);
+      } finally {
+        // Once the output is closed no stream finishes, but each must still free its files and its share of a queue.
+        await Promise.allSettled(planned.map(close));
+      }
     });
   }
 
@@ -176,9 +182,16 @@ async function takeTurns(planned: OpenReading[], run: ReadContext): Promise<void
   }
 }
 
-async function finish({ reading, stream, work }: OpenReading, { log, writer, jobId }: ReadContext): Promise<void> {
+async function close(open: OpenReading): Promise<void> {
+  if (open.isClosed) return;
+  open.isClosed = true;
+  await open.stream.close?.(open.work);
+}
+
+async function finish(open: OpenReading, { log, writer, jobId }: ReadContext): Promise<void> {
+  const { reading, work } = open;
   const { name } = reading.table;
-  await guarded([reading], log, async () => stream.close?.(work));
+  await guarded([reading], log, () => close(open));
   const left = work.due();
   if (left.length > 0) log.info(`${name}: left to the next run: ${describeDays(left)}.`);
   const { error, warning } = reportFailedDays(name, work.cursor, work.failures, jobId !== undefined);
