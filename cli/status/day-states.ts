@@ -42,6 +42,10 @@ export interface TableFacts {
   /** False if no run will add days: they can't be fetched later, or romi.yaml no longer has the connection. */
   wantsDays: boolean;
   startDate: Day | undefined;
+  /** The first day that Yandex still serves, where that is known without a call. */
+  oldestDay: Day | undefined;
+  /** Where the table's first run began, by the journal. A cursor that was lost gets that back only for its next run. */
+  windowStart: Day | undefined;
   /** How many days a first run loads. */
   windowDays: number;
   /** By how many days Yandex may be behind yesterday. */
@@ -56,20 +60,28 @@ export interface TableFacts {
 const GRACE_MS = 12 * HOUR;
 /** A backlog that no run has shortened for this long is not catching up. */
 const NEXT_RUN_MS = 24 * HOUR + GRACE_MS;
+/** No order's time limit is this long. A later end, like any time in the future, is from a run whose clock was ahead. */
+const LONGEST_ORDER_MS = 4 * 24 * HOUR;
 
 /** The days that the table should hold by now. */
 function wantedDays(facts: TableFacts, now: number): DaySet {
   const { stored, cursor, expected, startDate } = facts;
   if (!facts.wantsDays) return [];
-  const newest = earlier(later(addDays(yesterday(now), -facts.lagDays), expected?.[1] ?? ""), yesterday(now));
+  // In an outage of Webmaster the newest day goes back, but Yandex has had the days that we stored.
+  const lastStored = daysWhere(stored, ({ written }) => Boolean(written?.rows_after)).at(-1)?.[1] ?? "";
+  const lastHad = later(addDays(yesterday(now), -facts.lagDays), later(expected?.[1] ?? "", lastStored));
+  const newest = earlier(lastHad, yesterday(now));
+  // A start after the newest day is from a run whose clock was ahead.
+  const starts = [expected?.[0], facts.windowStart].flatMap((day) => (day && day <= newest ? day : []));
   // Imported history may have gaps that nobody means to fill, so the journal's first day counts before the table's.
   const firstOf = (test: Parameters<typeof daysWhere>[1]): Day | undefined => daysWhere(stored, test)[0]?.[0];
-  const first =
-    expected?.[0] ??
+  const start =
     startDate ??
+    starts.sort()[0] ??
     firstOf(({ last }) => last !== undefined) ??
     firstOf(() => true) ??
     addDays(newest, 1 - facts.windowDays);
+  const first = later(start, facts.oldestDay ?? start);
   return subtract(union(span(first, newest), facts.alsoExpected), union(cursor?.unserved ?? [], stored.expired));
 }
 
@@ -91,15 +103,22 @@ function wholeDays({ stored, cursor, isChecked }: TableFacts, wanted: DaySet): {
 function waitingDays(facts: TableFacts, absent: DaySet, now: number): DayStates["waitingFor"] {
   const { stored, cursor, expected, lastRunAt = 0 } = facts;
   if (facts.paused) return { paused: absent, not_due: [], ordered: [], backlog: [] };
-  const lost = daysWhere(stored, ({ written }) => Boolean(written?.rows_after));
+  const lost = union(
+    daysWhere(stored, ({ written }) => Boolean(written?.rows_after)),
+    ...Array.from(stored.pages.values(), (page) => union(page.miscounted, subtract(page.settled, page.present))),
+  );
   const open = subtract(absent, union(lost, cursor?.failed?.[0] ?? []));
   const notDue = intersect(open, span(addDays(yesterday(now - GRACE_MS), 1 - facts.lagDays), yesterday(now)));
-  const inTime = union(...(cursor?.ordered ?? []).map(({ days, until }) => (now < until ? days : [])));
+  const inTime = union(
+    ...(cursor?.ordered ?? []).map(({ days, until }) => (now < until && until < now + LONGEST_ORDER_MS ? days : [])),
+  );
   const ordered = subtract(intersect(open, inTime), notDue);
   // A second run on the same day finds the day's quota spent, and that is no sign that the backlog has stalled.
   const shrankAt = cursor?.backlog_shrank_at ?? 0;
-  const shrinks = now - shrankAt < NEXT_RUN_MS && today(lastRunAt - HOUR) <= today(shrankAt);
-  const backlog = shrinks && expected ? subtract(intersect(open, upTo(expected[1])), union(notDue, ordered)) : [];
+  const shrinks = shrankAt < now + HOUR && now - shrankAt < NEXT_RUN_MS && today(lastRunAt - HOUR) <= today(shrankAt);
+  // The backlog is of the days that that run knew of. After a loss of the state, it knew only the first run's window.
+  const known = shrinks && expected ? union([expected], facts.alsoExpected) : [];
+  const backlog = subtract(intersect(open, known), union(notDue, ordered));
   return { paused: [], not_due: notDue, ordered, backlog };
 }
 

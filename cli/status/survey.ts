@@ -69,7 +69,10 @@ export async function surveyTable(
     expected,
     alsoExpected: cursor?.refill ?? [],
     wantsDays: table ? hasHistory(table) && !hasNone : expected !== undefined && !isAbandoned,
-    startDate: connection?.config.start_date,
+    startDate: connection ? connection.config.start_date : cursor?.start_date,
+    oldestDay: table?.oldestDay?.(now),
+    // Only a cursor that has `check_days` also tells whether there is a `start_date`.
+    windowStart: connection || cursor?.check_days !== undefined ? stored.windowStart : undefined,
     windowDays: connection?.source.windowDays ?? 1,
     lagDays: Math.max(usualLag, cursor?.lag_days ?? seenLag),
     isChecked,

@@ -10,7 +10,7 @@ import { identifier, literals, qualified } from "../warehouse/sql.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { type Finding, type NotedEntry, UNFINISHED } from "./entries.ts";
 import { CHECKS, entriesOf, type Journal, LOADS, readableJournal } from "./journal.ts";
-import { type PageDays, storedDay, type TableDays } from "./table-days.ts";
+import { isUnfinished, type PageDays, storedDay, type TableDays } from "./table-days.ts";
 
 /** Of two writers' entries with one number, the unsettled one counts as the later. */
 const ENTRY_ORDER = "(entry, NOT settled)";
@@ -95,6 +95,16 @@ async function readFacts(
   };
 }
 
+/**
+ * The row counts that a day may rightly have after these writes, newest first: that of the last one which ended, and
+ * those of the unfinished ones since. If we never stored rows, then also the count of whatever was there before.
+ */
+function wholeCounts(writes: readonly NotedEntry[]): number[] {
+  const ended = writes.find((entry) => !isUnfinished(entry));
+  const since = ended ? writes.slice(0, writes.indexOf(ended)) : writes;
+  return [...since.map(({ rows_after }) => rows_after), ended?.rows_after || (since.at(-1)?.rows_before ?? 0)];
+}
+
 /** Adds each day's latest entries and finding. */
 async function addEntries(
   warehouse: Warehouse,
@@ -109,7 +119,8 @@ async function addEntries(
     SELECT day, outcome, settled, mode, totals, sums_read, money_factor, kept_settings, tries, repeated, finding, held, due_on,
       entry, rows_before, rows_after, toUnixTimestamp(loaded_at) AS at
     FROM ${currentEntries(journal, name)} AND day IS NOT NULL AND empty(paths)
-    ORDER BY ${ENTRY_ORDER} DESC LIMIT 1 BY day, outcome = 'kept'`);
+    ORDER BY ${ENTRY_ORDER} DESC LIMIT 1 BY day, outcome = 'kept', if(outcome IN (${literals(UNFINISHED)}), toInt64(rows_after), -1)`);
+  const writes = new Map<Day, NotedEntry[]>();
   // Entries come newest first, so their times should only fall. One that is ahead of a later entry, or of now, is from a
   // run whose clock was wrong. It took days that had not come for empty.
   let latestTrueTime = now;
@@ -130,12 +141,10 @@ async function addEntries(
     };
     const day = storedDay(tableDays, row.day);
     const last = day.last ?? entry;
-    tableDays.days.set(row.day, {
-      ...day,
-      last,
-      finding: last.finding,
-      ...(row.outcome !== "kept" && { written: entry }),
-    });
+    const written = [...(writes.get(row.day) ?? []), ...(row.outcome === "kept" ? [] : [entry])];
+    writes.set(row.day, written);
+    const countsBefore = isUnfinished(written[0]) ? wholeCounts(written) : undefined;
+    tableDays.days.set(row.day, { ...day, last, finding: last.finding, written: written[0], countsBefore });
   }
 
   const findings = await warehouse.query<FindingRow & { load_entry: string; adopted_totals: Figures }>(`

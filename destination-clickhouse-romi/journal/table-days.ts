@@ -14,6 +14,8 @@ export interface StoredDay {
   last?: NotedEntry | undefined;
   /** The latest entry that wrote the day. One that someone else loaded has none. */
   written?: NotedEntry | undefined;
+  /** If that entry's swap did not end: the row counts of the whole versions that the day may have had before it. */
+  countsBefore?: number[] | undefined;
   /** The totals that a day was found to hold, if it was stored without any. */
   adopted?: Figures | undefined;
   finding?: Finding | undefined;
@@ -75,7 +77,8 @@ export function isImported({ rows, written }: StoredDay): boolean {
 export function isMiscounted(day: StoredDay): boolean {
   const { rows, written } = day;
   if (rows === 0 || !written || isImported(day)) return false;
-  return rows !== written.rows_after && !(isUnfinished(written) && rows === written.rows_before);
+  const hasOldRows = isUnfinished(written) && rows === written.rows_before && day.countsBefore?.includes(rows);
+  return rows !== written.rows_after && !hasOldRows;
 }
 
 /** Whether we stored the day empty. */

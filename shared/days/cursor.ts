@@ -22,6 +22,7 @@ export const cursorSchema = z.object({
   lag_days: z.number().optional(),
   /** The settings of the last run. The destination and `romi status` see no config of a table that Airbyte loads. */
   check_days: z.number().optional(),
+  start_date: daySchema.optional(),
   paused: z.boolean().optional(),
   /** Days that are stored and no longer change. */
   settled: daySetSchema,

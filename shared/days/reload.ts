@@ -29,6 +29,7 @@ export function startReload(cursor: Cursor, reload: Reload, yesterday: Day): Cur
           ...newCursor(yesterday),
           day_column: cursor.day_column,
           check_days: cursor.check_days,
+          start_date: cursor.start_date,
           memo: cursor.memo,
           refill: left,
         }

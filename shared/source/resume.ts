@@ -18,7 +18,7 @@ export interface Resumed {
 /** The streams that the catalog selects, each with its columns and saved cursor. */
 export function resume(
   tables: Table[],
-  { check_days, paused }: SourceConfig,
+  { check_days, start_date, paused }: SourceConfig,
   { catalog, state }: Inputs,
   yesterday: Day,
   log: Log,
@@ -45,7 +45,7 @@ export function resume(
     const cursor = saved ?? newCursor(yesterday);
     // A first run whose clock was ahead has left a start in the future.
     const started = earlier(cursor.started, yesterday);
-    const settings = { day_column: layout.day_column, check_days, paused: paused || undefined };
+    const settings = { day_column: layout.day_column, check_days, start_date, paused: paused || undefined };
     return [{ table, columns, cursor: { ...cursor, started, ...settings } }];
   });
 }
