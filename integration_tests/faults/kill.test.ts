@@ -51,7 +51,7 @@ async function killedRun(world, random) {
   return killed;
 }
 
-describe("days stay whole under kill -9, and two sound runs mend the tables", () => {
+describe("days stay whole under kill -9, and sound runs mend the tables", () => {
   for (const seed of seeds(1, 6)) {
     it.each(LONG ? Object.keys(SUBJECTS) : ["metrica"])(
       `in %s history ${seed}.`,

@@ -6,6 +6,8 @@ import { sqlOf } from "../support/http-front.ts";
 import { openWorld } from "./model/history.ts";
 import { BROKEN } from "./model/oracle.ts";
 import { inProcess } from "./model/runs.ts";
+import { shifted } from "./model/subject.ts";
+import { LONG } from "./seeds.ts";
 
 /** Stands between source and destination, and changes each `stream_state` in place. */
 const changingStates = (change) =>
@@ -17,15 +19,13 @@ const changingStates = (change) =>
     }
   };
 
-/** A run through `change`, days later a revision of what was its newest day, and then two more runs through it. */
-async function withCursor(change, days) {
-  const [world, clock] = await openWorld("direct", 1);
-  const runner = inProcess(world, clock, { through: changingStates(change) });
-  const day = world.subject.tables[0].newest();
-  await world.run(runner);
-  clock.advance(days * DAY);
-  world.yandex.direct.revise(world.subject.config.login, day);
-  await world.mend(runner);
+/** Direct, loaded once. `through(change)` gives a runner whose states are changed, and `day` has settled. */
+async function loadedDirect() {
+  const [world, clock, random] = await openWorld("direct", 1);
+  const through = (change) => inProcess(world, clock, { through: changingStates(change) });
+  await world.run(inProcess(world, clock));
+  const day = shifted(world.subject.tables[0].newest(), -6);
+  return { world, clock, random, through, day, direct: world.yandex.direct, runner: inProcess(world, clock) };
 }
 
 /** A loaded connection, a day later. */
@@ -61,24 +61,92 @@ describe("the model catches", () => {
     await expect(world.run(runner, "dies between the insert and the delete")).rejects.toThrow(BROKEN.whole);
   });
 
-  it("a cursor that settles days while they still change", async () => {
-    const settleAll = (state) => {
-      if (state.marker?.kind === "commit") for (const day of state.marker.days) day.settled = true;
-      if (state.expected) state.settled = [state.expected];
-    };
-
-    await expect(withCursor(settleAll, 1)).rejects.toThrow(BROKEN.owed);
-  });
-
-  it("a cursor that forgets its first day, and so never catches up", async () => {
+  it.runIf(LONG)("a cursor that forgets its first day, and so never catches up", async () => {
+    const [world, clock] = await openWorld("direct", 1);
     const forget = (state) => Object.assign(state, { window_start: undefined, started: "2099-01-01" });
+    const runner = inProcess(world, clock, { through: changingStates(forget) });
+    await world.run(runner);
+    clock.advance(9 * DAY);
 
-    await expect(withCursor(forget, 9)).rejects.toThrow(BROKEN.owed);
+    await expect(world.run(runner)).rejects.toThrow(BROKEN.silent);
   });
 
   it("a token in the state", async () => {
-    const leak = (state) => Object.assign(state, { note: SHOP.token });
+    const [world, clock] = await openWorld("direct", 1);
+    const through = changingStates((state) => Object.assign(state, { note: SHOP.token }));
 
-    await expect(withCursor(leak, 1)).rejects.toThrow("The secret");
+    await expect(world.run(inProcess(world, clock, { through }))).rejects.toThrow("The secret");
+  });
+});
+
+describe("the model catches a check that", () => {
+  it("never sees Yandex's totals", async () => {
+    const { world, through, day, direct } = await loadedDirect();
+    direct.revise(SHOP.login, day, "charge");
+
+    const blind = through(({ marker }) => delete marker?.check?.totals);
+
+    await expect(world.run(blind)).rejects.toThrow(`${BROKEN.silent} as differing`);
+  });
+
+  it.runIf(LONG)("reports a changed day, but never has it read", async () => {
+    const { world, runner, day, direct } = await loadedDirect();
+    direct.revise(SHOP.login, day, "charge");
+
+    const idle = (state) => runner(new Map(Array.from(state, ([name, cursor]) => [name, { ...cursor, mend: [] }])));
+
+    await expect(world.mend(idle)).rejects.toThrow(BROKEN.owed);
+  });
+
+  it.runIf(LONG)("has a sound day read in every run", async () => {
+    const { world, runner, day } = await loadedDirect();
+    const mend = [{ days: [[day, day]] }];
+
+    const restless = (state) => runner(new Map(Array.from(state, ([name, cursor]) => [name, { ...cursor, mend }])));
+
+    await expect(world.mend(restless)).rejects.toThrow(BROKEN.endless);
+  });
+
+  it("lets a short answer replace a whole day", async () => {
+    const { world, through, day, direct } = await loadedDirect();
+    world.answerShort([shifted(day, 3)]);
+    direct.shortAnswers[0].keep = "one campaign";
+
+    const trusting = through(({ marker }) => delete marker?.measures);
+
+    await expect(world.run(trusting, "a short answer", { endsWell: true })).rejects.toThrow(BROKEN.spoiled);
+  });
+
+  it.runIf(LONG)("replaces a settled day whose totals have fallen", async () => {
+    const { world, through, day, direct } = await loadedDirect();
+    direct.narrowRights(SHOP.login, 1);
+    const mend = [{ days: [[day, day]] }];
+    const careless = through(({ marker }) => {
+      for (const whole of marker?.days ?? []) whole.mode = "replace";
+    });
+
+    const runner = (state) => careless(new Map(Array.from(state, ([name, cursor]) => [name, { ...cursor, mend }])));
+
+    await expect(world.run(runner)).rejects.toThrow(BROKEN.history);
+  });
+
+  it.runIf(LONG)("gives stored rows today's tags", async () => {
+    const { world, through } = await loadedDirect();
+    while (!world.subject.reviseAll().startsWith("the link")) world.yandex.direct.narrowRights(SHOP.login, 99);
+
+    await expect(world.run(through(({ marker }) => delete marker?.layout?.kept))).rejects.toThrow(BROKEN.tag);
+  });
+
+  it.runIf(LONG)("takes doubled rows for the ones that it counted, so that status exits with 0", async () => {
+    const { world, clock, random } = await loadedDirect();
+    await world.damage(random, "doubled");
+    const day = world.story.at(-1).slice(0, 10);
+    await world.warehouse.query(
+      `INSERT INTO _romi_loads SELECT * REPLACE (entry + 100 AS entry, 2 * rows_after AS rows_after) FROM _romi_loads WHERE day = '${day}'`,
+    );
+
+    const paused = inProcess(world, clock, { overrides: { paused: true } });
+
+    await expect(world.run(paused, "paused")).rejects.toThrow(`${BROKEN.silent} as missing`);
   });
 });

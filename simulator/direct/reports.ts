@@ -33,8 +33,8 @@ export interface ShortAnswer {
   keep: "nothing" | "one campaign";
   /** Default: any report but the totals. */
   kind?: ReportKind;
-  /** Only this day is short, and only reports that have it are hit. Default: all days. */
-  day?: string;
+  /** Only these days are short, and only reports that have one are hit. Default: all days. */
+  day?: string | string[];
   /** How many reports it hits. Default 1. */
   times?: number;
 }
@@ -65,7 +65,7 @@ export function reportService(
   const shortAnswers: ShortAnswer[] = [];
 
   function shortened(blocks: Block[], kind: ReportKind): Block[] {
-    const hits = (short: ShortAnswer, block: Block): boolean => (short.day ?? block.day) === block.day;
+    const hits = (short: ShortAnswer, block: Block): boolean => [short.day ?? block.day].flat().includes(block.day);
     const short = shortAnswers.find(
       (each) =>
         each.times !== 0 &&

@@ -44,7 +44,6 @@ export const direct: MakeSubject = ({ direct, rates, url }, random, now) => {
       const row = {
         campaign_id: id,
         campaign_name: name,
-        utm_campaign: `c${id}`,
         cost: decimal(gross),
         cost_converted_usd,
       };
@@ -52,36 +51,64 @@ export const direct: MakeSubject = ({ direct, rates, url }, random, now) => {
     });
   }
 
+  const tags = new Map<string, string>();
+  let links = 0;
+  let isNarrowed = false;
   let alwaysConverted = config.convert_to.length > 0;
   return {
     source: yandexDirect,
     config,
     secrets: [SHOP.token, ...Object.values(keys)],
     windowDays: 7,
+    lagDays: 0,
     tables: [
       {
         name: "yd_velo_shop_1",
         kind: "partitioned",
         dayColumn: "stats_day",
-        columns: [
-          "campaign_id",
-          "campaign_name",
-          "utm_campaign",
-          "cost",
-          "cost_converted_usd",
-          "clicks",
-          "impressions",
-        ],
+        columns: ["campaign_id", "campaign_name", "cost", "cost_converted_usd", "clicks", "impressions"],
         newest: () => shifted(moscowToday(now()), -1),
         settlesAfter: () => config.lookback_days - 1,
         forms: (day) => [...providers.map((provider) => rows(day, provider)), ...(alwaysConverted ? [] : [rows(day)])],
+        totals(day) {
+          const { impressions, clicks, cost } = direct.totals(SHOP.login, day);
+          return { main: [impressions, clicks, Number(cost)] };
+        },
+        hasOtherColumns: (stored) =>
+          stored.some(
+            (row) =>
+              (row.cost_converted_usd && config.convert_to.length === 0) ||
+              (row.ad_id && !config.fields.includes("AdId")),
+          ),
+        tag: { column: "utm_campaign", key: "campaign_id", now: (id) => tags.get(id) ?? `c${id}` },
       },
     ],
     revise(day) {
-      direct.revise(SHOP.login, day);
-      if (emptyDays.delete(day) || random.chance(0.75)) return "other figures";
+      const change = random.pick(["recount", "recount", "refund", "charge"] as const);
+      direct.revise(SHOP.login, day, change);
+      if (emptyDays.delete(day) || random.chance(0.8)) return `a ${change}`;
       emptyDays.add(day);
       return "no rows";
+    },
+    reviseAll() {
+      if (random.chance(0.15)) {
+        direct.restate(SHOP.login);
+        return "Yandex restates every day";
+      }
+      if (random.chance(isNarrowed ? 0.5 : 0.2)) {
+        isNarrowed = !isNarrowed;
+        direct.narrowRights(SHOP.login, isNarrowed ? 1 : Number.POSITIVE_INFINITY);
+        return `the token sees ${isNarrowed ? "one campaign" : "all campaigns again"}`;
+      }
+      const { id } = random.pick(direct.client().campaigns.slice(0, 3));
+      tags.set(id, `link${++links}`);
+      direct.changeLink(SHOP.login, `link${links}`, id);
+      return `the link of campaign ${id} changes`;
+    },
+    answerShort(days) {
+      const keep = random.pick(["nothing", "one campaign"] as const);
+      direct.shortAnswers.push({ keep, day: days, times: Number.POSITIVE_INFINITY });
+      return { what: `reports with ${keep}`, totalsAreRight: true };
     },
     change() {
       if (random.chance(0.4)) {
@@ -111,6 +138,7 @@ export const direct: MakeSubject = ({ direct, rates, url }, random, now) => {
     },
     calm() {
       Object.assign(direct.settings, usual, { corrupt: undefined });
+      direct.shortAnswers.length = 0;
       rates.settings.down = [];
     },
     leftAtYandex: () => [],

@@ -3,11 +3,11 @@ import { type SimulatedClock, simulatedClock } from "#simulator/clock";
 import { type Random, seeded } from "#simulator/random";
 import { direct } from "./direct.ts";
 import { metrica } from "./metrica.ts";
-import { type Conditions, inProcess } from "./runs.ts";
+import { type Conditions, inProcess, likeRomi } from "./runs.ts";
 import { shifted } from "./subject.ts";
-import { TROUBLES } from "./troubles.ts";
+import { shortAnswers, TROUBLES } from "./troubles.ts";
 import { webmaster } from "./webmaster.ts";
-import { World } from "./world.ts";
+import { type Runner, World } from "./world.ts";
 
 export const SUBJECTS = { direct, metrica, webmaster };
 type SubjectName = keyof typeof SUBJECTS;
@@ -31,14 +31,14 @@ export const DELETES = ["nothing", "nothing", "period", "table"];
 
 export function startReload(world: World, random: Random, kinds = DELETES): void {
   const [from, to] = [someDay(world, random, 9), someDay(world, random, 9)].sort() as [string, string];
-  // A new block replaces the old one, so a table that has yet to be emptied must be named again.
-  const deletes = world.isEmptying ? "table" : random.pick(kinds);
+  // A new block cancels the old one. If a new setting needs the table emptied, the user must ask for that again.
+  const deletes = world.isEmptying && world.mustBeEmptied ? "table" : random.pick(kinds);
   world.reload(from, to, deletes);
 }
 
 export function revise(world: World, random: Random): void {
   for (let count = random.int(1, 4); count > 0; count--) {
-    const day = someDay(world, random, random.pick([2, 9]));
+    const day = someDay(world, random, random.pick([2, 9, 12]));
     world.story.push(`Yandex revises ${day}: ${world.subject.revise(day)}`);
   }
 }
@@ -48,6 +48,7 @@ function changeSetting(world: World, random: Random): void {
   if (random.chance(0.5)) {
     const { what, emptiesTable } = subject.change();
     story.push(what);
+    world.mustBeEmptied ||= Boolean(emptiesTable);
     if (emptiesTable) startReload(world, random, ["table"]);
     return;
   }
@@ -60,8 +61,10 @@ function changeSetting(world: World, random: Random): void {
 async function betweenRuns(world: World, clock: SimulatedClock, random: Random): Promise<void> {
   clock.advance(random.pick([5 * HOUR, DAY, DAY, DAY, 2 * DAY, 9 * DAY]));
   if (random.chance(0.7)) revise(world, random);
+  if (random.chance(0.35) && world.subject.reviseAll) world.story.push(world.subject.reviseAll());
+  if (random.chance(0.35)) await world.damage(random);
   if (random.chance(0.25)) changeSetting(world, random);
-  if (random.chance(0.3)) startReload(world, random);
+  if (random.chance(world.isEmptying ? 0.5 : 0.3)) startReload(world, random);
   if (random.chance(0.12)) world.loseState();
   else if (random.chance(0.14)) world.useOldState(random.int(1, 3));
   if (random.chance(0.12)) await world.drop(random.chance(0.3) ? undefined : random.pick(world.subject.tables).name);
@@ -71,7 +74,8 @@ async function troubledRun(world: World, clock: SimulatedClock, random: Random):
   const conditions: Conditions = { overrides: { max_wait_minutes: random.pick([0, 1, 1]) } };
   const troubles = new Set([random.pick(TROUBLES), ...(random.chance(0.3) ? [random.pick(TROUBLES)] : [])]);
   const told = Array.from(troubles, (trouble) => trouble(world, random, conditions));
-  await world.run(inProcess(world, clock, conditions), told.join("; "));
+  conditions.endsWell = troubles.size === 1 && troubles.has(shortAnswers);
+  await world.run(inProcess(world, clock, conditions), told.join("; "), conditions);
   world.yandex.faults.length = 0;
   world.front.faults.length = 0;
   world.subject.calm();
@@ -90,15 +94,18 @@ export async function told(world: World, steps: () => Promise<void>): Promise<vo
 /** Plays one random history, and throws where the promise is broken. */
 export async function playHistory(name: SubjectName, seed: number): Promise<void> {
   const [world, clock, random] = await openWorld(name, seed);
+  const soundRun = (): Runner => random.pick([inProcess, likeRomi])(world, clock);
   await told(world, async () => {
-    for (let step = 0, steps = random.int(2, 5); step < steps; step++) {
-      if (random.chance(step === 0 ? 0.5 : 0.2)) await world.run(inProcess(world, clock));
+    for (let step = 0, steps = random.int(2, 4); step < steps; step++) {
+      if (random.chance(step === 0 ? 0.5 : 0.2)) await world.run(soundRun());
       else await troubledRun(world, clock, random);
       await betweenRuns(world, clock, random);
     }
-    await world.mend(inProcess(world, clock), ({ output }) => {
+    await world.mend(inProcess(world, clock), {
+      first: soundRun(),
       // To save quota, Webmaster waits a week before it pays a third time for an export that was unreadable twice.
-      clock.advance(output.includes("ordered again only after a week") ? 7 * DAY : random.pick([0, DAY]));
+      between: ({ output }) => clock.advance(output.includes("ordered again only after a week") ? 7 * DAY : 0),
+      wait: () => clock.advance(8 * DAY),
     });
   });
 }

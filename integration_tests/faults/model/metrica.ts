@@ -6,9 +6,12 @@ import { type MakeSubject, moscowToday, type Row, shifted, type Watched } from "
 
 /** With all fields an order is split, and the last of these comes from another log than the first. */
 const VISITS = { VisitID: "visitID", DateTime: "dateTime", ClientID: "clientID", VisitDuration: "visitDuration" };
-const CHOSEN = { RegionCity: "regionCity", OfflineCallTag: "offlineCallTag" };
+const CHOSEN = { RegionCity: "regionCity", GoalsID: "goalsID", OfflineCallTag: "offlineCallTag" };
 const HITS = { WatchID: "watchID", DateTime: "dateTime", URL: "URL", IsPageView: "isPageView", VisitID: "visitID" };
 const ALL_FIELDS = CURRENT_FIELDS.visits.filter((name) => name !== "ym:s:isRobotPro");
+
+/** Only a gap of over 20 visits counts, so some days must have more. The others stay small, to be quick. */
+const visitsPerDay = (day: string): number => (/[169]$/.test(day) ? 32 : 3);
 
 const named = (prefix: string, columns: Record<string, string>): string[] =>
   Object.values(columns).map((name) => prefix + name);
@@ -29,7 +32,16 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
     include_hits: random.chance(0.3),
   };
   const { quotaBytes, callsPerDay } = metrica.settings;
-  const usual = { visitsPerDay: 3, prepareMs: 0, outcome: "processed", corrupt: undefined, quotaBytes, callsPerDay };
+  const usual = {
+    visitsPerDay,
+    rowLimit: undefined,
+    prepareMs: 0,
+    outcome: "processed",
+    corrupt: undefined,
+    quotaBytes,
+    callsPerDay,
+  };
+  const counts = new Set<string>();
   const foreign = metrica.addForeignLog();
   const newest = (): string => shifted(moscowToday(now()), -1);
   const hitsOf = (day: string): Row[] =>
@@ -57,6 +69,11 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
     newest,
     settlesAfter: () => Math.max(config.lookback_days - 1, pages.length),
     forms: visitForms,
+    totals(day) {
+      const { visits, goalReaches, purchases, revenue } = metrica.totals(day);
+      return { main: [visits], others: [goalReaches, purchases, revenue] };
+    },
+    hasOtherColumns: (rows) => !config.fields.includes("UTMSource") && rows.some((row) => row.UTMSource),
   };
   const hits: Watched = {
     ...sessions,
@@ -65,6 +82,8 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
     columns: Object.keys(HITS),
     settlesAfter: () => config.lookback_days - 1,
     forms: (day) => [hitsOf(day)],
+    totals: (day) => ({ main: [metrica.totals(day).visits] }),
+    hasOtherColumns: undefined,
   };
 
   return {
@@ -72,11 +91,32 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
     config,
     secrets: [SHOP.token],
     windowDays: 7,
+    lagDays: 0,
+    rereadsWeekly: true,
+    hasOrder: (day) =>
+      metrica.logs().some((log) => log.date1 <= day && day <= log.date2 && now() < log.createdAt + 72 * HOUR),
     tables: config.include_hits ? [sessions, hits] : [sessions],
     revise(day) {
-      const addVisits = random.pick([1, 1, 0, -1, -3]);
+      if (random.chance(0.3) && metrica.addConversion(day, { kind: "crm", visit: 1 })) return "an order from the CRM";
+      // Totals that come back to an earlier value hide the changes in between, from any check.
+      const { visits } = metrica.totals(day);
+      counts.add(`${day} ${visits}`);
+      const addVisits = random.pick([
+        0,
+        ...[1, 1, -1, -3].filter((n) => !counts.has(`${day} ${Math.max(0, visits + n)}`)),
+      ]);
       metrica.revise(day, { addVisits });
       return `${addVisits} visits more`;
+    },
+    answerShort(days) {
+      const limit = random.pick([0, 2]);
+      // Hits have no total, so only an empty day of them shows. In PageURLs not even that does.
+      metrica.settings.rowLimit = (day, source) => {
+        if (!days.includes(day)) return undefined;
+        if (source === "hits") return limit === 0 && pages.length === 0 ? 0 : undefined;
+        return metrica.totals(day).visits > 24 ? limit : 0;
+      };
+      return { what: `logs of ${limit} rows`, totalsAreRight: true };
     },
     change() {
       config.fields = config.fields === fields ? [...fields, "UTMSource"] : fields;
@@ -104,8 +144,9 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
       },
     },
     calm() {
-      // A log keeps its bad cell, which would trouble the next run too.
-      if (metrica.settings.corrupt) for (const { id } of metrica.leftBehind()) metrica.endLog(id);
+      // A log keeps its bad cell or its few rows, which would trouble the next run too.
+      if (metrica.settings.corrupt || metrica.settings.rowLimit)
+        for (const { id } of metrica.leftBehind()) metrica.endLog(id);
       Object.assign(metrica.settings, usual);
     },
     leftAtYandex: () => [

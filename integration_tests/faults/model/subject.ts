@@ -21,6 +21,16 @@ export interface Watched {
   settlesAfter(): number;
   /** The day as Yandex has it now: its right rows, once for each form that the settings allow. */
   forms(day: string, path: string): Row[][];
+  /** Yandex's totals of the day now. A table without them never learns that a settled day has changed. */
+  totals?(day: string): { main: number[]; others?: number[] };
+  /** Set where a day with totals may rightly have no rows. */
+  mayBeEmpty?: boolean;
+  /** Whether stored rows have values in a column that today's settings don't load. */
+  hasOtherColumns?(rows: Row[]): boolean;
+  /** Whether these rows are the zeros of an outage. */
+  areZeros?(rows: Row[]): boolean;
+  /** A column that keeps its first value, the column of the row's key, and the value that a new row gets now. */
+  tag?: { column: string; key: string; now(key: string): string };
 }
 
 /** A source with its part of the simulator. */
@@ -33,7 +43,17 @@ export interface Subject {
   tables: Watched[];
   secrets: string[];
   windowDays: number;
+  /** The manual gives Yandex this many days after yesterday before a day counts as missing. */
+  lagDays: number;
+  /** Set where a day that was read again for changed totals waits a week for the next time. */
+  rereadsWeekly?: boolean;
+  /** Whether Yandex took an order for the day that is still within its time limit. */
+  hasOrder?(day: string): boolean;
   revise(day: string): string;
+  /** Changes something that is not of one day, such as a link. */
+  reviseAll?(): string;
+  /** Until `calm`, Yandex answers for these days with too few rows or none. Says which, and whether the totals stay right. */
+  answerShort(days: string[]): { what: string; totalsAreRight: boolean };
   /** Changes a setting, and says which. `emptiesTable` is set if the table must be emptied for it. */
   change(): { what: string; emptiesTable?: boolean };
   /** Troubles that only this API has. Each lasts until `calm`. */

@@ -2,6 +2,7 @@ import type { Fault } from "#simulator/http";
 import type { Random } from "#simulator/random";
 import { refused, statement } from "../../support/http-front.ts";
 import type { Conditions } from "./runs.ts";
+import { daysFrom, shifted } from "./subject.ts";
 import { PASSWORD, type World } from "./world.ts";
 
 /** Arms a trouble for the next run, and says what it is. */
@@ -95,7 +96,25 @@ const sourceDies: Trouble = ({ yandex }, random, conditions) => {
 
 const paused: Trouble = (_world, _random, conditions) => {
   conditions.overrides = { paused: true };
+  conditions.paused = true;
   return "paused";
+};
+
+export const shortAnswers: Trouble = (world, random, conditions) => {
+  const [newest = ""] = world.subject.tables.map((table) => table.newest()).sort();
+  const back = random.int(0, 9);
+  const days = daysFrom(shifted(newest, -back), shifted(newest, random.pick([-back, 0])));
+  const { what, totalsAreRight } = world.answerShort(days);
+  conditions.totalsAreRight = totalsAreRight;
+  return `${what} for ${days[0]} to ${days.at(-1)}`;
+};
+
+/** Webmaster's summary is stamped with the day of the run, so nothing could tell that its day is wrong. */
+const wrongClock: Trouble = ({ subject, yandex }, random, conditions) => {
+  if (subject.tables.some(({ kind }) => kind === "summary")) return "nothing";
+  conditions.clockOffDays = random.pick([30, 30, 2, -4]);
+  yandex.direct.settings.futureDates = random.pick(["empty", "empty", "refuse"]);
+  return `the clock is ${conditions.clockOffDays} days off`;
 };
 
 const WEIGHTS: [Trouble, number][] = [
@@ -104,6 +123,8 @@ const WEIGHTS: [Trouble, number][] = [
   [statementFails, 4],
   [destinationDies, 4],
   [sourceDies, 3],
+  [shortAnswers, 5],
+  [wrongClock, 2],
   [paused, 1],
 ];
 

@@ -9,7 +9,14 @@ const FIGURES = ["total_shows", "total_clicks", "avg_show_position", "avg_click_
 export const webmaster: MakeSubject = ({ webmaster, url }, random, now) => {
   const { settings, truth, newestDay } = webmaster;
   const config = { access_token: SHOP.token, connection_id: 1, api_url: url, host: SHOP.site, lookback_days: 3 };
-  const usual = { exportDelay: 0, taskFails: false, corruptLine: undefined, freeUnitsPerDay: 1000, ordersDown: false };
+  const usual = {
+    exportDelay: 0,
+    taskFails: false,
+    corruptLine: undefined,
+    freeUnitsPerDay: 1000,
+    ordersDown: false,
+    blankedDays: [],
+  };
   Object.assign(settings, {
     lag: random.int(1, 3),
     queriesPerDay: 3,
@@ -27,9 +34,21 @@ export const webmaster: MakeSubject = ({ webmaster, url }, random, now) => {
     forms: (day, path) => [rows(day, path) as Row[]],
   });
   const today = (): string => moscowToday(now());
+  const totals: Watched["totals"] = (day) => ({
+    main: truth.totalHistory(day).flatMap(({ total_shows, total_clicks }) => [total_shows, total_clicks]),
+  });
   const others: Watched[] = [
-    table("popular_queries", ["query_id", "query_text", ...FIGURES], truth.popularQueries),
-    table("total_history", [...FIGURES, "external_links_count"], truth.totalHistory),
+    {
+      ...table("popular_queries", ["query_id", "query_text", ...FIGURES], truth.popularQueries),
+      totals,
+      mayBeEmpty: true,
+    },
+    {
+      ...table("total_history", [...FIGURES, "external_links_count"], truth.totalHistory),
+      totals,
+      areZeros: (rows) => rows.length === 1 && Number(rows[0]?.total_shows) === 0,
+      settlesAfter: () => 13,
+    },
     { ...table("summary", ["sqi", "searchable_pages_count"], truth.summary), kind: "summary", newest: today },
     {
       ...table("important_urls", ["url", "update_date", "title", "searchable"], () => truth.importantUrls()),
@@ -53,10 +72,19 @@ export const webmaster: MakeSubject = ({ webmaster, url }, random, now) => {
     selects: true,
     secrets: [SHOP.token],
     windowDays: 3,
-    tables: random.chance(0.1) ? [...others, exports] : random.pick([[exports], [exports], [random.pick(others)]]),
+    lagDays: 3,
+    hasOrder: (day) =>
+      webmaster.tasks().some(({ dates, orderedAt }) => dates.includes(day) && now() < orderedAt + 72 * HOUR),
+    tables: random.chance(0.1)
+      ? [...others, exports]
+      : [random.pick([exports, exports, exports, ...others, ...others.slice(0, 2), ...others.slice(0, 2)])],
     revise(day) {
       webmaster.revise(day);
       return "other figures";
+    },
+    answerShort(days) {
+      settings.blankedDays = days;
+      return { what: "zeros", totalsAreRight: false };
     },
     change() {
       settings.importantPages = PAGES.filter((_, n) => n === 0 || random.chance(0.6));
