@@ -184,9 +184,11 @@ export class TableWriter {
   /** Puts a copy of the staged rows, with the stored values of the kept columns, in place of the staging table. */
   async #keepColumns(open: OpenBatch, table: DatedTable, plans: readonly DayPlan[]): Promise<void> {
     const { warehouse } = this.#run;
-    const { kept } = open.begin.layout;
-    const first = open.staging;
-    const fill = kept && (await keepingSql(table, first, kept, open.columns, daysThatKeep(plans, this.#days, kept)));
+    const { begin, staging: first, columns: filled } = open;
+    const { kept } = begin.layout;
+    if (!kept) return;
+    const days = daysThatKeep(plans, this.#days, kept);
+    const fill = await keepingSql(table, kept, { staging: first, days, filled, measures: begin.measures ?? [] });
     if (!fill) return;
     open.staging = stagingName(this.#name);
     try {

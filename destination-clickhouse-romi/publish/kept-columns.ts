@@ -2,6 +2,7 @@
 // layout's kept columns take the values that the stored rows had.
 import { type DaySet, daysOf, setOf } from "#shared/days/ranges";
 import type { Layout } from "#shared/tables/layout";
+import type { Measure } from "#shared/tables/totals";
 import { storedDay, type TableDays } from "../journal/table-days.ts";
 import { type DatedTable, onDays, readFilledColumns } from "../totals/sums.ts";
 import { identifier, identifiers, qualified } from "../warehouse/sql.ts";
@@ -18,36 +19,65 @@ export function daysThatKeep(plans: readonly DayPlan[], tableDays: TableDays, { 
   return setOf(plans.filter(keeps).map(({ entry }) => entry.day));
 }
 
-/**
- * SQL that fills the table `into` with the staged rows, each with the stored value of every kept column that had one
- * value for the row's key. `undefined` if that would change no row. `filled` are the columns that the batch fills.
- */
-export async function keepingSql(
-  table: DatedTable,
-  staging: string,
-  kept: Kept,
-  filled: readonly string[],
-  days: DaySet,
-): Promise<((into: string) => string) | undefined> {
-  const { warehouse, dayColumn } = table;
-  const columns = kept.columns.filter((name) => filled.includes(name));
-  if (days.length === 0 || columns.length === 0) return undefined;
-  // An id that was not loaded on a day is no part of that day's key.
-  const ids = kept.key.filter((name) => filled.includes(name));
+/** A batch whose staged rows are to replace stored `days`. */
+interface Replacement {
+  staging: string;
+  days: DaySet;
+  /** The columns that the batch fills. */
+  filled: readonly string[];
+  measures: readonly Measure[];
+}
+
+const text = (name: string): string => `ifNull(toString(${identifier(name)}), '')`;
+const hasOneValue = (name: string): string => `min(${text(name)}) = max(${text(name)})`;
+
+/** SQL for a row's key: its day and its ids. An id that a stored day lacks is no part of that day's key. */
+async function keySql(table: DatedTable, ids: readonly string[], days: DaySet): Promise<string> {
+  const { dayColumn } = table;
   const idsOn = await readFilledColumns(table, ids, days);
   const withId = (name: string): DaySet => setOf(daysOf(days).filter((day) => idsOn(day).includes(name)));
   const parts = ids.map((name) => `if(${onDays(dayColumn, withId(name))}, toString(${identifier(name)}), NULL)`);
-  const key = `toString(tuple(${[`toDate(${identifier(dayColumn)})`, ...parts].join(", ")}))`;
+  return `toString(tuple(${[`toDate(${identifier(dayColumn)})`, ...parts].join(", ")}))`;
+}
 
-  const text = (name: string): string => `ifNull(toString(${identifier(name)}), '')`;
-  const onlyValues = columns.map(
-    (name, n) => `if(min(${text(name)}) = max(${text(name)}), min(${text(name)}), NULL) AS _kept_${n}`,
+/**
+ * SQL that fills the table `into` with the staged rows, each with the stored value of every kept column that had one
+ * value for the row's key. `undefined` if that would change no row.
+ */
+export async function keepingSql(
+  table: DatedTable,
+  kept: Kept,
+  { staging, days, filled, measures }: Replacement,
+): Promise<((into: string) => string) | undefined> {
+  const { warehouse, dayColumn } = table;
+  const isFilled = (name: string): boolean => filled.includes(name);
+  const columns = kept.columns.filter(isFilled);
+  if (days.length === 0 || columns.length === 0) return undefined;
+  const key = await keySql(table, kept.key.filter(isFilled), days);
+  const each = (sql: (name: string, n: number) => string): string[] => columns.map(sql);
+  const byKey = (name: string, values: string[]): string =>
+    `(SELECT ${key} AS _key, ${values.join(", ")} FROM ${qualified(warehouse, name)} WHERE ${onDays(dayColumn, days)} GROUP BY _key)`;
+  const stagedWith = (values: string): string =>
+    `(SELECT *, ${key} AS _key FROM ${qualified(warehouse, staging)}) AS staged ANY LEFT JOIN ${values} AS stored USING _key`;
+
+  const onlyValues = each((name, n) => `if(${hasOneValue(name)}, min(${text(name)}), NULL) AS _only_${n}`);
+  const differs = each((name, n) => `ifNull(_only_${n} != ${text(name)}, 0)`).join(" OR ");
+  const probe = `SELECT 1 FROM ${stagedWith(byKey(table.name, onlyValues))} WHERE ${differs} LIMIT 1`;
+  if ((await warehouse.query(probe)).length === 0) return undefined;
+
+  // If a key now has more rows and more traffic, the stored rows were only a part of it, as after a short answer. Their
+  // one value then says nothing about the rest, unless today's rows have one value too.
+  const counts = measures.flatMap(({ column, tolerance }) => (column && tolerance === "exact" ? column : []));
+  const traffic = `sum(${counts.map((name) => `toFloat64OrZero(${text(name)})`).join(" + ") || "1"})`;
+  const before = byKey(table.name, [...onlyValues, "count() AS _rows", `${traffic} AS _traffic`]);
+  const isOne = each((name, n) => `${hasOneValue(name)} AS _is_one_${n}`);
+  const now = byKey(staging, [...isOne, "count() AS _rows_now", `${traffic} AS _traffic_now`]);
+  const keptValues = each(
+    (_, n) => `if(_is_one_${n} OR _rows_now <= _rows OR _traffic_now <= _traffic, _only_${n}, NULL) AS _kept_${n}`,
   );
-  const joined = `(SELECT *, ${key} AS _key FROM ${qualified(warehouse, staging)}) AS staged ANY LEFT JOIN (
-    SELECT ${key} AS _key, ${onlyValues.join(", ")} FROM ${qualified(warehouse, table.name)} WHERE ${onDays(dayColumn, days)} GROUP BY _key
-  ) AS stored USING _key`;
-  const differs = columns.map((name, n) => `ifNull(_kept_${n} != ${text(name)}, 0)`).join(" OR ");
-  if ((await warehouse.query(`SELECT 1 FROM ${joined} WHERE ${differs} LIMIT 1`)).length === 0) return undefined;
+  const joined = stagedWith(
+    `(SELECT _key, ${keptValues.join(", ")} FROM ${before} AS old_rows ANY LEFT JOIN ${now} AS new_rows USING _key)`,
+  );
 
   const names = table.columns.filter(({ computed }) => !computed).map(({ name }) => name);
   const values = names.map((name) =>
