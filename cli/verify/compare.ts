@@ -30,17 +30,17 @@ export function isDiffering({ result }: ComparedDay): boolean {
   return result === "differs" || result === "missing";
 }
 
-/** Does the check of a sync on the days of a period, and writes nothing. */
+/** Does the check of a sync on the `asked` days, and gives those of the `period`. It writes nothing. */
 export async function compareTable(
   warehouse: Warehouse,
   table: Table,
   facts: TableFacts,
   check: Check,
-  period: DayRange,
+  { period, asked }: Record<"period" | "asked", DayRange>,
   now: number,
 ): Promise<ComparedTable> {
   const checked = new Map(
-    (await checkTable(warehouse, facts.stored, check, [period], now)).map((each) => [each.stored.day, each]),
+    (await checkTable(warehouse, facts.stored, check, [asked], now)).map((each) => [each.stored.day, each]),
   );
   const stored = {
     ...facts.stored,

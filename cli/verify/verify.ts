@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { addDays, earlier, yesterday } from "#shared/days/calendar";
-import type { DayRange } from "#shared/days/ranges";
+import { type DayRange, union } from "#shared/days/ranges";
 import { ConfigError, messageOf } from "#shared/errors";
 import { redact } from "#shared/http/redaction";
 import type { Check } from "#shared/tables/markers";
@@ -25,6 +25,8 @@ interface VerifyOptions extends ProjectOptions, PeriodOptions, ClientOption {
 interface Verified {
   connection: Connection;
   period: DayRange;
+  /** The period, and the days around it that a sync checks: they show the table's usual ratio and its rate of VAT. */
+  asked: DayRange;
   checks: Map<string, Check>;
   /** Why Yandex gave no totals. */
   error: string | undefined;
@@ -70,24 +72,15 @@ async function askYandex(host: Host, connections: Connection[], options: PeriodO
   const sharedValues = new Map<string, unknown>();
   return pLimit(CALLS_AT_ONCE).map(connections, async (connection): Promise<Verified> => {
     const { source, settings, config } = connection;
-    const period: DayRange = [from ?? addDays(to, 1 - (config.check_days || source.checkDays)), to];
+    const checkDays = config.check_days || source.checkDays;
+    const period: DayRange = [from ?? addDays(to, 1 - checkDays), to];
+    const asked = union([period], [[addDays(last, 1 - checkDays), last]])[0] ?? period;
     const runtime = { clock: host.clock, output: listen(host.clock, () => {}), sharedValues };
+    const verified: Verified = { connection, period, asked, checks: new Map(), error: undefined, tables: [] };
     try {
-      return {
-        connection,
-        period,
-        checks: await source.checksOf(settings, period, runtime),
-        error: undefined,
-        tables: [],
-      };
+      return { ...verified, checks: await source.checksOf(settings, asked, runtime) };
     } catch (error) {
-      return {
-        connection,
-        period,
-        checks: new Map(),
-        error: redact(messageOf(error), [config.access_token]),
-        tables: [],
-      };
+      return { ...verified, error: redact(messageOf(error), [config.access_token]) };
     }
   });
 }
@@ -99,12 +92,12 @@ export async function verify(host: Host, ids: string[], options: VerifyOptions):
   await withWarehouse(project, async (warehouse) => {
     const store = new StateStore(warehouse);
     const [states, runs, now] = [await store.read("state"), await store.read("run"), host.clock.now()];
-    for (const { connection, period, checks, tables } of all) {
+    for (const { connection, period, asked, checks, tables } of all) {
       for (const table of connection.tables) {
         const check = checks.get(table.name);
         const background = { connection, state: states.get(table.name), run: runs.get(connection.key) };
         const facts = check && (await surveyTable(warehouse, table.name, background, now)).facts;
-        if (check && facts) tables.push(await compareTable(warehouse, table, facts, check, period, now));
+        if (check && facts) tables.push(await compareTable(warehouse, table, facts, check, { period, asked }, now));
       }
     }
   });
