@@ -4,7 +4,16 @@ import { setOf } from "#shared/days/ranges";
 import type { Begin, Commit, WholeDay } from "#shared/tables/markers";
 import type { Figures } from "#shared/tables/totals";
 import { isMiscounted, type StoredDay, type TableDays } from "../journal/table-days.ts";
-import { distance, GROSS_COUNT, hasFallen, ROWS, strictMeasures, usualRatioOf } from "../totals/compare.ts";
+import {
+  type Basis,
+  distance,
+  GROSS_COUNT,
+  hasFallen,
+  hasGap,
+  ROWS,
+  strictMeasures,
+  usualRatioOf,
+} from "../totals/compare.ts";
 import { type Evidence, holdOf, notedTotals, type Rule } from "../totals/judge.ts";
 import { type DatedTable, readFilledColumns, readSums, unfilledColumns } from "../totals/sums.ts";
 
@@ -49,6 +58,7 @@ export async function readCommitEvidence(
   const earlier = Array.from(tableDays.days.values(), ({ written }) => ({
     sums: written?.sums_read,
     totals: written?.totals,
+    repeated: written?.repeated,
   }));
   return {
     rule: { measures, usualRatio: usualRatioOf(measures, earlier), waitDays: 0, now },
@@ -98,14 +108,14 @@ export function reasonToKeep(
   // Rows that were lost or doubled may be closer to the totals by chance, so the read is held against what we stored.
   const before = isMiscounted(stored) ? stored.written?.sums_read : evidence.sums;
   if (!before || !commit.isChecked || measures.length === 0) return undefined;
+  const readBasis: Basis = { measures, usualRatio, moneyFactor: todaysFactor };
+  const storedBasis: Basis = { ...readBasis, moneyFactor: storedFactor };
   if (totals && strict.length > 0) {
-    const basis = { measures, usualRatio };
-    const isFurther =
-      distance(read, totals, { ...basis, moneyFactor: todaysFactor }) >
-      distance(before, totals, { ...basis, moneyFactor: storedFactor });
-    return isFurther ? "short" : undefined;
+    return distance(read, totals, readBasis) > distance(before, totals, storedBasis) ? "short" : undefined;
   }
-  // With no sums to compare, only a fall of the totals or fewer columns can explain the loss of most rows.
+  // Rows that are only a part of the totals may rightly move away from them, but not once they have agreed.
+  if (totals && hasGap(read, totals, readBasis) && !hasGap(before, totals, storedBasis)) return "short";
+  // Beyond that, only a fall of the totals or fewer columns can explain the loss of most rows.
   const noted = notedTotals(stored);
   const isExplained = hasOtherColumns || (totals && noted && hasFallen(noted, totals, measures));
   const rows = before[ROWS] ?? 0;

@@ -49,7 +49,7 @@ export async function checkTable(
   const facts = days.map((stored) => {
     const { day } = stored;
     const todaysFactor = check.money_factors.find((entry) => has(entry.days, day))?.factor ?? 1;
-    return { stored, day, todaysFactor, sums: sumsOf(day), totals: totalsOf(day) };
+    return { stored, day, todaysFactor, sums: sumsOf(day), totals: totalsOf(day), repeated: stored.written?.repeated };
   });
   const unnoted = facts.filter(({ stored, todaysFactor }) => todaysFactor !== 1 && !stored.written?.money_factor);
   const inferred = inferFactors(measures, unnoted);

@@ -5,8 +5,10 @@ import type { Figures, Measure } from "#shared/tables/totals";
 export const ROWS = "rows";
 export const moneyRowsKey = (measure: string): string => `rows with ${measure}`;
 
-/** Yandex rounds each row's money to 0.01, and its total too. */
-export const ROUNDING_PER_ROW = 0.005;
+/** Yandex rounds each row's money to 0.01. */
+const ROUNDING_PER_ROW = 0.005;
+/** A day's total is rounded too, in this many parts: the search and the ad networks. */
+const PARTS_OF_A_TOTAL = 2;
 /** A gap from the usual ratio is gross if it is over both of these. */
 const GROSS_SHARE = 0.05;
 export const GROSS_COUNT = 20;
@@ -31,6 +33,11 @@ export function differ(a: Figures, b: Figures): boolean {
   return Object.entries(a).some(([name, value]) => !isSame(value, b[name] ?? value));
 }
 
+/** By how much rounding alone can part a day's money from its total. */
+export function roundingOf(sums: Figures, measure: string): number {
+  return ROUNDING_PER_ROW * ((sums[moneyRowsKey(measure)] ?? 0) + PARTS_OF_A_TOTAL);
+}
+
 /** How far a sum is from its total, beyond what the measure tolerates. 0 or less means that it agrees. */
 function excess(
   { name, tolerance }: Measure,
@@ -42,11 +49,11 @@ function excess(
   const [sum, total] = [sums[name], totals[name]];
   if (tolerance === "some_rows") return sums[ROWS] === 0 ? (total ?? 0) : 0;
   if (!tolerance || sum === undefined || total === undefined) return 0;
-  if (tolerance === "exact") return isSame(sum, total) ? 0 : Math.abs(sum - total);
-  if (tolerance === "rounding") {
-    return Math.abs(sum / basis.moneyFactor - total) - ROUNDING_PER_ROW * ((sums[moneyRowsKey(name)] ?? 0) + 1) - 1e-4;
-  }
+  if (tolerance === "exact" || (tolerance === "part" && basis.usualRatio === 1))
+    return isSame(sum, total) ? 0 : Math.abs(sum - total);
+  if (tolerance === "rounding") return Math.abs(sum / basis.moneyFactor - total) - roundingOf(sums, name) - 1e-4;
   const usual = total * basis.usualRatio;
+  if (tolerance === "part" && sums[ROWS] === 0) return usual;
   return Math.abs(sum - usual) - Math.max(GROSS_SHARE * usual, grossCount);
 }
 
@@ -71,7 +78,12 @@ export function holdsTotals(sums: Figures, totals: Figures, basis: Basis): boole
 
 /** The measures whose sums must agree with their totals. */
 export function strictMeasures(measures: readonly Measure[]): Measure[] {
-  return measures.filter(({ aggregate, tolerance }) => aggregate && tolerance);
+  return measures.filter(({ aggregate, tolerance }) => aggregate && tolerance && tolerance !== "part");
+}
+
+/** Whether a day with these totals is missing if it has no rows. */
+export function needsRows(totals: Figures, measures: readonly Measure[]): boolean {
+  return measures.some(({ name, tolerance }) => tolerance && tolerance !== "part" && totals[name]);
 }
 
 /** Whether at least half of the main totals have fallen by over half, as they do in an outage or with narrowed rights. */
@@ -84,15 +96,25 @@ export function hasFallen(before: Figures, now: Figures, measures: readonly Meas
   return fallen.length > 0 && 2 * fallen.length >= names.length;
 }
 
+/** A stored day, as far as it tells the table's usual ratio. */
+interface RatioSample {
+  sums: Figures | undefined;
+  totals: Figures | undefined;
+  /** Reads on two dates gave these sums. */
+  repeated: boolean | undefined;
+}
+
 /** The median ratio of sums to totals over these days, for the measure that has one. */
-export function usualRatioOf(
-  measures: readonly Measure[],
-  days: readonly { sums?: Figures | undefined; totals?: Figures | undefined }[],
-): number {
-  const name = measures.find(({ tolerance }) => tolerance === "usual_ratio")?.name ?? "";
+export function usualRatioOf(measures: readonly Measure[], days: readonly RatioSample[]): number {
+  const measure = measures.find(({ tolerance }) => tolerance === "usual_ratio" || tolerance === "part");
+  if (!measure) return 1;
   const ratios = days
-    .map(({ sums, totals }) => (sums?.[name] ?? 0) / (totals?.[name] ?? 0))
-    .filter((ratio) => ratio >= SOUND_RATIOS[0] && ratio <= SOUND_RATIOS[1])
+    .flatMap(({ sums, totals, repeated }) => {
+      const ratio = (sums?.[measure.name] ?? 0) / (totals?.[measure.name] ?? 0);
+      const isSound = ratio >= SOUND_RATIOS[0] && ratio <= SOUND_RATIOS[1];
+      // A "part" can be of any size, even 0, but only a second read tells a small one from a short answer.
+      return isSound || (measure.tolerance === "part" && repeated && Number.isFinite(ratio)) ? ratio : [];
+    })
     .sort((a, b) => a - b);
   return ratios.length >= DAYS_FOR_A_RATIO ? (ratios[ratios.length >> 1] as number) : 1;
 }

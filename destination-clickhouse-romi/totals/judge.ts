@@ -3,7 +3,7 @@ import { addDays, type Day, today } from "#shared/days/calendar";
 import type { Figures, Measure } from "#shared/tables/totals";
 import type { Finding } from "../journal/entries.ts";
 import { isImported, isMiscounted, type StoredDay } from "../journal/table-days.ts";
-import { type Basis, differ, hasFallen, hasGap, holdsTotals, isSame, ROWS, strictMeasures } from "./compare.ts";
+import { type Basis, differ, hasFallen, hasGap, holdsTotals, isSame, needsRows, ROWS } from "./compare.ts";
 
 const LONGEST_WAIT_DAYS = 30;
 
@@ -45,7 +45,7 @@ export function holdOf(day: StoredDay, evidence: Evidence, measures: readonly Me
 function kindOf(day: StoredDay, { totals, sums, storedFactor }: Evidence, rule: Rule): Finding["kind"] | undefined {
   if (isMiscounted(day)) return "miscounted";
   if (!totals) return undefined;
-  if (day.rows === 0 && strictMeasures(rule.measures).some(({ name }) => totals[name])) return "empty";
+  if (day.rows === 0 && needsRows(totals, rule.measures)) return "empty";
   const noted = notedTotals(day);
   // A measure that was not noted is from other settings, such as cost on another VAT basis.
   const measures = rule.measures.filter(({ name }) => !noted || name in noted);

@@ -1,6 +1,6 @@
 import { type Day, daysBetween } from "#shared/days/calendar";
 import type { Figures, Measure } from "#shared/tables/totals";
-import { moneyRowsKey, ROUNDING_PER_ROW } from "./compare.ts";
+import { roundingOf } from "./compare.ts";
 
 export interface UnnotedDay {
   day: Day;
@@ -21,7 +21,7 @@ export function inferFactors(measures: readonly Measure[], days: readonly Unnote
   const name = measures.find(({ tolerance }) => tolerance === "rounding")?.name ?? "";
   const ratios = days.flatMap(({ day, sums, totals, todaysFactor }) => {
     const total = totals?.[name] ?? 0;
-    const error = (todaysFactor * ROUNDING_PER_ROW * ((sums[moneyRowsKey(name)] ?? 0) + 1)) / total;
+    const error = (todaysFactor * roundingOf(sums, name)) / total;
     return error < PRECISE ? { day, todaysFactor, error, ratio: (sums[name] ?? 0) / total } : [];
   });
   const shown = ratios.filter(({ ratio, error }, n) =>

@@ -146,7 +146,64 @@ describe("the check against Direct", () => {
   });
 });
 
+describe("the check of search queries", () => {
+  const QUERIES = `${COSTS}_search_queries`;
+  const settings = { extra_tables: ["search_queries"] };
+  const statusOf = async (json) => {
+    const all = await json("status --json");
+    return { ...all.connections[0].tables[1].days, missing_days: all.missing_days };
+  };
+
+  it("mends days that came empty or short, and keeps a whole day against a short read", async () => {
+    const { nextSync, json, yandex, warehouse, run } = await synced(settings, ({ direct }) =>
+      direct.shortAnswers.push(
+        { kind: "search_queries", keep: "nothing", day: OLD },
+        { kind: "search_queries", keep: "one campaign", day: "2026-03-03" },
+      ),
+    );
+    expect((await statusOf(json)).differing).toEqual([...only(OLD), ...only("2026-03-03")]);
+    await nextSync();
+    expect(await statusOf(json)).toMatchObject({ differing: [], empty: [], missing_days: 0 });
+    const rows = () => warehouse.query(`SELECT count() FROM ${QUERIES}`);
+    const whole = await rows();
+    yandex.direct.shortAnswers.push({ kind: "search_queries", keep: "one campaign" });
+    await nextSync(0);
+    expect([await rows(), (await run("verify")).code]).toEqual([whole, 0]);
+  });
+
+  it("calls no day missing on an account that has search clicks and no queries, and soon asks no more", async () => {
+    const { nextSync, json, run } = await synced(settings, ({ direct }) =>
+      direct.shortAnswers.push({ kind: "search_queries", keep: "nothing", times: 999 }),
+    );
+    expect((await statusOf(json)).missing_days).toBe(0);
+    await nextSync();
+    expect((await nextSync()).again).toEqual([]);
+    expect(await statusOf(json)).toMatchObject({ differing: [], missing_days: 0 });
+    expect((await run("verify --period yesterday")).code).toBe(0);
+  });
+});
+
 describe("the check against Metrica", () => {
+  it("is the same in verify as in a sync, however short the period", async () => {
+    const { run, json, configure, yandex } = await testProject();
+    Object.assign(yandex.metrica.settings, { visitsPerDay: 300, reportGap: 0.12 });
+    configure([{ ...METRICA, start_date: "2026-03-06" }]);
+    await run("sync");
+    expect((await json("status --json")).differing_days).toBe(0);
+    const { differing_days, connections } = await json("verify --json --period yesterday");
+    expect([differing_days, connections[0].tables[0].days.length]).toEqual([0, 1]);
+  });
+
+  it("calls a day of hits missing for as long as it comes empty though it has visits", async () => {
+    const { run, json, configure, yandex, clock } = await testProject();
+    yandex.metrica.settings.rowLimit = (day, source) => (day === "2026-03-08" && source === "hits" ? 0 : undefined);
+    configure([{ ...METRICA, start_date: "2026-03-08", include_hits: true }]);
+    for (let runs = 0; runs < 2; runs++, clock.advance(DAY)) {
+      await run("sync");
+      expect((await json("status --json")).missing_days).toBe(1);
+    }
+  });
+
   it("keeps 200 visits against a short last read, and reads a day for late orders once a week", async () => {
     const { run, json, configure, yandex, clock, warehouse } = await testProject();
     const { metrica } = yandex;

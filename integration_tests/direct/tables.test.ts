@@ -47,11 +47,10 @@ describe("search queries and placements", () => {
     );
   });
 
-  it("load 179 days of queries, ask twice before they believe none, and never delete them", async () => {
-    const { sync, warehouse, direct, clock } = await shop({ rowsPerDay: 4 });
+  it("load 179 days of queries, and never delete them", async () => {
+    const { sync, warehouse, clock } = await shop({ rowsPerDay: 4 });
     const days = () => warehouse.query(`SELECT min(stats_day) AS first, uniqExact(stats_day) AS n FROM ${QUERIES}`);
     const settings = { extra_tables: "search_queries", start_date: "2025-10-25" };
-    direct.shortAnswers.push({ kind: "search_queries", keep: "nothing" });
     const { errors, logs } = await sync(settings);
     expect([errors, await days()]).toEqual([[], [{ first: "2025-10-30", n: "179" }]]);
     expect(logs.join()).toContain("search_queries: Yandex does not serve 2025-10-25 to 2025-10-29");
@@ -90,5 +89,15 @@ describe("Direct's queue", () => {
     expect(await stored()).toEqual(truth(daysOf([[settings.start_date, WEEK[6]]])));
     expect(clock.now() - start).toBeLessThan(400 * SECOND);
     expect(direct.refusals.queue).toBeLessThan(20);
+  });
+
+  it.each([280, 700])("serves runs that may not wait, after five leftovers and with %i s a report", async (seconds) => {
+    const { sync, stored, truth, direct } = await shop({ rowsPerDay: 1, buildMs: (300 + seconds) * SECOND });
+    const settings = { start_date: "2026-01-15", max_wait_minutes: 0 };
+    await sync(settings);
+    expect([direct.reports.length, await stored()]).toEqual([5, []]);
+    direct.settings.buildMs = seconds * SECOND;
+    for (let run = 0; run < 3 && (await stored()).length === 0; run++) await sync(settings);
+    expect(await stored()).toEqual(truth(daysOf([[settings.start_date, WEEK[6]]])));
   });
 });

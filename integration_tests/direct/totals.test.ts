@@ -47,11 +47,25 @@ it.each([{ mode: "add" }, { mode: "subtract" }])(
   },
 );
 
+it("does not spread the tags of a short answer over the rows that it lacked, in a table without ids", async () => {
+  const { sync, warehouse, direct } = await shop();
+  const fields = ["CampaignName"];
+  const tagsOn = (days) =>
+    warehouse.query(`SELECT DISTINCT campaign_name, utm_campaign FROM ${TABLE} WHERE stats_day ${days} ORDER BY ALL`);
+  direct.shortAnswers.push({ keep: "one campaign", day: WEEK[6] });
+  await sync({ fields });
+  await sync({ fields });
+  expect(await tagsOn(`= '${WEEK[6]}'`)).toEqual(await tagsOn(`= '${WEEK[5]}'`));
+});
+
 it.each([
   ["never come", { status: 202, headers: { retryIn: "60" } }],
   [
     "can't be read",
-    { status: 200, body: "Date\tCost\tClicks\tImpressions\tConversions\n2026-04-26\t1,5\t1\t1\t1\nTotal rows: 1" },
+    {
+      status: 200,
+      body: "Date\tAdNetworkType\tCost\tClicks\tImpressions\tConversions\n2026-04-26\tSEARCH\t1,5\t1\t1\t1\nTotal rows: 1",
+    },
   ],
 ])("loads the days unchecked, and soon, when the totals %s", async (_, reply) => {
   const { sync, server, stored, truth, clock } = await shop();

@@ -15,7 +15,12 @@ import { ReportWriter } from "./records.ts";
 import { Blocks, type ReportFile } from "./report-file.ts";
 import type { Session } from "./stream.ts";
 
-const stateSchema = z.object({ macro_fields: z.array(z.enum(FIELDS)), rates: keptRatesSchema });
+const stateSchema = z.object({
+  macro_fields: z.array(z.enum(FIELDS)),
+  rates: keptRatesSchema,
+  /** How long the next run waits for a report past `max_wait_minutes`. See `Reports.nextGraceMs`. */
+  grace_ms: z.number().optional(),
+});
 
 /** Turns the reports of one table into its rows: with VAT, exchange rates and, in the cost table, tags. */
 export class Loader {
@@ -29,6 +34,7 @@ export class Loader {
   readonly #rates: DailyRates;
   readonly #chosen: ChosenColumn[];
   #macroFields: Field[];
+  #graceMs: number | undefined;
   #lastTagger: { headings: string; tagger: Tagger } | undefined;
 
   constructor(session: Session, id: TableId, work: Work) {
@@ -40,6 +46,8 @@ export class Loader {
     this.#chosen = chosenColumns(config, id).filter(({ name }) => selected.has(name));
     const state = work.loadState(stateSchema);
     this.#macroFields = state?.macro_fields ?? [];
+    this.#graceMs = state?.grace_ms;
+    session.reports.extendGrace(this.#graceMs);
     this.fields = this.#neededFields();
     const targets = (config.convert_to ?? []).filter((currency) => selected.has(convertedColumn(currency)));
     this.#rates = new DailyRates({ from: advertiser.currency, to: targets }, config.rates, context, state?.rates);
@@ -66,11 +74,17 @@ export class Loader {
 
   saveState(): Promise<void> {
     const rates = this.#rates.kept((day) => this.#work.stillChanges(day));
-    return this.#work.saveState({ macro_fields: this.#macroFields, rates } satisfies z.input<typeof stateSchema>);
+    const state: z.input<typeof stateSchema> = {
+      macro_fields: this.#macroFields,
+      rates,
+      grace_ms: this.#graceMs,
+    };
+    return this.#work.saveState(state);
   }
 
-  close(): void {
-    const { log } = this.#session.context;
+  async close(): Promise<void> {
+    const { context, reports } = this.#session;
+    const { log } = context;
     this.#objects?.close();
     if (this.#objects?.missingAds) {
       log.warn(
@@ -79,6 +93,9 @@ export class Loader {
       );
     }
     for (const warning of this.#gaps.warnings()) log.warn(warning);
+    if (this.#graceMs === reports.nextGraceMs()) return;
+    this.#graceMs = reports.nextGraceMs();
+    await this.saveState();
   }
 
   /** Reports with the same columns share a tagger, so that each ad's tags are compiled once. */

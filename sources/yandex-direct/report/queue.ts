@@ -18,6 +18,8 @@ export interface ReportJob {
   running?: Promise<void> | undefined;
   /** Direct's last answer, and when to call again. */
   notYet?: { error: NotYetError; until: number } | undefined;
+  /** When Direct began to build it. */
+  queuedAt?: number;
   result?: { file: ReportFile } | { error: unknown };
 }
 
@@ -67,6 +69,12 @@ export class ReportQueue {
     return times.filter((time) => time > now).sort((a, b) => a - b)[0];
   }
 
+  /** When the latest of the reports that Direct is building was queued. */
+  lastQueuedAt(): number | undefined {
+    const times = this.#jobs.filter(isAtDirect).flatMap(({ queuedAt }) => queuedAt ?? []);
+    return times.length > 0 ? Math.max(...times) : undefined;
+  }
+
   runningCalls(): Promise<void>[] {
     return this.#jobs.flatMap(({ running }) => running ?? []);
   }
@@ -104,7 +112,9 @@ export class ReportQueue {
       this.#slots = others.filter(takesSlot).length;
     } else {
       job.notYet = notYet;
-      if (isAtDirect(job)) this.#slots = Math.max(this.#slots, 1 + others.filter(isAtDirect).length);
+      if (!isAtDirect(job)) return;
+      job.queuedAt ??= this.#now();
+      this.#slots = Math.max(this.#slots, 1 + others.filter(isAtDirect).length);
     }
   }
 }

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { SECOND } from "#shared/days/clock";
+import { MINUTE, SECOND } from "#shared/days/clock";
 import type { Context } from "#shared/source/source";
 import { type DirectApi, SHORTEST_WAIT } from "../api.ts";
 import type { Config } from "../config.ts";
@@ -11,9 +11,15 @@ import type { ReportFile } from "./report-file.ts";
 /** Stands in for a table's name. */
 const TOTALS = "";
 const LONGEST_SLEEP = 30 * SECOND;
+const LONGEST_GRACE = 160 * MINUTE;
 
 /** The reports of one connection in one run. Several are ordered at once, and are collected as they become ready. */
 export class Reports {
+  /** Past `max_wait_minutes`, the run ends once no report has been queued or finished for this long. */
+  #graceMs = SHORTEST_WAIT;
+  /** Whether a wait has needed more than `SHORTEST_WAIT`, and whether one was given up while Direct was building. */
+  #wasSlow = false;
+  #leftReports = false;
   readonly #api: DirectApi;
   readonly #context: Context;
   readonly #queue: ReportQueue;
@@ -27,6 +33,20 @@ export class Reports {
     this.#api = api;
     this.#context = context;
     this.#queue = context.share(`direct ${api_url} ${access_token} queue`, () => new ReportQueue(context.clock.now));
+  }
+
+  /**
+   * No run can collect a report that another has ordered. So after a run that gave up on one, the next waits twice as
+   * long, or no run might ever wait long enough. `undefined` stands for `SHORTEST_WAIT`.
+   */
+  nextGraceMs(): number | undefined {
+    if (this.#leftReports) return Math.min(2 * this.#graceMs, LONGEST_GRACE);
+    return this.#wasSlow && this.#graceMs > SHORTEST_WAIT ? this.#graceMs : undefined;
+  }
+
+  /** Takes the `nextGraceMs` of the run before. */
+  extendGrace(graceMs = 0): void {
+    this.#graceMs = Math.max(this.#graceMs, graceMs);
   }
 
   /** Nothing is sent to Direct before the next `waitUntil`, so that all tables can first say what they need. */
@@ -89,11 +109,15 @@ export class Reports {
       }
       const next = queue.nextCallAt(now);
       const delay = queue.delayOf(job);
-      const limit = Math.max(this.#api.deadline, Math.max(this.#waitingSince, queue.finishedAt) + SHORTEST_WAIT);
+      const queuedAt = queue.lastQueuedAt();
+      const progressAt = Math.max(this.#waitingSince, queue.finishedAt, queuedAt ?? 0);
       // Another connection may free a slot at any time, so a long sleep is cut short.
       const wakeAt = Math.min(next ?? Infinity, now + LONGEST_SLEEP);
-      if ((next ?? wakeAt) > Math.min(limit, giveUpAt()))
-        throw postponed(delay?.message ?? "Direct is still building other reports.");
+      const until = next ?? wakeAt;
+      const isOver = until > Math.max(this.#api.deadline, progressAt + this.#graceMs);
+      this.#wasSlow ||= until > progressAt + SHORTEST_WAIT;
+      this.#leftReports ||= isOver && queuedAt !== undefined;
+      if (isOver || until > giveUpAt()) throw postponed(delay?.message ?? "Direct is still building other reports.");
       if (delay && delay.reason !== "building" && !this.#logged.has(delay.reason)) {
         this.#logged.add(delay.reason);
         log.info(`${delay.message} Waiting.`);

@@ -70,7 +70,7 @@ export class ReportStream implements Stream {
     try {
       while (loader && this.#pending.length > 0) await this.#storeNext(work, loader, () => false);
     } finally {
-      loader?.close();
+      await loader?.close();
     }
   }
 
@@ -122,9 +122,7 @@ export class ReportStream implements Stream {
     const { fields } = loader;
     const download = (offset: number): Promise<ReportFile> =>
       this.#session.reports.collect((offset === 0 && firstPage) || this.#order(range, fields, URGENT, offset));
-    let rows = 0;
     for await (const page of pagesOf(download, fields.filter(isSortKey))) {
-      rows += page.rows;
       await loader.write(page, sink);
       if (loader.fields !== fields) break;
     }
@@ -136,7 +134,5 @@ export class ReportStream implements Stream {
       await sink.restart();
       return this.#read(range, undefined, loader, sink);
     }
-    // No total tells whether days have search queries, so an empty answer is believed only the second time.
-    if (rows === 0 && firstPage && this.#id === "search_queries") return this.#read(range, undefined, loader, sink);
   }
 }

@@ -14,6 +14,9 @@ import type { Session } from "./stream.ts";
 /** A measure with its column in the totals report. */
 type ReportMeasure = Measure & { heading: string };
 
+/** Direct folds away only queries that were never clicked, but does not promise a query for each click on the search. */
+const SEARCH_CLICKS: Measure = { name: "search clicks", aggregate: "sum", column: "clicks", tolerance: "part" };
+
 /** All conversions, or those of each chosen goal and model. */
 function conversionColumns(config: Config): ChosenColumn[] {
   return chosenColumns(config, "placements").filter(({ field }) => field === "Conversions");
@@ -33,25 +36,29 @@ function measuresOf(vat: Vat, conversions: readonly ChosenColumn[]): ReportMeasu
 export function totalsRule(config: Config, id: TableId, vat: Vat): TotalsRule {
   const stored = new Set(chosenColumns(config, id).map(({ name }) => name));
   const conversions = conversionColumns(config).filter(({ name }) => config.goals?.length || stored.has(name));
-  // Search queries hold only a part of the account's traffic, so their sums can't be compared.
-  const isWhole = id !== "search_queries";
-  const isSummed = (column = ""): boolean => isWhole && (stored.has(column) || !column.startsWith("conversions"));
+  const measures = measuresOf(vat, conversions).map(({ heading, ...measure }) => measure);
+  if (id === "search_queries") {
+    return {
+      measures: [SEARCH_CLICKS, ...measures.map(({ name }) => ({ name }))],
+      basis:
+        "The queries' clicks are beside the account's clicks on the search, of which some may have no query. " +
+        "A day is also read again when the account's other totals move.",
+    };
+  }
+  const isStored = (column = ""): boolean => stored.has(column) || !column.startsWith("conversions");
   return {
-    measures: measuresOf(vat, conversions).map(({ heading, ...measure }) =>
-      isSummed(measure.column) ? measure : { name: measure.name },
-    ),
-    basis: isWhole
-      ? `Cost is ${vat.included ? "with" : "without"} VAT, in the account's currency. Direct rounds each row to 0.01, ` +
-        "so the rows' sum may differ from its total by half of that for each row."
-      : "Direct has no totals of search queries. A day is read again when the account's totals move.",
+    measures: measures.map((measure) => (isStored(measure.column) ? measure : { name: measure.name })),
+    basis:
+      `Cost is ${vat.included ? "with" : "without"} VAT, in the account's currency. Direct rounds each row to 0.01, ` +
+      "so the rows' sum may differ from its total by half of that for each row.",
   };
 }
 
+/** The report is split by network whatever the tables, as adding one must not move the rounding of the totals. */
 export async function dailyTotals({ config, advertiser, reports }: Session, days: DayRange): Promise<DailyTotals> {
-  const order = reportOrder(config, advertiser.vat, days, [...REQUIRED_FIELDS, "Conversions"]);
+  const order = reportOrder(config, advertiser.vat, days, [...REQUIRED_FIELDS, "AdNetworkType", "Conversions"]);
   const { headings, blocks, file } = await reports.collectTotals(order);
   try {
-    const date = columnIndex(headings, "Date");
     const measures = measuresOf(advertiser.vat, conversionColumns(config));
     const lines = blocks.flatMap((block) =>
       file
@@ -61,21 +68,27 @@ export async function dailyTotals({ config, advertiser, reports }: Session, days
         .slice(0, -1),
     );
     const byDay: Record<Day, Figures> = {};
+    const seen = new Set<string>();
     for (const cells of lines.map((line) => line.split("\t"))) {
-      const day = cells[date] ?? "";
-      const figures = measures.map(({ name, heading }): [string, number] => {
-        const cell = cells[columnIndex(headings, heading)];
-        return [name, cell === NO_VALUE ? 0 : Number(cell || Number.NaN)];
-      });
+      const cell = (heading: string): string => cells[columnIndex(headings, heading)] ?? "";
+      const figure = (heading: string): number =>
+        cell(heading) === NO_VALUE ? 0 : Number(cell(heading) || Number.NaN);
+      const [day, network] = [cell("Date"), cell("AdNetworkType")];
+      const figures: [string, number][] = [
+        [SEARCH_CLICKS.name, network === "SEARCH" ? figure("Clicks") : 0],
+        ...measures.map(({ name, heading }): [string, number] => [name, figure(heading)]),
+      ];
       if (
         !daySchema.safeParse(day).success ||
         !has([days], day) ||
-        day in byDay ||
-        !figures.every(([, figure]) => Number.isFinite(figure))
+        seen.has(`${day} ${network}`) ||
+        !figures.every(([, value]) => Number.isFinite(value))
       ) {
         throw new Error(`Direct's report of totals has a row that can't be read: ${excerpt(cells.join(" "), 200)}`);
       }
-      byDay[day] = Object.fromEntries(figures);
+      seen.add(`${day} ${network}`);
+      const sum = (name: string, value: number): number => Number((value + (byDay[day]?.[name] ?? 0)).toFixed(6));
+      byDay[day] = Object.fromEntries(figures.map(([name, value]) => [name, sum(name, value)]));
     }
     return { days: [days], by_day: byDay };
   } finally {
