@@ -2,8 +2,9 @@
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR } from "#shared/days/clock";
 import { connection } from "../support/connection.ts";
-import { sqlOf } from "../support/http-front.ts";
+import { refused, sqlOf, statement } from "../support/http-front.ts";
 import { openWorld } from "./model/history.ts";
+import { inProcess } from "./model/runs.ts";
 import { shifted } from "./model/subject.ts";
 
 async function connected(name) {
@@ -152,5 +153,42 @@ describe("serp_queries gets Yandex's figures", () => {
     faults.length = 0;
     await sync(reloading, only);
     await expectTruth(world, day);
+  });
+});
+
+describe("romi status counts as missing", () => {
+  it("the days between the table's last and the window of a state that started afresh", async () => {
+    const [world, clock] = await openWorld("direct", 1);
+    const last = world.subject.tables[0].newest();
+    await world.run(inProcess(world, clock));
+    clock.advance(9 * DAY);
+    world.loseState();
+
+    await world.run(inProcess(world, clock));
+
+    expect(world.shown(world.subject.tables[0].name).missing).toEqual([shifted(last, 1), shifted(last, 2)]);
+  });
+
+  it("the days of a first run whose clock was a month ahead", async () => {
+    const [world, clock] = await openWorld("direct", 1);
+    const { name, newest } = world.subject.tables[0];
+    world.yandex.direct.settings.futureDates = "empty";
+    const ahead = { clockOffDays: 30 };
+
+    await world.run(inProcess(world, clock, ahead), "the clock is ahead", ahead);
+
+    expect(world.shown(name).missing).toEqual(expect.arrayContaining([shifted(newest(), -6), shifted(newest(), -1)]));
+  });
+
+  it("a day with deleted rows whose swap then failed", async () => {
+    const [world, clock, random] = await openWorld("direct", 1);
+    await world.run(inProcess(world, clock));
+    const day = await world.damage(random, "cut");
+    world.reload(day, day, "nothing");
+    world.front.faults.push({ match: statement(/REPLACE PARTITION/), reply: refused(243, "No space") });
+
+    await world.run(inProcess(world, clock), "the swap is refused");
+
+    expect(world.shown(world.subject.tables[0].name).missing).toContain(day);
   });
 });

@@ -139,8 +139,7 @@ describe("the model catches a check that", () => {
 
   it.runIf(LONG)("takes doubled rows for the ones that it counted, so that status exits with 0", async () => {
     const { world, clock, random } = await loadedDirect();
-    await world.damage(random, "doubled");
-    const day = world.story.at(-1).slice(0, 10);
+    const day = await world.damage(random, "doubled");
     await world.warehouse.query(
       `INSERT INTO _romi_loads SELECT * REPLACE (entry + 100 AS entry, 2 * rows_after AS rows_after) FROM _romi_loads WHERE day = '${day}'`,
     );

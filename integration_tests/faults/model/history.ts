@@ -94,14 +94,16 @@ export async function told(world: World, steps: () => Promise<void>): Promise<vo
 /** Plays one random history, and throws where the promise is broken. */
 export async function playHistory(name: SubjectName, seed: number): Promise<void> {
   const [world, clock, random] = await openWorld(name, seed);
-  const soundRun = (): Runner => random.pick([inProcess, likeRomi])(world, clock);
+  // Sound runs need no proxy in front of ClickHouse, and are quicker without.
+  const inPipe = inProcess(world, clock, { warehouse: world.warehouse });
+  const soundRun = (): Runner => random.pick([inPipe, likeRomi(world, clock)]);
   await told(world, async () => {
     for (let step = 0, steps = random.int(2, 4); step < steps; step++) {
       if (random.chance(step === 0 ? 0.5 : 0.2)) await world.run(soundRun());
       else await troubledRun(world, clock, random);
       await betweenRuns(world, clock, random);
     }
-    await world.mend(inProcess(world, clock), {
+    await world.mend(inPipe, {
       first: soundRun(),
       // To save quota, Webmaster waits a week before it pays a third time for an export that was unreadable twice.
       between: ({ output }) => clock.advance(output.includes("ordered again only after a week") ? 7 * DAY : 0),

@@ -62,7 +62,7 @@ export function likeRomi(world: World, clock: Clock): Runner {
       clock,
       signal: new AbortController().signal,
       sharedValues: new Map(),
-      target: parseWarehouseConfig(world.destination.config),
+      target: parseWarehouseConfig(world.warehouse.config),
       store: { save: async () => {} },
       states: new Map(state),
       progress: { note: tell, step: tell },

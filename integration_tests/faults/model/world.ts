@@ -56,6 +56,10 @@ export class World {
   gate: Gate = (_, run) => run();
   /** Set once a setting has changed so that no load works until a reload has emptied the table. */
   mustBeEmptied = false;
+  /** What `romi status` showed of a table after the last run. */
+  shown: (table: string) => Shown = () => {
+    throw new Error("Nothing has run yet.");
+  };
   readonly #oracles: Oracle[];
   readonly #memories: Memory[] = [{ state: new Map(), windowEnds: new Map() }];
   /** A table with rows remembers its first run's window, whatever becomes of the state. */
@@ -69,7 +73,6 @@ export class World {
   #lastSound: { config: string; newest: string[] } | undefined;
   /** By table: the last day in Moscow on which a run left fewer days lacking than it had found. */
   readonly #shrankOn = new Map<string, string>();
-  #shown: ((table: string) => Shown) | undefined;
   #clockWasOff = false;
   /** Until a sound run has given it back, a state may lack the first day, and earlier days are not compared. */
   #stateMayBeNew = false;
@@ -145,11 +148,11 @@ export class World {
     this.story.push(`${name ?? "everything"} is dropped`);
   }
 
-  /** A user deletes a stored day or some of its rows, or doubles them. */
-  async damage(random: Random, how = random.pick(["deleted", "cut", "doubled"])): Promise<void> {
+  /** A user deletes a stored day or some of its rows, or doubles them. Answers with the day. */
+  async damage(random: Random, how = random.pick(["deleted", "cut", "doubled"])): Promise<string | undefined> {
     const oracle = random.pick(this.#oracles);
     const { name, dayColumn, columns } = oracle.table;
-    if (!oracle.hasHistory || oracle.intactDays.length === 0) return;
+    if (!oracle.hasHistory || oracle.intactDays.length === 0) return undefined;
     const day = random.pick(oracle.intactDays);
     const [key = ""] = columns;
     const row = oracle.rows.find((each) => each[dayColumn] === day) as Row;
@@ -161,6 +164,7 @@ export class World {
     );
     oracle.changedByUser(await this.#rowsOf(name));
     this.story.push(`${day} of ${name} is ${how}`);
+    return day;
   }
 
   /** In the next run, Yandex's answers for these days are short. */
@@ -189,7 +193,7 @@ export class World {
     if (process.env.ROMI_FAULTS_LOG) console.log(this.story.at(-1), "\n", result.output);
     await this.checkTables(!sound);
     for (const check of checks) check();
-    await this.#checkSecrets(result.output);
+    await this.#checkSecrets(result.output, !sound);
     if (sound && !result.ok) throw new Error(`A sound run failed: ${result.errors.join("\n")}`);
 
     const reload = this.#reloads.at(-1);
@@ -268,7 +272,7 @@ export class World {
     let waiting = 0;
     for (const [index, oracle] of this.#oracles.entries()) {
       const owed = this.#owedDays(oracle, newest[index] as string, true);
-      const shown = this.#shown?.(oracle.table.name) as Shown;
+      const shown = this.shown(oracle.table.name);
       const wrong = oracle.hasHistory ? owed.filter((day) => !oracle.isRight(day)) : [];
       const unmended = wrong.filter((day) => oracle.isHistory(day) === "no" && !shown.ownGaps.includes(day));
       const overdue = unmended.find((day) => !mayWait(oracle, day));
@@ -327,12 +331,12 @@ export class World {
     { paused = false, endsWell, totalsAreRight }: Known,
   ): Promise<void> {
     const { subject, now } = this;
-    this.#shown = await runStatus(subject, { warehouse: this.warehouse.config, folder: this.#folder, now, paused });
+    this.shown = await runStatus(subject, { warehouse: this.warehouse.config, folder: this.#folder, now, paused });
     const isChecked = sound || Boolean(endsWell && totalsAreRight);
     const overdue = shifted(moscowToday(now() - GRACE_MS), -1 - subject.lagDays);
     for (const [index, oracle] of this.#oracles.entries()) {
       if (!oracle.hasHistory) continue;
-      const shown = this.#shown(oracle.table.name);
+      const shown = this.shown(oracle.table.name);
       const owed = this.#owedDays(oracle, newest[index] as string, sound);
       const isNew = this.#stateMayBeNew && !subject.config.start_date;
       const compared = owed.filter(
@@ -399,8 +403,10 @@ export class World {
     });
   }
 
-  async #checkSecrets(output: string): Promise<void> {
-    const written = output + JSON.stringify([await this.#rowsOf("_romi_loads"), await this.#rowsOf("_romi_checks")]);
+  /** Only a server that fails quotes a secret, so the journal is read only after a troubled run. */
+  async #checkSecrets(output: string, inJournal: boolean): Promise<void> {
+    const journal = inJournal ? [await this.#rowsOf("_romi_loads"), await this.#rowsOf("_romi_checks")] : [];
+    const written = output + JSON.stringify(journal);
     const leaked = [PASSWORD, ...this.subject.secrets].find((secret) => written.includes(secret));
     if (leaked) throw new Error(`The secret ${leaked} is in the output, the state or the journal.`);
   }
