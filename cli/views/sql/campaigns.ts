@@ -27,10 +27,10 @@ FROM (SELECT id, max(named).2 AS name FROM ${subquery(unionOf(selects))} GROUP B
 }
 
 /**
- * One value with four arrays: keys, and the campaign, cost table and name that each stands for. A key that several
- * campaigns have stands for campaign 0. One scan builds it, where a join for each kind of key would take four.
+ * One value with two arrays: keys, and the campaign that each stands for, as "ACCOUNT ID NAME", or "?" if several have
+ * the key. One scan builds it, where a join for each kind of key would take three.
  */
-export function knownSql({ place, costs }: Client): string {
+function knownSql({ place, costs }: Client): string {
   const selects = costs.map(
     (table, n) => `SELECT toUInt32(${n + 1}) AS account, ${whole(table, "campaign_id")} AS id,
   ${whole(table, "ad_group_id")} AS group_id, toRelativeMonthNum(${dayOf(table)}) AS month,
@@ -38,24 +38,36 @@ export function knownSql({ place, costs }: Client): string {
   max(${money(table, "cost")} > 0 OR ${whole(table, "clicks")} > 0) AS is_paid, ${latestName(table)} AS named
 FROM ${qualified(place, table.name)} GROUP BY id, group_id, month, source_tag, medium_tag, campaign_tag`,
   );
-  return `SELECT (groupArray(lookup), groupArray(campaign), groupArray(first_account), groupArray(name))
+  const campaigns = `SELECT *, concat(toString(min(account) OVER one), ' ', toString(id), ' ', (max(named) OVER one).2) AS campaign
+FROM ${subquery(unionOf(selects))} WHERE id > 0 WINDOW one AS (PARTITION BY id)`;
+  return `SELECT (groupArray(hashed), groupArray(meant))
 FROM (
-  SELECT lookup, if(min(id) = max(id), max(id), 0) AS campaign, min(account) AS first_account,
-    if(lookup = ${campaignKey("campaign")}, max(named).2, '') AS name
-  FROM ${subquery(unionOf(selects))}
+  SELECT hashed, if(min(id) = max(id), any(campaign), '?') AS meant
+  FROM ${subquery(campaigns)}
   ARRAY JOIN arrayConcat([${campaignKey("id")}], if(group_id > 0, [${groupKey("group_id")}], []),
     arrayMap(later -> ${tagsKey("month + later")},
-      range(if(is_paid AND concat(source_tag, medium_tag, campaign_tag) != '', ${TAG_MONTHS + 1}, 0)))) AS lookup
-  WHERE id > 0 GROUP BY lookup
+      range(if(is_paid AND concat(source_tag, medium_tag, campaign_tag) != '', ${TAG_MONTHS + 1}, 0)))) AS hashed
+  GROUP BY hashed
 )`;
 }
 
-/** Expressions over `known`, the value of `knownSql`, and the columns of a visit's origin. */
-export const KNOWN = {
-  campaign: `coalesce(${[campaignKey("direct_order"), groupKey("direct_group"), tagsKey("toRelativeMonthNum(day)")]
-    .map((key) => `nullIf(transform(${key}, known.1, known.2, toUInt64(0)), 0)`)
-    .join(",\n    ")}, 0)`,
-  hasTags: `transform(${tagsKey("toRelativeMonthNum(day)")}, known.1, known.3, toUInt32(0)) > 0`,
-  account: (id: string): string => `transform(${campaignKey(id)}, known.1, known.3, toUInt32(0))`,
-  name: (id: string): string => `transform(${campaignKey(id)}, known.1, known.4, '')`,
+/**
+ * The column `found`, over those of a visit's origin: the campaign that each of its three keys stands for, or "".
+ * It is one expression, as ClickHouse before 24.3 analyses a subquery again wherever its alias is used.
+ */
+export function foundColumn(client: Client): string {
+  if (client.costs.length === 0) return "['', '', ''] AS found";
+  const keys = [campaignKey("direct_order"), groupKey("direct_group"), tagsKey("toRelativeMonthNum(day)")];
+  return `arrayMap(lookup -> transform(lookup, (${subquery(knownSql(client))} AS known).1, known.2, ''),
+  [${keys.join(", ")}]) AS found`;
+}
+
+const FIRST_FOUND = "arrayFirst(each -> each NOT IN ('', '?'), found)";
+
+/** Expressions over `found`. A visit that is credited to no campaign has 0 and "". */
+export const FOUND = {
+  account: `toUInt32OrZero(splitByChar(' ', ${FIRST_FOUND})[1])`,
+  campaign: `toUInt64OrZero(splitByChar(' ', ${FIRST_FOUND})[2])`,
+  name: `arrayStringConcat(arraySlice(splitByChar(' ', ${FIRST_FOUND}), 3), ' ')`,
+  hasTags: "found[3] != ''",
 };

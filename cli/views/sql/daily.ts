@@ -1,6 +1,6 @@
 import { literal, literals, qualified } from "#destination/index";
 import type { Client, CostTable, StoredTable } from "../client.ts";
-import { KNOWN, knownSql } from "./campaigns.ts";
+import { FOUND, foundColumn } from "./campaigns.ts";
 import { costColumns } from "./cost.ts";
 import { measuredDaysSql } from "./days.ts";
 import { ordersSql, originOf } from "./orders.ts";
@@ -94,25 +94,16 @@ function creditedSql(client: Client): string {
     ...visits.flatMap((table) => visitFacts(client, table)),
     ...(visits.length > 0 && client.orders ? [orderFacts(client)] : []),
   ];
-  const known =
-    costs.length > 0
-      ? KNOWN
-      : { campaign: "toUInt64(0)", hasTags: "0", account: () => "toUInt32(0)", name: () => "''" };
   const currencies = [client.currency, ...costs.map(({ converted, currency }) => converted?.currency ?? currency)];
   const sums = Object.keys(NO_FIGURES).map((name) => `sum(${name}) AS all_${name}`);
-  const credited = `${costs.length > 0 ? `WITH ${subquery(knownSql(client))} AS known\n` : ""}SELECT *,
-  ${known.campaign} AS campaign,
-  ${known.name("campaign")} AS known_name,
-  if(cost_account > 0, cost_account, ${known.account("campaign")}) AS known_account,
-  multiIf(known_account > 0, '${DIRECT}', ${known.hasTags} OR ${FROM_DIRECT}, '${UNMATCHED}',
+  return `SELECT day, ${FOUND.campaign} AS campaign, if(campaign = 0, cost_account, ${FOUND.account}) AS account,
+  multiIf(account > 0, '${DIRECT}', ${FOUND.hasTags} OR ${FROM_DIRECT}, '${UNMATCHED}',
     traffic = '', 'undefined', traffic) AS via,
-  if(unit = '', [${literals(currencies)}][known_account + 1], unit) AS row_currency
-FROM ${subquery(unionOf(all))}`;
-  return `SELECT day, via, campaign, row_currency, max(known_name) AS name, max(known_account) AS account,
+  if(unit = '', [${literals(currencies)}][account + 1], unit) AS row_currency, max(${FOUND.name}) AS name,
   countIf(net IS NULL) = 0 AS has_net, countIf(gross IS NULL) = 0 AS has_gross,
   ${sums.join(", ")}
-FROM ${subquery(credited)}
-GROUP BY day, via, campaign, row_currency`;
+FROM ${subquery(`SELECT *, ${foundColumn(client)}\nFROM ${subquery(unionOf(all))}`)}
+GROUP BY day, campaign, account, via, row_currency`;
 }
 
 /**

@@ -19,8 +19,11 @@ function wasLoaded(table: StoredTable, name: string): string {
   return table.columns.has("DirectBannerGroup") ? `isNotNull(DirectBannerGroup) OR ${hasValue(table, name)}` : "1";
 }
 
-/** A row for each `day` that a table holds whole, or holds empty. `filled` lists which of these columns it has then. */
-export function wholeDaysSql({ place }: Client, table: StoredTable, wanted: string[]): string {
+/**
+ * A row for each `day` that a table holds whole, or holds empty. `filled` lists which of these columns it has then, and
+ * `account` is as given.
+ */
+export function wholeDaysSql({ place }: Client, table: StoredTable, wanted: string[], account = 0): string {
   const strings = (items: string): string => `CAST([${items}] AS Array(String))`;
   const present = wanted.filter((name) => table.columns.has(name));
   const seen = present.map((name) => `if(max(${wasLoaded(table, name)}), ${literal(name)}, '')`).join(", ");
@@ -30,7 +33,7 @@ FROM ${qualified(place, table.name)} GROUP BY day`;
   const noted = `SELECT assumeNotNull(day) AS day, toUInt64(0) AS held, ${strings("")} AS seen,
   toUInt64(\`rows\`) AS counted, toUInt8(NOT whole) AS torn, CAST(\`columns\` AS Array(String)) AS listed
 FROM (${table.journalSql})`;
-  return `SELECT day, multiIf(sum(held) = 0, ${strings(literals(wanted))}, empty(max(listed)), max(seen),
+  return `SELECT day, toUInt32(${account}) AS account, multiIf(sum(held) = 0, ${strings(literals(wanted))}, empty(max(listed)), max(seen),
     arrayIntersect(max(listed), ${strings(literals(present))})) AS filled
 FROM ${subquery(unionOf([held, noted]))}
 GROUP BY day HAVING max(torn) = 0 AND (sum(counted) = 0 OR sum(counted) = sum(held))`;
@@ -53,8 +56,6 @@ export function measuredDaysSql(client: Client): string {
   const { costs, visits, leads, leadValue, orders } = client;
   const needed = visitColumns(client);
   const wanted = [...new Set(Object.values(needed).flat())];
-  const select = (table: StoredTable, account: number, columns: string[]): string =>
-    `SELECT day, toUInt32(${account}) AS account, filled FROM ${subquery(wholeDaysSql(client, table, columns))}`;
   const inAllCounters = (columns: string[]): string =>
     visits.length > 0 && !client.lacksCounter
       ? `countIf(account = 0 AND hasAll(filled, [${literals(columns)}])) = ${visits.length}`
@@ -69,8 +70,8 @@ export function measuredDaysSql(client: Client): string {
   ${leadValue === undefined ? "has_orders" : "has_leads"} AS has_revenue
 FROM ${subquery(
     unionOf([
-      ...costs.map((table, n) => select(table, n + 1, COST_COLUMNS)),
-      ...visits.map((table) => select(table, 0, wanted)),
+      ...costs.map((table, n) => wholeDaysSql(client, table, COST_COLUMNS, n + 1)),
+      ...visits.map((table) => wholeDaysSql(client, table, wanted)),
     ]),
   )}
 GROUP BY day`;
