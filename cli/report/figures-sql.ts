@@ -13,14 +13,17 @@ const PARTS = {
   client: { key: "''" },
   campaign: { key: "ifNull(toString(campaign_id), '')" },
   channel: { key: "channel" },
+  all_channels: { key: "''" },
   day: { key: "toString(day)", keyOf: (day: Day): Day => day },
   week: { key: "toString(toMonday(day))", keyOf: weekStart },
   month: { key: "toString(toStartOfMonth(day))", keyOf: monthStart },
 };
-export type Part = keyof typeof PARTS;
-export const PART_NAMES = Object.keys(PARTS) as Part[];
+export type AnyPart = keyof typeof PARTS;
+/** Those that `--by` takes. */
+export type Part = Exclude<AnyPart, "all_channels">;
+export const PART_NAMES = Object.keys(PARTS) as AnyPart[];
 
-export const isSpan = (part: Part): boolean => "keyOf" in PARTS[part];
+export const isSpan = (part: AnyPart): boolean => "keyOf" in PARTS[part];
 
 export const costColumn = ({ vat }: Scope): string => (vat === "with" ? "cost_with_vat" : "cost");
 /** Money is printed with at most two decimals, and in JSON as text. */
@@ -29,7 +32,7 @@ export const ratio = (top: string, bottom: string, decimals: number): string =>
   `round(${top} / nullIf(${bottom}, 0), ${decimals})`;
 
 /** A condition: a row's days within the period all have this measure. */
-function wholeSql({ unmeasured }: Scope, measure: Measure, period: DayRange, parts: Part[]): string {
+function wholeSql({ unmeasured }: Scope, measure: Measure, period: DayRange, parts: AnyPart[]): string {
   const gaps = daysOf(intersect(unmeasured[measure], [period]));
   if (gaps.length === 0) return "1";
   const spans = parts.flatMap((part) => {
@@ -40,7 +43,7 @@ function wholeSql({ unmeasured }: Scope, measure: Measure, period: DayRange, par
 }
 
 /** The columns of one period, whose names start with `p`: first its sums, then its ratios over those. */
-function periodColumns(scope: Scope, p: string, period: DayRange, parts: Part[]): { sums: string; ratios: string } {
+function periodColumns(scope: Scope, p: string, period: DayRange, parts: AnyPart[]): { sums: string; ratios: string } {
   const inPeriod = within(period);
   const sum = (column: string, measure: Measure): string => {
     const zero = `${p}whole_${measure}${measure === "cost" ? " AND is_direct" : ""}`;
@@ -57,7 +60,8 @@ function periodColumns(scope: Scope, p: string, period: DayRange, parts: Part[])
 
   // A ratio of cost needs all of the thing's cost in this row's currency. Its leads and orders count in any.
   const ofKey = (value: string): string => `sum(${value}) OVER one_key`;
-  const costly = `${p}whole_cost AND ${p}all_cost > 0 AND ${ofKey(`ifNull(${p}all_cost != 0, ${p}all_clicks > 0)`)} = 1`;
+  // Other channels' leads and revenue are not what Direct's cost has bought.
+  const costly = `part != 'all_channels' AND ${p}whole_cost AND ${p}all_cost > 0 AND ${ofKey(`ifNull(${p}all_cost != 0, ${p}all_clicks > 0)`)} = 1`;
   // Revenue that is all in other currencies is not a revenue of 0.
   const earning = `${costly} AND ${p}whole_revenue AND (${p}all_revenue != 0 OR ${ofKey(`${p}all_revenue != 0`)} = 0)`;
   const only = (condition: string, value: string): string => `if(${condition}, ${value}, NULL)`;
@@ -100,7 +104,7 @@ FROM (SELECT arrayJoin(${subquery(rows)}) AS daily)`;
  * A row for each `part`, `key` and `currency`, with a `name`, each metric, each of `CHECKS`, and `place`, by which the
  * rows of a part are sorted. The previous period's metrics start with `previous_`.
  */
-export function figuresSql(scope: Scope, parts: Part[]): string {
+export function figuresSql(scope: Scope, parts: AnyPart[]): string {
   const { period, previousPeriod } = scope;
   const periods = [periodColumns(scope, "", period, parts)];
   if (previousPeriod) periods.push(periodColumns(scope, "previous_", previousPeriod, parts));
@@ -112,12 +116,12 @@ export function figuresSql(scope: Scope, parts: Part[]): string {
   ${CHECKS.map((name) => `sumIf(${name}, ${within(period)}) AS all_${name}`).join(", ")}
 FROM ${subquery(dailyRowsSql(scope))}
 ARRAY JOIN [${keys.join(", ")}] AS keyed
-WHERE (part = 'channel' OR channel = '${DIRECT}') AND (day >= ${literal(period[0])} OR NOT has(${spans}, part))
+WHERE (part IN ('channel', 'all_channels') OR channel = '${DIRECT}') AND (day >= ${literal(period[0])} OR NOT has(${spans}, part))
 GROUP BY part, key, currency`;
   const weight = (name: string): string => `-toFloat64(ifNull(sum(all_${name}) OVER one_key, 0))`;
   return `SELECT part, key, own_name AS name, currency,
   ${periods.map((columns) => columns.ratios).join(",\n  ")},
-  ${CHECKS.map((name) => `all_${name} AS ${name}`).join(", ")},
+  ${CHECKS.map((name) => `round(all_${name}, 2) AS ${name}`).join(", ")},
   (NOT is_direct, if(has(${spans}, part), 0, ${weight("cost")}), if(part = 'channel', ${weight("visits")}, 0), key,
     -ifNull(all_cost, 0), -toFloat64(ifNull(all_visits, 0)), currency) AS place
 FROM ${subquery(sums)}

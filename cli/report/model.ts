@@ -190,6 +190,8 @@ export interface Report {
   campaigns: Row[];
   /** Direct first, then by visits. Keys are "yandex_direct", "yandex_direct_unmatched" and Metrica's traffic sources. */
   channels: Row[];
+  /** All channels together. Their cost is only Direct's, so they have no ratio of it but CPC. */
+  channelTotals: Row[];
   /** The days of both periods on which each is not measured. */
   unmeasured: Record<Measure, DaySet>;
   basis: Basis;

@@ -3,7 +3,7 @@ import { breakdownTables } from "../views/sql/breakdown.ts";
 import { COST_COLUMNS, visitColumns } from "../views/sql/days.ts";
 import { readStanding } from "./agreement.ts";
 import { readBreakdownStanding, readList } from "./breakdowns.ts";
-import { CHECKS, figuresSql, isSpan, PART_NAMES, type Part } from "./figures-sql.ts";
+import { type AnyPart, CHECKS, figuresSql, isSpan, PART_NAMES } from "./figures-sql.ts";
 import {
   type Basis,
   type BreakdownList,
@@ -20,7 +20,7 @@ import { type Checks, notesOf } from "./notes.ts";
 import { isWhole, type Scope } from "./scope.ts";
 import { readSearch } from "./search.ts";
 
-type Answer = Pick<Row, "key" | "name" | "currency"> & { part: Part } & Record<string, unknown>;
+type Answer = Pick<Row, "key" | "name" | "currency"> & { part: AnyPart } & Record<string, unknown>;
 
 /** How many wasted queries, and how many placements, a full report lists. */
 const WASTED_ROWS = 100;
@@ -64,14 +64,13 @@ export async function readReport(warehouse: Warehouse, scope: Scope, now: number
   const answers = await warehouse.query<Answer>(
     `SELECT * EXCEPT (place) FROM (${figuresSql(scope, PART_NAMES)}) ORDER BY place`,
   );
-  const rows = (part: Part): Row[] => answers.filter((each) => each.part === part).map((each) => rowOf(scope, each));
-  const ofChannels = answers.filter(({ part }) => part === "channel");
-  const checks = [...new Set(ofChannels.map(({ currency }) => currency))].map((currency) => {
-    const own = ofChannels.filter((answer) => answer.currency === currency);
-    const sum = (name: string): number =>
-      Math.round(100 * own.reduce((all, each) => all + Number(each[name]), 0)) / 100;
-    return { currency, ...Object.fromEntries(CHECKS.map((name) => [name, sum(name)])) } as Checks;
-  });
+  const rows = (part: AnyPart): Row[] => answers.filter((each) => each.part === part).map((each) => rowOf(scope, each));
+  const checks = answers
+    .filter(({ part }) => part === "all_channels")
+    .map(
+      (all) =>
+        ({ currency: all.currency, ...Object.fromEntries(CHECKS.map((name) => [name, Number(all[name])])) }) as Checks,
+    );
 
   const needed = Object.entries(visitColumns(client)).filter(([measure]) => measures.some((one) => one === measure));
   const columns = [...new Set(needed.flatMap(([, names]) => names))];
@@ -88,6 +87,7 @@ export async function readReport(warehouse: Warehouse, scope: Scope, now: number
     months: rows("month"),
     campaigns: rows("campaign"),
     channels: rows("channel"),
+    channelTotals: rows("all_channels"),
     basis: basisOf(scope),
   };
   const { period, previousPeriod, unmeasured } = scope;

@@ -76,7 +76,7 @@ describe("romi report", () => {
     const connections = [DIRECT, METRICA].map((connection) => ({ ...connection, client: "Okna" }));
     const { costs, visits, goals, configure, lines, run } = await handMade(connections);
     await costs([{ cost: 1000, clicks: 4 }]);
-    const paid = { GoalsID: [1, 3, 3], GoalsPrice: [5000, 2_500_500, 2_500_500], GoalsOrder: ["", "A", "A"] };
+    const paid = { GoalsID: [1, 3, 3], GoalsPrice: [5000, 2_502_300, 2_502_300], GoalsOrder: ["", "A", "A"] };
     await visits([{ GoalsID: [1, 1, 2] }, paid, { GoalsID: [4] }, {}]);
     await goals({ 1: "Заявка, сайт", 2: "Звонок", 3: "Оплачен", 4: "Скролл" });
     const figuresWith = async (Okna) => {
@@ -86,7 +86,7 @@ describe("romi report", () => {
     expect(await figuresWith({})).toBe(",,,,");
     expect(await figuresWith({ leads: [" заявка, САЙТ", 2] })).toBe(",,,2,500");
     expect(await figuresWith({ leads: "Заявка, сайт", lead_value: "1 500,50" })).toBe(",3001,200.1,2,500");
-    expect(await figuresWith({ leads: 2, lead_value: 9, revenue_goal: "Оплачен" })).toBe("1,2500.5,150.1,1,1000");
+    expect(await figuresWith({ leads: 2, lead_value: 9, revenue_goal: "Оплачен" })).toBe("1,2502.3,150.2,1,1000");
 
     for (const [clients, cure] of [
       [{ Okna: { leads: ["Звонк"] } }, 'Did you mean "Звонок" (2)?'],
