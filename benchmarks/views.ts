@@ -4,7 +4,7 @@ import { openWarehouse, parseWarehouseConfig, type Warehouse } from "#destinatio
 import { CLIENTS, LEAD_GOAL, makeAgency, VISITS_PER_CLIENT } from "./agency.ts";
 import { table } from "./tables.ts";
 
-const ROUNDS = 15;
+const ROUNDS = 9;
 
 const month = (database: string): string => `
   SELECT campaign_name, sum(cost), sum(clicks), sum(visits), sum(leads), sum(orders), sum(revenue) FROM ${database}.romi_daily
@@ -18,6 +18,8 @@ const QUERIES = {
       SELECT count() AS visits, countIf(has(GoalsID, ${LEAD_GOAL})) AS leads, sum(arraySum(PurchaseRevenue)) AS revenue
       FROM agency.ym_sessions_1_2 GROUP BY Date, TrafficSource, DirectClickOrder
     ) WHERE NOT ignore(visits, leads, revenue)`,
+  "Only its visits by day and campaign": `
+    SELECT max(visits) FROM (SELECT count() AS visits FROM agency.ym_sessions_1_2 GROUP BY Date, DirectClickOrder)`,
 };
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
@@ -52,7 +54,7 @@ export async function measureViews(folder: string): Promise<string[]> {
       const ms = (kind: "wall" | "cpu"): string => median(rounds.map((times) => times[n]?.[kind] ?? 0)).toFixed(0);
       const ratio = (kind: "wall" | "cpu"): number =>
         median(rounds.map((times) => (times[0]?.[kind] ?? 0) / (times[n]?.[kind] ?? 1)));
-      const limit = [undefined, 1.3, 6][n];
+      const limit = [undefined, 1.3, 6, 6][n];
       const goal = limit ? `≤ ${limit}: ${ratio("wall") <= limit ? "met" : "**missed**"}` : "";
       return [
         title,

@@ -1,5 +1,4 @@
 import { text } from "node:stream/consumers";
-import type { Warehouse } from "#destination/index";
 import { ConfigError } from "#shared/errors";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
@@ -16,10 +15,10 @@ export interface QueryOptions extends ProjectOptions {
 /** A table sizes its columns block by block. */
 const BLOCK_ROWS = 500;
 
+/** `answer` is in blocks of rows, of which the first two are the columns' names and types. */
 export async function printAnswer(
   screen: Screen,
-  warehouse: Warehouse,
-  sql: string,
+  answer: AsyncIterable<unknown[][]> | Iterable<unknown[][]>,
   options: QueryOptions,
 ): Promise<void> {
   let formatter: Formatter | undefined;
@@ -43,7 +42,7 @@ export async function printAnswer(
     rows = rows.slice(start);
   }
 
-  for await (const more of warehouse.rows(sql)) {
+  for await (const more of answer) {
     rows = rows.concat(more);
     if (!formatter && rows.length >= 2) formatter = await begin(rows.splice(0, 2));
     await flush(BLOCK_ROWS);
@@ -60,6 +59,8 @@ export async function query(host: Host, typed: string, options: QueryOptions): P
     throw new ConfigError("Leave FORMAT out of the statement, and choose one with --format.");
   }
   const project = await openProjectOrDemo(host, options);
-  await withWarehouse(project, (warehouse) => printAnswer(new Screen(host.stdout, host.env), warehouse, sql, options));
+  await withWarehouse(project, (warehouse) =>
+    printAnswer(new Screen(host.stdout, host.env), warehouse.rows(sql), options),
+  );
   return EXIT.ok;
 }

@@ -21,7 +21,7 @@ import { formatOf, pathsOf } from "./files/names.ts";
 import { writeReport } from "./files/write.ts";
 import { type Basis, isWarning, type Note, type Report, type Row } from "./model.ts";
 import { basisOf, readFullReport, readReport } from "./read-report.ts";
-import { type Grouping, isBreakdown, rowsSql } from "./rows-sql.ts";
+import { figureRows, type Grouping, isBreakdown, listRows, rowsSql } from "./rows-sql.ts";
 import { readScope, type Scope, usualStart } from "./scope.ts";
 import type { Dictionary } from "./words/dictionary.ts";
 import { wholeNote } from "./words/labels.ts";
@@ -156,12 +156,12 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
     const margin = forPeople ? screen : new Screen(host.stderr, host.env);
     const [{ period, previousPeriod: previous }] = scopes as [Scope];
     margin.say(words.heading(by, period, previous), forPeople ? "bold" : "dim");
+    const reports = sections.flatMap((section) => section.report ?? []);
     if (options.sql) screen.print(rowsSql(scopes, by, filter));
-    else if (!forPeople) await printAnswer(screen, warehouse, rowsSql(scopes, by, filter), options);
-    else if (by === "client") {
-      const reports = sections.flatMap((section) => section.report ?? []);
-      screen.print(`\n${drawClients(screen, words, reports, isShown)}\n`);
-    }
+    else if (!forPeople) {
+      const rows = isBreakdown(by) ? listRows(warehouse, scopes, by, filter) : [figureRows(reports, by, isShown)];
+      await printAnswer(screen, rows, options);
+    } else if (by === "client") screen.print(`\n${drawClients(screen, words, reports, isShown)}\n`);
     for (const section of sections) {
       const name = section.client || (sections.length > 1 ? words.labels.noClient : "");
       if (section.drawing) screen.print(`\n${name ? `${screen.paragraph(name, "bold")}\n` : ""}${section.drawing}\n`);

@@ -1,10 +1,10 @@
-// The report as one query over all clients, whose rows are those of --format csv, tsv and json.
-import { identifier, literal } from "#destination/index";
+// The rows of --format csv, tsv and json, and the query that gives the same rows.
+import { identifier, literal, type Warehouse } from "#destination/index";
 import { BREAKDOWNS, type Breakdown, breakdownTables } from "../views/sql/breakdown.ts";
 import { subquery, unionOf } from "../views/sql/parts.ts";
 import { LIST_ORDER, listSql, type RowFilter } from "./breakdowns.ts";
 import { figuresSql, isSpan, type Part, printedMoney } from "./figures-sql.ts";
-import { METRICS, type Metric } from "./model.ts";
+import { METRICS, type Metric, type Report, type Row } from "./model.ts";
 import type { Scope } from "./scope.ts";
 
 export type Grouping = Part | Breakdown;
@@ -50,4 +50,43 @@ export function rowsSql(scopes: Scope[], by: Grouping, filter: RowFilter): strin
   return `SELECT ${["client", ...keyColumns(by), "currency", ...columns].join(",\n  ")}
 FROM ${ofClients(scopes, (scope) => figuresSql(scope, [by]))}${where}
 ORDER BY client, place`;
+}
+
+/** A query for each client: one over a dozen clients passes ClickHouse's limits on the size of a query. */
+export async function* listRows(
+  warehouse: Warehouse,
+  scopes: Scope[],
+  by: Breakdown,
+  filter: RowFilter,
+): AsyncGenerator<unknown[][]> {
+  for (const [n, scope] of scopes.filter(({ client }) => breakdownTables(client, by).length > 0).entries()) {
+    let headings = n > 0 ? 2 : 0;
+    for await (const block of warehouse.rows(listRowsSql([scope], by, filter))) {
+      yield block.slice(headings);
+      headings = Math.max(0, headings - block.length);
+    }
+  }
+}
+
+/** What `rowsSql` answers with, from reports that are read already. As there, only a percentage is a JSON number. */
+export function figureRows(reports: Report[], by: Part, isShown: (row: Row) => boolean): unknown[][] {
+  const keys = by === "campaign" ? ["campaign_id", "campaign_name"] : by === "client" ? [] : [by];
+  const labels = ["client", ...keys, "currency"];
+  const names = [...PRINTED, ...(reports[0]?.previousPeriod ? PRINTED.map((name) => `previous_${name}`) : [])];
+  const cells = (figures: Row["figures"] | undefined): unknown[] =>
+    figures
+      ? PRINTED.map((name) => (METRICS[name].unit === "percent" ? figures[name] : (figures[name]?.toString() ?? null)))
+      : [];
+  const rows = reports.flatMap((report) =>
+    report[by === "client" ? "totals" : (`${by}s` as const)]
+      .filter(isShown)
+      .map(({ key, name, currency, figures, previous }) => [
+        report.client,
+        ...[key, name].slice(0, keys.length),
+        currency,
+        ...cells(figures),
+        ...cells(previous),
+      ]),
+  );
+  return [[...labels, ...names], [...labels.map(() => "String"), ...names.map(() => "Float64")], ...rows];
 }

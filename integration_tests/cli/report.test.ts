@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { chosenPeriod } from "#cli/period";
 import { handMade } from "../views/hand-made.ts";
 import { COSTS, DIRECT, METRICA, VISITS } from "./project.ts";
 
@@ -100,7 +101,7 @@ describe("romi report", () => {
   });
 
   it("sets the previous period beside it, and compares only what both periods measure", async () => {
-    const { costs, visits, run, json } = await handMade();
+    const { costs, visits, run, json, warehouse, clock } = await handMade();
     const february = Array.from({ length: 28 }, (_, n) => `2026-02-${String(n + 1).padStart(2, "0")}`);
     await costs([
       ...february.map((stats_day) => ({ stats_day, cost: 10 })),
@@ -108,7 +109,9 @@ describe("romi report", () => {
       { cost: 75 },
     ]);
     await visits([bought(8, ["a"], [100], ["RUB"], { Date: BEFORE }), bought(7, ["b"], [300])]);
-    expect(await json(`report ${DAY} --compare --json`)).toMatchObject([
+    const rows = await json(`report ${DAY} --compare --json`);
+    expect(await warehouse.query((await run(`report ${DAY} --compare --sql`)).stdout)).toEqual(rows);
+    expect(rows).toMatchObject([
       { campaign_id: "7", cost: "75", romi_percent: 300, previous_cost: "0", previous_romi_percent: null },
       { campaign_id: "8", cost: "0", romi_percent: null, previous_cost: "50", previous_romi_percent: 100 },
     ]);
@@ -120,8 +123,8 @@ describe("romi report", () => {
       /2026-02-01 to 2026-02-28, against 2026-01-01 to 2026-01-31.*2026-01-26 +10.00.*2026-02-02 +70.00/s,
     );
     expect(stdout).toMatch(/Change( +–)+\n.*previous period is not measured on 2026-01-01 to 2026-01-31/s);
-    expect((await run("report --period last-week")).stdout).toContain("2026-03-02 to 2026-03-08");
-    expect((await run("report --period 03.2026")).stdout).toContain("2026-03-01 to 2026-03-09");
+    expect(chosenPeriod({ period: "Last week" }, clock.now())).toEqual(["2026-03-02", "2026-03-08"]);
+    expect(chosenPeriod({ period: "03.2026" }, clock.now())).toEqual(["2026-03-01", "2026-03-09"]);
     for (const wrong of [
       "--period 2026-13",
       "--period 2026-04",

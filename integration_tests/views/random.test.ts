@@ -105,6 +105,9 @@ describe("the views of seeded random clients", () => {
         const left = repeats.filter((day) => WHOLE_DAYS.includes(day)).length;
         if (left > 0) expect(stderr).toContain(`${client.name}: Left out, in all channels: ${left} repeat`);
       }
+      const placements = await run(`report --from ${WHOLE_DAYS[0]} --vat without --by placement --json`);
+      const spent = (rows) => rows.reduce((sum, row) => sum + Number(row.cost), 0);
+      expect(spent(JSON.parse(placements.stdout))).toEqual(near(spent(JSON.parse(stdout)), 1));
       const damaged = await run(`report --from ${DAYS[1]} --by client --client velo --json`);
       expect(JSON.parse(damaged.stdout)[0]).toMatchObject({ cpl: null, romi_percent: null });
       expect(damaged.stderr).toContain(`lacks ${DAMAGE[0]?.visits}`);
