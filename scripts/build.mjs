@@ -1,6 +1,9 @@
-// Bundles each executable of package.json into one file. Names on the command line limit the build to those.
-import { existsSync, readFileSync } from "node:fs";
+// Bundles each executable of package.json into one file, with its libraries' notices beside it.
+// Names on the command line limit the build to those.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
+import { noticesFor } from "./notices.mjs";
 
 const { bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const asked = process.argv.slice(2);
@@ -12,7 +15,7 @@ const withoutZodLocales = {
   setup: (bundler) => bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "" })),
 };
 
-await build({
+const { metafile } = await build({
   entryPoints: (asked.length > 0 ? asked : Object.keys(bin))
     .map((name) => ({ in: `${folderOf(name)}/main.ts`, out: name }))
     .filter((entry) => existsSync(entry.in)),
@@ -30,4 +33,9 @@ await build({
     js: '#!/usr/bin/env node\nimport { createRequire as __createRequire } from "node:module";\nconst require = __createRequire(import.meta.url);',
   },
   logLevel: "warning",
+  metafile: true,
 });
+
+for (const [path, { inputs }] of Object.entries(metafile.outputs)) {
+  writeFileSync(path.replace(/\.js$/, ".NOTICES.txt"), noticesFor(basename(path), inputs));
+}

@@ -1,14 +1,14 @@
-// Builds the connectors' images. It uses no dependencies, as each image installs its own.
+// Builds an image of each executable. It uses no dependencies, as each image installs its own.
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 
-const USAGE = "Usage: npm run images -- [--tag TAG] [--ca PEM_FILE]… [--base IMAGE] [CONNECTOR]…";
+const USAGE = "Usage: npm run images -- [--tag TAG] [--ca PEM_FILE]… [--base IMAGE] [NAME]…";
 /** Linux allows one argument 128 KiB. */
 const MAX_PEM_LENGTH = 100_000;
 
 const { bin, version } = JSON.parse(readFileSync("package.json", "utf8"));
-const connectors = Object.keys(bin).filter((name) => /^(source|destination)-/.test(name));
+const names = Object.keys(bin);
 
 /** Takes only the certificates, as the same file may hold a private key, which must not get into an image. */
 function certificatesIn(path) {
@@ -18,8 +18,8 @@ function certificatesIn(path) {
 }
 
 function buildImage(name, tag, buildArgs) {
-  const [, kind, source] = /^(source|destination)-(.+)/.exec(name);
-  const args = Object.entries({ ...buildArgs, VERSION: tag, SOURCE: kind === "source" && source })
+  const [, kind, source] = /^([a-z]+)-?(.*)/.exec(name);
+  const args = Object.entries({ ...buildArgs, VERSION: kind !== "romi" && tag, SOURCE: kind === "source" && source })
     .filter(([, value]) => value)
     .flatMap(([key, value]) => ["--build-arg", `${key}=${value}`]);
   const engine = process.env.ROMI_CONTAINER_ENGINE ?? "docker";
@@ -41,13 +41,13 @@ try {
       base: { type: "string", default: process.env.ROMI_BASE_IMAGE ?? "" },
     },
   });
-  const stray = positionals.find((name) => !connectors.includes(name));
-  if (stray) throw new Error(`There is no connector ${stray}. The names are ${connectors.join(", ")}.`);
+  const stray = positionals.find((name) => !names.includes(name));
+  if (stray) throw new Error(`There is no image ${stray}. The names are ${names.join(", ")}.`);
   const pem = [process.env.ROMI_CA_FILE, ...values.ca].filter(Boolean).flatMap(certificatesIn).join("\n");
   if (pem.length > MAX_PEM_LENGTH) {
     throw new Error("The certificates are over 100 KB. Give only your own authorities: the public ones are built in.");
   }
-  for (const name of positionals.length > 0 ? positionals : connectors) {
+  for (const name of positionals.length > 0 ? positionals : names) {
     buildImage(name, values.tag, { BASE: values.base, CA_CERTIFICATE: pem });
   }
 } catch (error) {

@@ -1,13 +1,20 @@
 // Changing `warehouse.url` leaves the history in the default folder. Each sync says so until that has been copied.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { accessSync, constants, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { directoryOf, literal, type Warehouse } from "#destination/index";
 import type { Project } from "../project/project.ts";
 import { DEFAULT_WAREHOUSE, warehouseSettingsOf } from "../project/warehouse.ts";
 import { StateStore } from "../store/state-store.ts";
 
+/** A folder that is missing, or closed to this user, has none: this warning must not fail a sync. */
 function filesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".sql")) : [];
+  try {
+    const names = readdirSync(folder).filter((name) => name.endsWith(".sql"));
+    for (const name of names) accessSync(join(folder, name), constants.R_OK);
+    return names;
+  } catch {
+    return [];
+  }
 }
 
 /**
@@ -40,6 +47,7 @@ export async function historyLeftBehind(project: Project, warehouse: Warehouse):
   if (databases.some((uuid) => copied.has(uuid))) return undefined;
   return (
     `${folder} holds tables that were not copied to this warehouse, and Yandex may no longer have their days. ` +
-    `Run "romi copy --from file:${folder}", or rename that folder if you don't need them.`
+    `Run "romi copy --from ${DEFAULT_WAREHOUSE.url}" beside romi.yaml, outside any container, ` +
+    "or rename that folder if you don't need them."
   );
 }

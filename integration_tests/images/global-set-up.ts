@@ -1,7 +1,7 @@
 import { GenericContainer, Wait } from "testcontainers";
 import { buildImages, CLICKHOUSE_IMAGE, CLICKHOUSE_PASSWORD, canPull } from "./images.ts";
 
-/** Builds the four images, and starts the official ClickHouse unless CLICKHOUSE_URL names a server. */
+/** Builds the images, and starts the official ClickHouse unless CLICKHOUSE_URL names a server. */
 export default async function setUp(): Promise<(() => Promise<unknown>) | undefined> {
   await buildImages([]);
   if (process.env.CLICKHOUSE_URL) return undefined;

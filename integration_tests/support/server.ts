@@ -39,11 +39,11 @@ function configXml(directory: string, port: number): string {
 }
 
 /** Starts ClickHouse's own HTTP server on loopback, with the users of `server-users.ts`. Run it from the project's root. */
-export async function startServer(path?: string): Promise<RunningServer> {
+export async function startServer(path?: string, users = usersXml()): Promise<RunningServer> {
   const directory = dataDirectory();
   const port = await freePort();
   writeFileSync(join(directory, "config.xml"), configXml(directory, port));
-  writeFileSync(join(directory, "users.xml"), usersXml());
+  writeFileSync(join(directory, "users.xml"), users);
   const words = [
     `--config-file=${directory}/config.xml`,
     `--path=${path ?? join(directory, "data")}`,
