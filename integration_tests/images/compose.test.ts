@@ -48,7 +48,7 @@ function clone(): string {
 /** With the users of deploy/users.xml. The statement that keeps this server alive needs the `default` user. */
 async function serverWith(passwords: Record<string, string>): Promise<string> {
   const keeper =
-    "<default><password>unused</password><profile>default</profile><grants><query>GRANT SYSTEM LISTEN ON *.*</query>" +
+    "<default><password/><profile>default</profile><grants><query>GRANT SYSTEM LISTEN ON *.*</query>" +
     "<query>GRANT SELECT ON system.numbers</query></grants></default>";
   const users = readFileSync("deploy/users.xml", "utf8");
   expect(users).toContain('<default remove="remove"/>');
