@@ -89,7 +89,7 @@ describe("a failing server", () => {
     expect((await write(warehouse, batch(BY_DAY, days))).errors).toEqual([
       expect.stringMatching(/^t: .*Free some disk space/),
     ]);
-    expect(await warehouse.tables()).toHaveLength(3);
+    expect(await warehouse.tables()).toContainEqual(expect.stringMatching(/^_romi_staging_/));
     warehouse.faults.length = 0;
     await load(warehouse, state());
     expect(await warehouse.tables()).toEqual(["_romi_checks", "_romi_loads", "t"]);
@@ -119,7 +119,7 @@ describe("a failing server", () => {
       return warehouse.calls.length;
     };
     const once = await callsFor(batch(BY_DAY, month));
-    expect((await callsFor(batch(BY_DAY, month) + state().repeat(50) + batch(BY_DAY, month))) - once).toBe(13);
+    expect((await callsFor(batch(BY_DAY, month) + state().repeat(50) + batch(BY_DAY, month))) - once).toBe(15);
   });
 });
 

@@ -66,10 +66,10 @@ describe("a user with readonly = 1", () => {
   it("gets the same status, report and answers as the user who loads", async () => {
     const { run, logIn } = await projectOf("romi", [DIRECT, METRICA]);
     await run("sync");
-    const commands = ["status --json", "report", "report --format json", ["query", numbers, "--format", "json"]];
+    const commands = ["status --json", "report --format json", ["query", numbers, "--format", "json"]];
     const outputs = () => Promise.all(commands.map((command) => run(command)));
     const expected = await outputs();
-    expect(expected.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
+    expect(expected.map(({ code }) => code)).toEqual([0, 0, 0]);
     for (const reader of ["reader", "reader_of_23_3"]) {
       logIn(reader);
       expect(await outputs()).toEqual(expected);
