@@ -1,5 +1,6 @@
 // The journal is two tables in each database: `_romi_loads` says what was published, and `_romi_checks` what later
 // checks found. Columns are only ever added, and each has a default that is right for older rows.
+import pLimit from "p-limit";
 import type { Day } from "#shared/days/calendar";
 import type { Cursor } from "#shared/days/cursor";
 import type { Figures } from "#shared/tables/totals";
@@ -69,6 +70,8 @@ export type Journal = Record<JournalTable, string>;
 
 /** The databases whose journal is known to have all columns. */
 const complete = new WeakSet<Warehouse>();
+/** Tables are read side by side, and only the first needs to ask. */
+const inTurn = pLimit(1);
 
 const definition = ([name, type]: [string, string]): string => `${identifier(name)} ${type}`;
 
@@ -108,7 +111,11 @@ export async function openJournal(warehouse: Warehouse): Promise<number> {
 }
 
 /** The journal for a reader, who changes nothing: a table or a column that is not there yet reads as empty. */
-export async function readableJournal(warehouse: Warehouse): Promise<Journal> {
+export function readableJournal(warehouse: Warehouse): Promise<Journal> {
+  return inTurn(describeJournal, warehouse);
+}
+
+async function describeJournal(warehouse: Warehouse): Promise<Journal> {
   async function sourceOf(table: JournalTable): Promise<string> {
     const { exists, lacking } = await lackingColumns(warehouse, table);
     if (lacking.length === 0) return qualified(warehouse, table);

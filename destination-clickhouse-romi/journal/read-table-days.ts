@@ -16,9 +16,10 @@ import { isUnfinished, type PageDays, storedDay, type TableDays } from "./table-
 const ENTRY_ORDER = "(entry, NOT settled)";
 
 /** FROM and WHERE for the entries that still say something about a table: those since it was last emptied. */
-function currentEntries(journal: Journal, table: string): string {
+function currentEntries(journal: Journal, table: string, emptiedAt?: number): string {
   const entries = entriesOf(journal[LOADS], table);
-  return `${entries} AND entry > (SELECT max(entry) FROM ${entries} AND outcome = 'emptied')`;
+  // The subquery takes longer than the rest of a small statement, so only a view has it.
+  return `${entries} AND entry > ${emptiedAt ?? `(SELECT max(entry) FROM ${entries} AND outcome = 'emptied')`}`;
 }
 
 /** The tables that the journal knows, whoever ran the destination. */
@@ -57,41 +58,58 @@ interface FindingRow {
 
 const known = (figures: Figures): Figures | undefined => (Object.keys(figures).length > 0 ? figures : undefined);
 
-function findingOf({ finding, held, due_on, totals }: FindingRow): Finding | undefined {
+function findingOf({ finding, held, due_on, totals }: Omit<FindingRow, "day">): Finding | undefined {
   return finding
     ? { kind: finding, held: held || undefined, dueOn: due_on ?? undefined, totals: known(totals) }
     : undefined;
 }
 
-async function readFacts(
-  warehouse: Warehouse,
-  journal: Journal,
-  name: string,
-): Promise<
-  Pick<TableDays, "dayColumn" | "windowStart" | "emptiedBy" | "lastLoad" | "lastRun" | "checkedAt"> & {
-    pathColumn: string | undefined;
+type CheckRow = Omit<FindingRow, "day"> & { day: Day | null; load_entry: string; adopted_totals: Figures };
+
+interface JournalFacts
+  extends Pick<TableDays, "dayColumn" | "windowStart" | "emptiedBy" | "lastLoad" | "lastRun" | "checkedAt"> {
+  pathColumn: string | undefined;
+  /** FROM and WHERE for the table's current entries. */
+  entries: string;
+  /** The latest check of each day. */
+  checks: CheckRow[];
+}
+
+async function readFacts(warehouse: Warehouse, journal: Journal, name: string): Promise<JournalFacts> {
+  interface Loads extends Record<"from" | "to", Day | null> {
+    day: string;
+    path: string;
+    emptied: string[];
+    emptiedAt: string;
+    /** Each window start, oldest first, and the last entry that has it. */
+    starts: [days: string[], entries: string[]];
+    loaded: number;
+    filled: string[];
   }
-> {
-  type Loads = { day: string; path: string; emptied: string[]; loaded: number; filled: string[] };
-  const [loads] = await warehouse.query<Loads & Record<"start" | "from" | "to", Day | null>>(`
+  const [loads] = await warehouse.query<Loads>(`
     SELECT max(day_column) AS day, max(path_column) AS path, groupArrayIf(reload_id, outcome = 'emptied') AS emptied,
-      (SELECT min(window_start) FROM ${currentEntries(journal, name)}) AS start,
+      maxIf(entry, outcome = 'emptied') AS emptiedAt, maxMap([ifNull(toString(window_start), '')], [entry]) AS starts,
       toUnixTimestamp(argMax(loaded_at, entry)) AS loaded, argMax(columns, entry) AS filled,
       argMax(expected_from, entry) AS \`from\`, argMax(expected_to, entry) AS \`to\`
     FROM ${entriesOf(journal[LOADS], name)}`);
-  const [runs] = await warehouse.query<{ ran: number; saved: string; checked: number }>(`
-    SELECT toUnixTimestamp(argMax(checked_at, entry)) AS ran, argMax(cursor, entry) AS saved,
-      toUnixTimestamp(argMaxIf(checked_at, entry, finding = 'checked')) AS checked
-    FROM ${entriesOf(journal[CHECKS], name)} AND day IS NULL`);
+  const checks = await warehouse.query<CheckRow & { at: number; cursor: string; hadTotals: number }>(`
+    SELECT day, load_entry, finding, held, due_on, totals, adopted_totals, cursor, toUnixTimestamp(checked_at) AS at,
+      finding = 'checked' AS hadTotals
+    FROM ${entriesOf(journal[CHECKS], name)} ORDER BY entry DESC LIMIT 1 BY day, hadTotals`);
+  const [run, checked] = [checks.find(({ day }) => !day), checks.find(({ hadTotals }) => hadTotals)];
+  const emptiedAt = Number(loads?.emptiedAt ?? 0);
+  const [starts = [], lastEntries = []] = loads?.starts ?? [];
   const expected: DayRange | undefined = loads?.from && loads.to ? [loads.from, loads.to] : undefined;
   return {
     dayColumn: loads?.day || undefined,
     pathColumn: loads?.path || undefined,
-    windowStart: loads?.start ?? undefined,
+    windowStart: starts.find((start, n) => start && Number(lastEntries[n]) > emptiedAt),
     emptiedBy: loads?.emptied ?? [],
     lastLoad: loads?.loaded ? { at: loads.loaded * SECOND, expected, columns: loads.filled } : undefined,
-    lastRun: runs?.ran ? { at: runs.ran * SECOND, cursor: cursorSchema.safeParse(jsonIn(runs.saved)).data } : undefined,
-    checkedAt: runs?.checked ? runs.checked * SECOND : undefined,
+    lastRun: run && { at: run.at * SECOND, cursor: cursorSchema.safeParse(jsonIn(run.cursor)).data },
+    checkedAt: checked && checked.at * SECOND,
+    entries: currentEntries(journal, name, emptiedAt),
+    checks,
   };
 }
 
@@ -108,8 +126,7 @@ function wholeCounts(writes: readonly NotedEntry[]): number[] {
 /** Adds each day's latest entries and finding. */
 async function addEntries(
   warehouse: Warehouse,
-  journal: Journal,
-  name: string,
+  { entries: current, checks }: Pick<JournalFacts, "entries" | "checks">,
   tableDays: TableDays,
   now: number,
 ): Promise<void> {
@@ -118,7 +135,7 @@ async function addEntries(
   const entries = await warehouse.query<Row>(`
     SELECT day, outcome, settled, mode, totals, sums_read, money_factor, kept_settings, tries, repeated, finding, held, due_on,
       entry, rows_before, rows_after, toUnixTimestamp(loaded_at) AS at
-    FROM ${currentEntries(journal, name)} AND day IS NOT NULL AND empty(paths)
+    FROM ${current} AND day IS NOT NULL AND empty(paths)
     ORDER BY ${ENTRY_ORDER} DESC LIMIT 1 BY day, outcome = 'kept', if(outcome IN (${literals(UNFINISHED)}), toInt64(rows_after), -1)`);
   const writes = new Map<Day, NotedEntry[]>();
   // Entries come newest first, so their times should only fall. One that is ahead of a later entry, or of now, is from a
@@ -147,11 +164,8 @@ async function addEntries(
     tableDays.days.set(row.day, { ...day, last, finding: last.finding, written: written[0], countsBefore });
   }
 
-  const findings = await warehouse.query<FindingRow & { load_entry: string; adopted_totals: Figures }>(`
-    SELECT day, load_entry, finding, held, due_on, totals, adopted_totals
-    FROM ${entriesOf(journal[CHECKS], name)} AND day IS NOT NULL ORDER BY entry DESC LIMIT 1 BY day`);
-  for (const row of findings) {
-    const day = tableDays.days.get(row.day);
+  for (const row of checks) {
+    const day = row.day && tableDays.days.get(row.day);
     if (day && Number(row.load_entry) >= (day.written?.entry ?? 0)) day.adopted = known(row.adopted_totals);
     if (day && Number(row.load_entry) >= (day.last?.entry ?? 0)) day.finding = findingOf(row);
   }
@@ -167,15 +181,14 @@ function ranges(condition: string): string {
 /** `counts` selects `_day`, `_path` and `_rows` from the table, if that exists. */
 async function readPages(
   warehouse: Warehouse,
-  journal: Journal,
-  name: string,
+  entries: string,
   counts: string | undefined,
 ): Promise<Map<string, PageDays>> {
   // -1 stands for a count that the entry lacks.
   const noted = `
     SELECT assumeNotNull(day) AS _day, _path, toUInt64(0) AS _rows, 1 AS _noted, argMax(settled, ${ENTRY_ORDER}) AS _settled,
       argMax(multiIf(outcome IN (${literals(UNFINISHED)}), -1, has(empty_paths, _path), 0, _count), ${ENTRY_ORDER}) AS _stored
-    FROM (SELECT * FROM ${currentEntries(journal, name)} AND day IS NOT NULL)
+    FROM (SELECT * FROM ${entries} AND day IS NOT NULL)
     ARRAY JOIN paths AS _path, arrayResize(CAST(path_rows, 'Array(Int64)'), length(paths), -1) AS _count GROUP BY _day, _path`;
   const held = counts ? `UNION ALL SELECT _day, _path, _rows, 0, false, toInt64(-1) FROM (${counts})` : "";
   const pages = await warehouse.query<PageDays & { _path: string }>(`
@@ -199,8 +212,7 @@ export async function readTableDays(
   dayColumn: string | undefined,
   now: number,
 ): Promise<TableDays> {
-  const journal = await readableJournal(warehouse);
-  const { pathColumn, ...facts } = await readFacts(warehouse, journal, name);
+  const { pathColumn, entries, checks, ...facts } = await readFacts(warehouse, await readableJournal(warehouse), name);
   const table = await describeTable(warehouse, name);
   const column = dayColumn ?? facts.dayColumn;
   const day = hasColumn(table, column) ? `toDate(${identifier(column)})` : undefined;
@@ -224,7 +236,8 @@ export async function readTableDays(
         ? `SELECT assumeNotNull(${day}) AS _day, toString(ifNull(${identifier(pathColumn)}, '')) AS _path, count() AS _rows
           FROM ${qualified(warehouse, name)} GROUP BY _day, _path`
         : undefined;
-    tableDays.pages = await readPages(warehouse, journal, name, byPage);
-  } else if (column && (facts.lastLoad || facts.lastRun)) await addEntries(warehouse, journal, name, tableDays, now);
+    tableDays.pages = await readPages(warehouse, entries, byPage);
+  } else if (column && (facts.lastLoad || facts.lastRun))
+    await addEntries(warehouse, { entries, checks }, tableDays, now);
   return tableDays;
 }
