@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, CommanderError } from "commander";
 import { systemClock } from "../days/clock.ts";
 import { readJsonFile } from "../settings/files.ts";
 import { readCatalog, type SelectedStream } from "./catalog.ts";
@@ -48,7 +48,8 @@ const OPTION_HELP = {
 export async function runCommandLine(name: string, connector: Connector, commands: ConnectorCommand[]): Promise<void> {
   const output = new Output(process.stdout, systemClock, process.stderr);
   const runtime: Runtime = { output, clock: systemClock, jobId: process.env.WORKER_JOB_ID || undefined };
-  const program = new Command(name).showHelpAfterError();
+  process.stdout.on("error", () => (process.exitCode = 1));
+  const program = new Command(name).showHelpAfterError().exitOverride();
   const withConfig = (command: string): Command =>
     program.command(command).requiredOption("--config <file>", "the settings, as JSON");
 
@@ -78,7 +79,8 @@ export async function runCommandLine(name: string, connector: Connector, command
   }
 
   await program.parseAsync().catch((error: unknown) => {
-    output.fail(error);
-    process.exitCode = 1;
+    // commander has printed its help or its own error by now.
+    if (!(error instanceof CommanderError)) output.fail(error);
+    process.exitCode ||= error instanceof CommanderError ? error.exitCode : 1;
   });
 }
