@@ -8,6 +8,8 @@ defaults:
   yandex-metrica-logs: { access_token: "${YANDEX_TOKEN}" }
   yandex-webmaster: { access_token: "${YANDEX_TOKEN}" }
 
+# notify: { webhook: "${HOOK_URL}" } # or Telegram, or mail: tells you when loading stops
+
 # A first run loads the newest days. For history, give a connection a start_date.
 connections:
   - source: yandex-direct

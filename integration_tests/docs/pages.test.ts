@@ -82,8 +82,9 @@ describe("the sample configs", () => {
   it.each([...files(".yaml"), ...blocksIn("yaml")])("are taken by romi: $place", async ({ text }) => {
     const cwd = scratchDirectory();
     writeFileSync(join(cwd, "romi.yaml"), text);
-    const project = await openProject({ cwd, env: { YANDEX_TOKEN: "token", SMTP_PASSWORD: "secret" } } as Host, {});
-    expect(connectionsOf(project)).not.toEqual([]);
+    const env = { YANDEX_TOKEN: "token", SMTP_PASSWORD: "secret", BOT_TOKEN: "1:a", HOOK_URL: "http://127.0.0.1/a" };
+    const project = await openProject({ cwd, env } as Host, {});
+    expect(connectionsOf(project).length > 0).toBe(text.includes("connections:"));
     expect(() => [warehouseSettingsOf(project), channelsOf(project)]).not.toThrow();
   });
 });

@@ -27,6 +27,7 @@ it("reads a config as people type it", () => {
     start_date: "2026-12-31",
     paused: false,
     lookback_days: 3,
+    check_days: 30,
     max_wait_minutes: 180,
     fields: ["CampaignId", "AdId"],
     goals: ["20002"],
