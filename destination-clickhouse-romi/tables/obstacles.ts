@@ -35,20 +35,13 @@ function columnObstacle(
   column: Column,
   { layout, afresh, now }: Load,
 ): string | undefined {
-  const { name, meaning, zone } = column;
+  const { name, zone } = column;
   const cure = `${alter} ${retype(name, typeOf(column))}`;
   if (stored.computed) return `Its column ${name} is computed, so it takes no values. Rename or drop the column.`;
   if (!holds(stored.type, column) || (name === layout.day_column && plainType(stored.type) === "String")) {
     return `Its column ${name} is ${stored.type}, which can't hold all values of ${typeOf(column)}. Run: ${cure};`;
   }
   if (afresh) return undefined;
-  const noted = meaningIn(stored.comment);
-  if (meaning && !jointMeaning(noted, meaning, column.former_meaning)) {
-    return (
-      `Its column ${name} holds "${noted}", but these settings give "${meaning}". Set them back, use ` +
-      `another "connection_id", or ${EMPTY_IT}. If the two mean the same, run: ${alter} ${noteMeaning(stored, meaning)};`
-    );
-  }
   const storedZone = foreignZone(table, column);
   if (storedZone && changesClocks(storedZone, now)) {
     return (
@@ -57,6 +50,25 @@ function columnObstacle(
     );
   }
   return undefined;
+}
+
+/** One obstacle for each change of meaning, however many columns it concerns: an attribution concerns a dozen. */
+function meaningObstacles(alter: string, table: StoredTable, columns: readonly Column[]): string[] {
+  const changes = new Map<string, { name: string; cure: string }[]>();
+  for (const { name, meaning, former_meaning: former } of columns) {
+    const stored = table.columns.find((each) => each.name === name);
+    const noted = stored && meaningIn(stored.comment);
+    if (!stored || !meaning || jointMeaning(noted, meaning, former)) continue;
+    const change = `"${noted}", but these settings give "${meaning}"`;
+    changes.set(change, [...(changes.get(change) ?? []), { name, cure: noteMeaning(stored, meaning) }]);
+  }
+  return Array.from(changes, ([change, changed]) => {
+    const names = changed.map(({ name }) => name).join(", ");
+    return (
+      `Its ${changed.length > 1 ? `columns ${names} hold` : `column ${names} holds`} ${change}. Set them back, use another ` +
+      `"connection_id", or ${EMPTY_IT}. If the two mean the same, run: ${alter} ${changed.map(({ cure }) => cure).join(", ")};`
+    );
+  });
 }
 
 /** Why these rows can't go into a table as it is, each reason with its cure. */
@@ -68,10 +80,11 @@ export function obstacles(database: Database, table: StoredTable, load: Load): s
   const technical = technicalColumns(load.layout).map(
     (column): Column => (column.type === "Int32" ? { ...column, type: "Count" } : column),
   );
-  return [...load.selected, ...technical].flatMap((column) => {
+  const ofColumns = [...load.selected, ...technical].flatMap((column) => {
     const stored = table.columns.find(({ name }) => name === column.name);
     if (stored) return columnObstacle(alter, table, stored, column, load) ?? [];
     if (load.afresh || (column.name !== load.layout.day_column && column.name !== load.layout.path_column)) return [];
     return `It has rows but no column ${column.name}, by which we replace them. Add and fill it, or ${EMPTY_IT}.`;
   });
+  return [...ofColumns, ...(load.afresh ? [] : meaningObstacles(alter, table, load.selected))];
 }

@@ -15,6 +15,8 @@ export const GROSS_COUNT = 20;
 /** No sound counter's logs are further from its reports, so a median outside this comes from short answers. */
 const SOUND_RATIOS = [0.8, 1.25] as const;
 const DAYS_FOR_A_RATIO = 3;
+/** The few visits that a log always lacks may hold this many events, such as purchases. */
+const STRAY_EVENTS = 2;
 
 /** How to bring a day's sums onto the basis of the totals. */
 export interface Basis {
@@ -52,6 +54,7 @@ function excess(
   if (tolerance === "exact" || (tolerance === "part" && basis.usualRatio === 1))
     return isSame(sum, total) ? 0 : Math.abs(sum - total);
   if (tolerance === "rounding") return Math.abs(sum / basis.moneyFactor - total) - roundingOf(sums, name) - 1e-4;
+  if (tolerance === "half") return total - sum - Math.max(total / 2, Math.min(grossCount, STRAY_EVENTS));
   const usual = total * basis.usualRatio;
   if (tolerance === "part" && sums[ROWS] === 0) return usual;
   return Math.abs(sum - usual) - Math.max(GROSS_SHARE * usual, grossCount);
@@ -72,18 +75,23 @@ export function distance(sums: Figures, totals: Figures, basis: Basis): number {
 
 /** Whether a day that was stored without totals may take these as its own. Here even goal reaches must be equal. */
 export function holdsTotals(sums: Figures, totals: Figures, basis: Basis): boolean {
-  const measures = basis.measures.map((measure): Measure => ({ ...measure, tolerance: measure.tolerance ?? "exact" }));
+  const measures = basis.measures.map(
+    (measure): Measure => ((measure.tolerance ?? "half") === "half" ? { ...measure, tolerance: "exact" } : measure),
+  );
   return !hasGap(sums, totals, { ...basis, measures });
 }
 
+/** Whether a measure stands for all of a day's rows, and not only for some of them. */
+const isMain = ({ tolerance }: Measure): boolean => Boolean(tolerance) && tolerance !== "part" && tolerance !== "half";
+
 /** The measures whose sums must agree with their totals. */
 export function strictMeasures(measures: readonly Measure[]): Measure[] {
-  return measures.filter(({ aggregate, tolerance }) => aggregate && tolerance && tolerance !== "part");
+  return measures.filter((measure) => measure.aggregate && isMain(measure));
 }
 
 /** Whether a day with these totals is missing if it has no rows. */
 export function needsRows(totals: Figures, measures: readonly Measure[]): boolean {
-  return measures.some(({ name, tolerance }) => tolerance && tolerance !== "part" && totals[name]);
+  return measures.some((measure) => isMain(measure) && totals[measure.name]);
 }
 
 /** Whether at least half of the main totals have fallen by over half, as they do in an outage or with narrowed rights. */

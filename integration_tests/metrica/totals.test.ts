@@ -110,6 +110,28 @@ describe("Metrica's daily totals", () => {
     expect(counter.state.get(VISITS).mend).toMatchObject([{ days: [[RECENT, RECENT]] }]);
   });
 
+  it("show a log that has its visits but lost their goals, which replaces no stored day and is mended", async () => {
+    const counter = await connectedCounter({ start_date: addDays(YESTERDAY, -3) }, { visitsPerDay: 30 });
+    const { settings } = counter.metrica;
+    const [first, last] = [addDays(YESTERDAY, -3), YESTERDAY];
+    const loseGoals = (lost) => {
+      settings.corrupt = (cells, { fields, day }) =>
+        cells.map((cell, n) => (day === lost && fields[n].startsWith("ym:s:goals") ? "[]" : cell));
+    };
+    loseGoals(first);
+    await counter.load();
+    loseGoals(last);
+    for (let run = 0; run < 2; run++) {
+      counter.clock.advance(DAY / 2);
+      await counter.load();
+    }
+    const sql = `SELECT toInt32(sum(length(GoalsID))) AS n FROM ${VISITS} WHERE Date IN ('${first}', '${last}') GROUP BY Date ORDER BY Date`;
+    await counter.load();
+    expect(await counter.warehouse.query(sql)).toEqual(
+      [first, last].map((day) => ({ n: counter.metrica.totals(day).goalReaches })),
+    );
+  });
+
   it("stay with an open order, so that a change after it was placed is found", async () => {
     const day = addDays(YESTERDAY, -5);
     const counter = await connectedCounter({ start_date: day });

@@ -21,13 +21,14 @@ export const measureSchema = z.object({
    * - "exact": the sum equals the total.
    * - "rounding": money that Yandex rounds to 0.01 in each row. The table holds it times the day's `moneyFactor`.
    * - "usual_ratio": only a gross gap from the table's usual ratio counts, as logs never quite equal reports.
+   * - "half": events within the rows, such as purchases. Only a lack of over half of them, and of more than two, counts.
    * - "some_rows": needs no `aggregate`. A day with such a total must have at least one row.
    * - "part": the rows may lack any part of the total, so even an empty day is only differing, and not missing. The
    *   sum must equal the total if it usually does in this table. Otherwise it is as "usual_ratio".
    *
    * Left out, the sum is shown, but a gap in it is no reason to read the day again.
    */
-  tolerance: z.enum(["exact", "rounding", "usual_ratio", "some_rows", "part"]).optional(),
+  tolerance: z.enum(["exact", "rounding", "usual_ratio", "half", "some_rows", "part"]).optional(),
   /** A read in which this sum is 0 does not replace a stored day in which it is not, whatever the totals say. */
   zero_never_replaces: z.boolean().optional(),
 });

@@ -23,8 +23,8 @@ const TOTALS: Record<LogSource, TotalsRule> = {
   visits: {
     measures: [
       { name: "visits", aggregate: "count", tolerance: "usual_ratio" },
-      { name: "goal_reaches", aggregate: "length", column: "GoalsID" },
-      { name: "purchases", aggregate: "length", column: "PurchaseID" },
+      { name: "goal_reaches", aggregate: "length", column: "GoalsID", tolerance: "half" },
+      { name: "purchases", aggregate: "length", column: "PurchaseID", tolerance: "half" },
       { name: "revenue", aggregate: "sum", column: "PurchaseRevenue" },
       { name: "goal_revenue" },
     ],
@@ -39,6 +39,14 @@ const TOTALS: Record<LogSource, TotalsRule> = {
     basis: "Hits have no total of their own. A day is read again when the number of its visits changes.",
   },
 };
+
+/** A column that is not loaded stays empty, which is no gap. */
+function totalsRule(source: LogSource, loaded: readonly string[]): TotalsRule {
+  const measures = TOTALS[source].measures.map(({ tolerance, ...measure }) =>
+    tolerance && (!measure.column || loaded.includes(measure.column)) ? { ...measure, tolerance } : measure,
+  );
+  return { ...TOTALS[source], measures };
+}
 
 export function sourcesOf(config: Config): LogSource[] {
   return config.include_hits ? ["visits", "hits"] : ["visits"];
@@ -71,7 +79,7 @@ export function tableOf(config: Config, source: LogSource, counterZone?: string)
     id: source,
     kind: "days",
     reloadDeletes: true,
-    totals: TOTALS[source],
+    totals: totalsRule(source, chosen),
     name: tableName(source === "visits" ? "ym_sessions" : "ym_hits", config.counter_id, config.connection_id),
     layout: {
       columns,
