@@ -6,6 +6,7 @@ import { type Case, HEADLINE, SCALE } from "./cases.ts";
 import { hasImages } from "./commands.ts";
 import { downloadToRows } from "./download-to-rows.ts";
 import { disk, startUp } from "./folder.ts";
+import { reportFiles } from "./report-files.ts";
 import { runCase } from "./run-case.ts";
 import { type Result, tables } from "./tables.ts";
 import { viewsTable } from "./views.ts";
@@ -19,6 +20,7 @@ const OWN_TABLES: Record<string, (scratch: string) => Promise<string[]>> = {
   "start-up": startUp,
   disk,
   views: viewsTable,
+  "report-files": reportFiles,
 };
 const CHOICES = new Map<string, Case[]>([
   ["headline", HEADLINE],

@@ -31,6 +31,7 @@ connections:
   - source: yandex-webmaster
     connection_id: 3
     host: ${SHOP.site}
+    start_date: ${startDate}
     ${common(SHOP.name)}
   - source: yandex-direct
     connection_id: 4

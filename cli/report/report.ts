@@ -58,10 +58,10 @@ function checkOptions({ by, compare, conversions, format, sql, out }: ReportOpti
 }
 
 /** A scope for each chosen client that has cost or visits, and the notes of those that have no table yet. */
-async function readScopes(
+export async function readScopes(
   warehouse: Warehouse,
   project: Project,
-  options: ReportOptions,
+  options: PeriodOptions & ClientOption & Pick<ReportOptions, "compare" | "vat">,
   now: number,
 ): Promise<{ scopes: Scope[]; absent: Client[] }> {
   const [from, to = yesterday(now)] = chosenPeriod(options, now);

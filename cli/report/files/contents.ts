@@ -37,8 +37,10 @@ export interface Table {
   lines: Line[];
   /** One for each currency. */
   totals: Line[];
+  /** How many more lines the totals include. */
+  unlisted?: number;
   /** Sentences that go under the table. */
-  remarks: string[];
+  remarks?: string[];
 }
 
 export interface SourceStanding {
@@ -66,6 +68,8 @@ export interface Contents {
   basis: string[];
   notes: { text: string; isWarning: boolean }[];
   sources: SourceStanding[];
+  /** Whether days of the advertising figures are not whole, or differ from Yandex. */
+  needsCaution: boolean;
   madeOn: string;
 }
 
@@ -118,7 +122,6 @@ function wastedTable(words: Dictionary, by: "query" | "placement", list: Breakdo
     words,
     rows.map((row) => [row.campaign_id, row.campaign_name]),
   );
-  const unlisted = totals.reduce((sum, { count }) => sum + count, 0) - rows.length;
   return {
     head: words.groupings[by],
     columns: LIST_COLUMNS.filter((column) => column !== "conversions" && column !== "cost_per_conversion"),
@@ -130,10 +133,8 @@ function wastedTable(words: Dictionary, by: "query" | "placement", list: Breakdo
       figures: row,
     })),
     totals: totals.map((total) => ({ label: words.labels.total, currency: total.currency, figures: total })),
-    remarks: [
-      ...(unlisted > 0 ? [words.file.unlisted(unlisted)] : []),
-      ...factsOf(words, notes).map(({ text }) => text),
-    ],
+    unlisted: totals.reduce((sum, { count }) => sum + count, 0) - rows.length,
+    remarks: factsOf(words, notes).map(({ text }) => text),
   };
 }
 
@@ -145,7 +146,6 @@ function siteTable(words: Dictionary, period: DayRange, { days, total, previous,
     columns: SEARCH_COLUMNS,
     lines: daysOf([period]).map((day) => ({ label: day, currency: "", figures: byDay.get(day) ?? {} })),
     totals: [{ label: words.labels.total, currency: "", figures: total, previous, change }],
-    remarks: [],
   };
 }
 
@@ -188,14 +188,12 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
       columns: metrics,
       lines: hasDays ? everyDay(report) : [],
       totals,
-      remarks: [],
     },
     campaigns: {
       head: words.groupings.campaign,
       columns: metrics,
       lines: report.campaigns.map((row) => ({ ...lineOf(row, campaignLabel(row.key, row.name)), campaignId: row.key })),
       totals,
-      remarks: [],
     },
     queries: wastedTable(words, "query", wasted.queries),
     placements: wastedTable(words, "placement", wasted.placements),
@@ -204,7 +202,6 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
       columns: metrics.filter((metric) => !METRICS[metric].needs.some((need) => need === "cost")),
       lines: hasVisits ? report.channels.map((row) => lineOf(row, wordFor(words.channels, row.key))) : [],
       totals: [],
-      remarks: [],
     },
     sites: report.search.map((site) => ({
       host: site.host,
@@ -214,6 +211,10 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
     basis: words.basis(report.basis),
     notes: factsOf(words, report.notes),
     sources: agreement.map((own) => standingOf(words, own, agreement)),
+    // Webmaster is always a few days late, and its own part says which days it lacks.
+    needsCaution: agreement.some(
+      (own) => own.tableId !== "total_history" && FAULTS.some((state) => own[state].length > 0),
+    ),
     madeOn: words.file.madeOn(words.day(today(now))),
   };
 }

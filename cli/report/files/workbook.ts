@@ -16,18 +16,33 @@ const HEAD: Style = {
   backgroundColor: "#2457D6",
   wrap: true,
   alignVertical: "center",
-  height: 44,
+  height: 34,
 };
 const TOTAL: Style = { ...BOLD, backgroundColor: "#F4F6F9", topBorderStyle: "thin" };
 const FORMATS: Record<Unit, string> = { money: "#,##0.00", count: "#,##0", percent: "0.0%" };
-const [FIGURE_WIDTH, WIDEST_TEXT, PROSE_WIDTH] = [15, 60, 100];
+const [FIGURE_WIDTH, WIDEST_TEXT, PROSE_WIDTH] = [16, 60, 100];
 
-const text = (value: string, style: Style = {}): Cell => ({ type: String, value, format: "@", ...style });
+const CELL: Style = { height: 18, alignVertical: "center" };
+
+/** Excel reads `_x000A_` in a text as the character of that code, unless the underscore is written so itself. */
+const text = (value: string, style: Style = {}): Cell => ({
+  type: String,
+  value: value.replace(/_(?=x[\da-f]{4}_)/gi, "_x005F_"),
+  format: "@",
+  ...CELL,
+  ...style,
+});
 
 /** An empty cell would count as 0 in a formula, so what is not measured is a dash. */
 function number(value: number | null | undefined, format: string, style: Style): Cell {
   if (value === null || value === undefined) return text(UNKNOWN, { align: "right", ...style });
-  return { type: Number, value: format.includes("%") ? Number((value / 100).toFixed(6)) : value, format, ...style };
+  return {
+    type: Number,
+    value: format.includes("%") ? Number((value / 100).toFixed(6)) : value,
+    format,
+    ...CELL,
+    ...style,
+  };
 }
 
 const figure = (value: number | null | undefined, column: Column, style: Style = {}): Cell =>
@@ -38,26 +53,24 @@ function change(words: Dictionary, value: number | null | undefined, column: Col
   return number(value, `+${digits};-${digits};${digits}`, style);
 }
 
-const day = (words: Dictionary, iso: string, style: Style = {}): Cell => ({
+const day = (words: Dictionary, iso: string): Cell => ({
   type: Date,
   value: new Date(iso),
   format: words.file.dayFormat,
   align: "left",
-  ...style,
+  ...CELL,
 });
 
 const titled = (words: Dictionary, name: string, column: Column, currency: string | undefined): string =>
-  unitOf(column) === "money" && currency ? `${name}, ${words.currency(currency)}` : name;
+  unitOf(column) === "money" && currency ? `${name},\u00a0${words.currency(currency)}` : name;
 
 /** Excel does not fit a row to wrapped text until it is edited. */
 const wrapped = (value: string, width: number): Style =>
-  value.length > width
-    ? { wrap: true, alignVertical: "top", height: Math.min(400, 15 * Math.ceil((1.1 * value.length) / width)) }
-    : {};
+  value.length > width ? { wrap: true, height: Math.min(400, 4 + 14 * Math.ceil((1.1 * value.length) / width)) } : {};
 
 /** One row of titles, a row for each line, and the totals after an empty row, which keeps them out of sorting. */
 function tableSheet(words: Dictionary, sheet: string, table: Table): Page[] {
-  const { head, isByDay, columns, lines, totals, remarks } = table;
+  const { head, isByDay, columns, lines, totals, unlisted = 0, remarks = [] } = table;
   if (lines.length === 0) return [];
   const currencies = currenciesOf(table);
   const isMixed = currencies.length > 1;
@@ -96,7 +109,7 @@ function tableSheet(words: Dictionary, sheet: string, table: Table): Page[] {
     ...lines.map((line) => row(line, {})),
     [],
     ...totals.map((line) => row(line, TOTAL)),
-    ...remarks.map((remark) => [text(remark, SOFT)]),
+    ...[...(unlisted > 0 ? [words.file.unlisted(unlisted)] : []), ...remarks].map((remark) => [text(remark, SOFT)]),
   ];
   const sizes = [...widths.map((width) => Math.min(width, WIDEST_TEXT) + 4), ...titles.map(() => FIGURE_WIDTH)];
   return [
@@ -112,7 +125,7 @@ function tableSheet(words: Dictionary, sheet: string, table: Table): Page[] {
 }
 
 function summarySheet(words: Dictionary, contents: Contents): Page {
-  const { client, period, previousPeriod, totals, metrics, sites, sources, lackingDays } = contents;
+  const { client, period, previousPeriod, totals, metrics, sites, needsCaution, lackingDays } = contents;
   const { file, labels } = words;
   function block(title: string, line: Line, columns: Column[], lacking: (n: number) => number): Cell[][] {
     const heads = [file.labels.figure, ...(previousPeriod ? [labels.previous, labels.change] : [])];
@@ -136,7 +149,7 @@ function summarySheet(words: Dictionary, contents: Contents): Page {
     [text(client || file.title, { ...BOLD, fontSize: 18, height: 28 })],
     [text(client ? `${file.title}, ${words.longPeriod(period)}` : words.longPeriod(period))],
     ...(previousPeriod ? [[text(file.against(words.longPeriod(previousPeriod)), SOFT)]] : []),
-    ...(sources.some(({ agrees }) => agrees === false) ? [[text(`! ${file.caution}`, BOLD)]] : []),
+    ...(needsCaution ? [[text(`! ${file.caution}`, BOLD)]] : []),
     ...totals.flatMap((line) => block(file.parts.summary, line, metrics, (n) => lackingDays(metrics[n] ?? "cost"))),
     ...sites.flatMap((site) =>
       site.days.totals.flatMap((line) =>
@@ -199,6 +212,6 @@ export async function workbook(words: Dictionary, contents: Contents): Promise<U
     ),
     methodSheet(words, contents),
   ];
-  const blob = await writeExcelFile(all, { fontFamily: "Calibri", fontSize: 11 }).toBlob();
+  const blob = await writeExcelFile(all, { fontFamily: "Arial", fontSize: 10 }).toBlob();
   return new Uint8Array(await blob.arrayBuffer());
 }

@@ -118,7 +118,7 @@ export function formatsOf(locale: string, signs: { percent: string; points: stri
           byUnit.percent().format(value + 0) +
           (unit === "percent" ? signs.points : signs.percent),
     shortFigure: (value) => short().format(value),
-    shortDay: (day) => shortDate().format(new Date(day)),
+    shortDay: (day) => shortDate().format(new Date(day)).replace(/\.$/, ""),
     longPeriod: ([from, to]) => longDate().formatRange(new Date(from), new Date(to)),
   };
 }

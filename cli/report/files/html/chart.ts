@@ -59,7 +59,7 @@ export function chart(words: Dictionary, { title, unit, points }: Series): Eleme
   );
 
   function bars(): Element[] {
-    const width = Math.min(0.7 * x.step(), 12);
+    const width = Math.min(0.7 * x.step(), 7.5);
     return points.filter(isKnown).map(({ day, value }) =>
       s(
         "rect.bar",

@@ -56,7 +56,7 @@ function directParts(words: Dictionary, contents: Contents): Child[] {
   const { parts, labels, changeLegend } = words.file;
   const columns = foremost(metrics, COLUMN_RANKING, MOST_COLUMNS);
   const drawn = charts(words, days, foremost(metrics, ["cost", "leads", "revenue", "clicks", "visits"], 2));
-  const dayTable = table(words, { ...days, columns }, { shown: days.lines.length, printsAll: false });
+  const dayTable = table(words, { ...days, columns });
   return [
     drawn && section(parts.days, undefined, drawn, h("details.days", h("summary", labels.dayTable), dayTable)),
     campaigns.lines.length === 0
@@ -74,8 +74,8 @@ function otherParts(words: Dictionary, contents: Contents): Element[] {
   const lists = (["queries", "placements", "channels"] as const)
     .filter((part) => contents[part].lines.length > 0)
     .map((part) => {
-      const shown = part === "channels" ? contents.channels.lines.length : WASTED_SHOWN;
-      return section(parts[part], intros[part], table(words, contents[part], { shown, printsAll: false }));
+      const shown = part === "channels" ? Infinity : WASTED_SHOWN;
+      return section(parts[part], intros[part], table(words, contents[part], { shown }));
     });
   const sites = contents.sites.map(({ host, lackingDays, days }) =>
     section(
@@ -116,7 +116,7 @@ function method({ file }: Dictionary, { basis, notes, sources }: Contents): Elem
 }
 
 export function page(words: Dictionary, contents: Contents): string {
-  const { client, period, previousPeriod, totals, sources, madeOn } = contents;
+  const { client, period, previousPeriod, totals, needsCaution, madeOn } = contents;
   const { file } = words;
   const parts = [...directParts(words, contents), ...otherParts(words, contents)].filter(Boolean);
   const head = h("head", [
@@ -136,9 +136,7 @@ export function page(words: Dictionary, contents: Contents): string {
         previousPeriod ? h("small", file.against(words.longPeriod(previousPeriod))) : [],
       ),
     ]),
-    sources.some(({ agrees }) => agrees === false)
-      ? h("p.caution", `${file.caution} `, h("a", { href: "#method" }, file.labels.agreement))
-      : [],
+    needsCaution ? h("p.caution", `${file.caution} `, h("a", { href: "#method" }, file.labels.agreement)) : [],
     totals.length > 0 ? section(file.parts.summary, undefined, summary(words, contents)) : [],
     ...(parts.length + totals.length > 0 ? parts : [h("p.nothing", words.labels.noRows)]),
     method(words, contents),

@@ -60,7 +60,9 @@ td { white-space: nowrap; font-variant-numeric: tabular-nums; }
 tr { border-bottom: 1px solid var(--rule); }
 tr > :first-child { text-align: left; min-width: 9rem; }
 thead th { color: var(--soft); font-size: .8rem; font-weight: 500; vertical-align: bottom; overflow-wrap: normal; }
-.table:not(.wide) thead th + th { width: 12%; }
+tr > .text { text-align: left; white-space: normal; min-width: 6rem; }
+td.text { color: var(--soft); }
+:is(.of-1, .of-2, .of-3, .of-4, .of-5) thead th + th:not(.text) { width: 12%; }
 tbody th { font-weight: 400; }
 tbody small { display: block; font-size: .77rem; }
 .totals { background: var(--wash); }
@@ -79,12 +81,17 @@ tbody small { display: block; font-size: .77rem; }
 
 /** A browser that lacks `:has` shows every line. */
 const FOLDING = `
-@media screen { .table:has(> .more:not([open])) .folded { display: none; } }
+@media screen { .table:has(> .more:not([open])) :is(.folded, .on-screen), .on-paper { display: none; } }
 .more[open] { display: none; }
 `;
 
 const NARROW = `
-@media (max-width: 1060px) { .tiles { grid-template-columns: repeat(3, 1fr); } }
+@media (max-width: 1160px) { .tiles { grid-template-columns: repeat(3, 1fr); } }
+@media screen and (min-width: 761px) and (max-width: 1060px) {
+  main { padding: 2.4rem 1.4rem; }
+  table { font-size: .8rem; }
+  th, td { padding: .45rem .35rem; }
+}
 @media screen and (max-width: 760px) {
   main { padding: 1.6rem 1.1rem; }
   h1 { font-size: 1.9rem; }
@@ -97,7 +104,9 @@ const NARROW = `
   table, tbody { display: block; }
   thead { display: none; }
   tr { display: grid; grid-template-columns: repeat(3, 1fr); gap: .4rem .6rem; padding: .8rem .6rem; }
-  .table:not(.wide) tr { grid-template-columns: repeat(auto-fit, minmax(4.4rem, 1fr)); }
+  .of-4 tr { grid-template-columns: 1.5fr 1fr .9fr 1.4fr; column-gap: .4rem; }
+  tr > .text { grid-column: 1 / -1; margin-top: -.4rem; }
+  td.text::before, .text:empty { display: none; }
   th, td { padding: 0; text-align: left; }
   tbody th { grid-column: 1 / -1; font-weight: 600; font-size: .97rem; }
   td::before { content: attr(data-name); display: block; font-size: .72rem; font-weight: 400; color: var(--soft); white-space: normal; }
@@ -107,10 +116,10 @@ const NARROW = `
 const PRINT = `
 @page { size: A4; margin: 14mm 12mm; @bottom-right { content: counter(page) " / " counter(pages); font: 8pt sans-serif; color: #5d6472; } }
 @media print {
-  html { font-size: 11.5px; }
+  html { font-size: 11.5px; text-rendering: geometricPrecision; }
   main { padding: 0; }
   section { margin-top: 2.2rem; }
-  .days:not([open]), summary, .table:not(.prints-all):has(> .more:not([open])) .folded { display: none; }
+  .days:not([open]), summary, .on-screen, .table:not(.prints-all) .folded { display: none; }
   .table { overflow: visible; }
   th, td { padding: .4rem .45rem; }
   tr, figure, .tiles, #method, section:not(:has(.prints-all)) { break-inside: avoid; }

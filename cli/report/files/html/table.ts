@@ -6,16 +6,17 @@ import { currenciesOf, type Line, type Table } from "../contents.ts";
 
 export interface Folding {
   /** The lines after these are shown on request. */
-  shown: number;
+  shown?: number;
   /** Whether those are printed all the same. */
-  printsAll: boolean;
+  printsAll?: boolean;
 }
 
 /** The totals come first, as in Yandex's own reports. On a phone each line is a card, whose cells `data-name` names. */
-export function table(words: Dictionary, content: Table, { shown, printsAll }: Folding): Element {
-  const { head, isByDay, columns, lines, totals, remarks } = content;
+export function table(words: Dictionary, content: Table, { shown = Infinity, printsAll }: Folding = {}): Element {
+  const { head, isByDay, columns, lines, totals, unlisted = 0, remarks = [] } = content;
   const currencies = currenciesOf(content).map(words.currency);
   const isMixed = currencies.length > 1;
+  const hasCampaigns = lines.some(({ campaign }) => campaign);
   const titleOf = (column: Column): string =>
     words.columns[column] + (unitOf(column) === "money" && !isMixed ? `,\u00a0${currencies[0]}` : "");
 
@@ -27,36 +28,34 @@ export function table(words: Dictionary, content: Table, { shown, printsAll }: F
       moved === null ? undefined : h("small", words.change(moved, unit)),
     ]);
   }
-  function row(line: Line, label = line.label): Element {
-    const details = [line.campaign, isMixed && words.currency(line.currency)].filter(Boolean).join(" · ");
-    return h(
-      "tr",
-      h("th", { scope: "row" }, label, details ? h("small", details) : []),
-      columns.map((column) => cell(line, column)),
-    );
-  }
+  const row = (line: Line, label: string): Element =>
+    h("tr", [
+      h("th", { scope: "row" }, label, isMixed ? h("small", words.currency(line.currency)) : []),
+      hasCampaigns ? h("td.text", line.campaign) : undefined,
+      ...columns.map((column) => cell(line, column)),
+    ]);
+  const title = (text: string, kind?: string): Element => h("th", { scope: "col", class: kind }, text);
+  const more = (kind: string, count: number): Element[] =>
+    count > 0 ? [h(`p.remark.${kind}`, words.file.unlisted(count))] : [];
 
+  const titles = [
+    title(head),
+    ...(hasCampaigns ? [title(words.groupings.campaign, "text")] : []),
+    ...columns.map((column) => title(titleOf(column))),
+  ];
+  const totalRows = totals.map((line) => row(line, line.label));
   const rows = lines.map((line) => row(line, isByDay ? words.day(line.label) : line.label));
   const folded = rows.slice(shown);
-  return h("div.table", { class: [printsAll ? "prints-all" : [], columns.length > 6 ? "wide" : []].flat() }, [
+  return h("div.table", { class: [printsAll ? "prints-all" : [], `of-${columns.length}`].flat() }, [
     h("table", [
-      h(
-        "thead",
-        h(
-          "tr",
-          [head, ...columns.map(titleOf)].map((title) => h("th", { scope: "col" }, title)),
-        ),
-      ),
-      totals.length > 0
-        ? h(
-            "tbody.totals",
-            totals.map((line) => row(line)),
-          )
-        : undefined,
+      h("thead", h("tr", titles)),
+      totals.length > 0 ? h("tbody.totals", totalRows) : undefined,
       h("tbody", rows.slice(0, shown)),
       folded.length > 0 ? h("tbody.folded", folded) : undefined,
     ]),
     folded.length > 0 ? h("details.more", h("summary", words.file.showMore(folded.length))) : undefined,
+    ...more("on-screen", unlisted),
+    ...more("on-paper", unlisted + (printsAll ? 0 : folded.length)),
     ...remarks.map((remark) => h("p.remark", remark)),
   ]);
 }
