@@ -14,7 +14,7 @@ import type { Warehouse } from "#destination/index";
 import { createTable } from "#destination/tables/ddl";
 import { systemClock } from "#shared/days/clock";
 import type { Table } from "#shared/tables/table";
-import { median, table } from "./tables.ts";
+import { median, table, verdict } from "./tables.ts";
 
 const [CAMPAIGNS, QUERY_ROWS, VISITS] = [500, 1_000_000, 200_000];
 const PERIOD = { from: "2025-01-01", to: "2025-12-31", compare: true };
@@ -91,13 +91,13 @@ export async function reportFiles(folder: string): Promise<string[]> {
       const ratio = median(pairs.map(([base, whole]) => whole / base));
       const { size } = statSync(join(folder, out));
       const times = [median(pairs.map(([base]) => base)), median(pairs.map(([, whole]) => whole))];
-      const verdict = ratio < GOALS.ratio && size < GOALS.bytes ? "met" : "**missed**";
+      const isMet = ratio < GOALS.ratio && size < GOALS.bytes;
       rows.push([
         out,
         (size / 1000).toFixed(0),
         ...times.map((ms) => ms.toFixed(0)),
         ratio.toFixed(2),
-        `< ${GOALS.ratio} and < ${GOALS.bytes / 1e6} MB: ${verdict}`,
+        `< ${GOALS.ratio} and < ${GOALS.bytes / 1e6} MB: ${verdict(isMet)}`,
       ]);
     }
     return table(

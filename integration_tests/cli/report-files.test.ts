@@ -165,7 +165,7 @@ describe("romi report --out", () => {
       .replaceAll(MARKUP, "")
       .replaceAll(FORMULA, "")
       .match(/[a-z]+/gi);
-    expect([...new Set(latin)].sort()).toEqual(["Okna", "ROMI"]);
+    expect([...new Set(latin)].sort()).toEqual(["Okna", "ROMI", "UTM"]);
 
     mkdirSync(join(cwd, "folder.html"));
     for (const [args, code, cure] of [
