@@ -91,7 +91,8 @@ export function drawReport(
   by: Exclude<Part, "client">,
   isShown: (row: Row) => boolean,
 ): string {
-  const { campaigns, channels, days, weeks, months, totals } = report;
+  const { campaigns, channels, days, weeks, months } = report;
+  const totals = by === "channel" ? report.channelTotals : report.totals;
   const rows = { campaign: campaigns, channel: channels, day: days, week: weeks, month: months }[by].filter(isShown);
   if (rows.length === 0) return words.labels.noRows;
   const campaignLabel = campaignLabels(
@@ -105,7 +106,7 @@ export function drawReport(
   };
   return drawLines(screen, words, [words.groupings[by]], shownMetrics([report]), [
     ...rows.flatMap((row) => linesOf(words, row, labelOf(row))),
-    ...(by === "channel" ? [] : totals.flatMap((row) => linesOf(words, row, words.labels.total, "bold"))),
+    ...totals.flatMap((row) => linesOf(words, row, words.labels.total, "bold")),
   ]);
 }
 

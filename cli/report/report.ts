@@ -97,7 +97,8 @@ interface Section {
 function printRemarks(screen: Screen, words: Dictionary, { basis, notes }: Section, prefix: string): void {
   const sentences = basis && words.basis(basis).join(" ");
   if (sentences) screen.say(prefix + sentences, "dim");
-  for (const note of notes) screen.tell(isWarning(note) ? "warning" : "item", prefix + wholeNote(words, note));
+  const distinct = new Map(notes.map((note) => [wholeNote(words, note), note]));
+  for (const [text, note] of distinct) screen.tell(isWarning(note) ? "warning" : "item", prefix + text);
 }
 
 export async function report(host: Host, options: ReportOptions): Promise<ExitCode> {

@@ -50,8 +50,9 @@ function linesIn(html: string, heading: string) {
   const section = parse(html)
     .querySelectorAll("section")
     .find((one) => one.querySelector("h2")?.text === heading);
-  return section.querySelectorAll("tbody tr").map((row) => ({
-    label: row.querySelector("th").text,
+  // A long name has a row of its own, above the figures.
+  return section.querySelectorAll("tbody tr:not(.name)").map((row) => ({
+    label: (row.querySelector("th") ?? row.previousElementSibling.querySelector("th")).firstChild.text,
     ...Object.fromEntries(
       row
         .querySelectorAll("td[data-name]")
@@ -107,6 +108,7 @@ describe("romi report --out", () => {
     expect(sheets.Campaigns[1]).toMatchObject({ "Campaign id": LONG_ID, CPL: "–", Leads: 0 });
     expect(sheets.Campaigns.at(-1)).toMatchObject({ Campaign: "Total", Cost: 7021.75, "Change: Cost": 1.325 });
     expect(sheets["By day"][1]).toMatchObject({ Day: new Date("2026-03-03"), Cost: 4011 });
+    expect(sheets["All channels"].at(-1)).toMatchObject({ Channel: "Total", Visits: 4, Leads: 2 });
     expect(Object.keys(sheets)).toEqual(["Summary", "By day", "Campaigns", "Wasted queries", "All channels", "Method"]);
     expect(sheets["Wasted queries"][0]).toMatchObject({ Query: `+${MARKUP}`, Cost: 70 });
     expect(linesIn(html, "Search queries with no conversion")).toMatchObject([

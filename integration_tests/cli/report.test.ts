@@ -150,7 +150,9 @@ describe("romi report", () => {
     ]);
     const { stdout } = await run(`report ${PERIOD} --by keyword`);
     expect(stdout).toMatch(/good +№ 7 +5,000.00 +0 +1 +5,000.00 +2 +2,500.00\n\(none\).*Total +14,000.99/s);
-    expect(stdout).toContain(`has no conversions on ${SECOND}, so what needs that is not measured. Run "romi reload 1`);
+    expect(stdout).toContain(
+      `was loaded without the column conversions on ${SECOND}, so what needs that is not measured. Run "romi reload 1`,
+    );
     expect(await run("report --by query")).toMatchObject({ code: 2, stderr: expect.stringContaining("extra_tables") });
   });
 
@@ -241,6 +243,8 @@ describe("romi report", () => {
     expect(await lines(`${DAY} --by channel`)).toEqual([",yandex_direct_unmatched,RUB,,,1,1,300,,,"]);
     await warehouse.query(`ALTER TABLE ${VISITS} DROP COLUMN PurchaseRevenue`);
     expect(await lines(`${DAY} --by channel`)).toEqual([",yandex_direct_unmatched,RUB,,,1,,,,,"]);
-    expect((await run(`report ${DAY}`)).stdout).toMatch(/has no PurchaseRevenue on 2026-03-02.*romi reload 2/);
+    expect((await run(`report ${DAY}`)).stdout).toMatch(
+      /was loaded without the column PurchaseRevenue on 2026-03-02.*romi reload 2/,
+    );
   });
 });

@@ -43,7 +43,7 @@ export interface Table {
   remarks?: string[];
 }
 
-export interface SourceStanding {
+export interface SourceState {
   name: string;
   /** Undefined if nothing is wrong but nothing was checked either. */
   agrees: boolean | undefined;
@@ -67,7 +67,7 @@ export interface Contents {
   sites: { host: string; lackingDays: number; days: Table }[];
   basis: string[];
   notes: { text: string; isWarning: boolean }[];
-  sources: SourceStanding[];
+  sources: SourceState[];
   /** Whether days of the advertising figures are not whole, or differ from Yandex. */
   needsCaution: boolean;
   madeOn: string;
@@ -149,7 +149,7 @@ function siteTable(words: Dictionary, period: DayRange, { days, total, previous,
   };
 }
 
-function standingOf(words: Dictionary, own: Agreement, all: Agreement[]): SourceStanding {
+function stateOf(words: Dictionary, own: Agreement, all: Agreement[]): SourceState {
   const { file } = words;
   const hasTwin = all.some((other) => other !== own && other.tableId === own.tableId);
   const account = /\(.*\)$/s.exec(own.connection)?.[0] ?? own.connection;
@@ -201,7 +201,7 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
       head: words.groupings.channel,
       columns: metrics.filter((metric) => !METRICS[metric].needs.some((need) => need === "cost")),
       lines: hasVisits ? report.channels.map((row) => lineOf(row, wordFor(words.channels, row.key))) : [],
-      totals: [],
+      totals: report.channelTotals.map((row) => lineOf(row, words.labels.total)),
     },
     sites: report.search.map((site) => ({
       host: site.host,
@@ -210,7 +210,7 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
     })),
     basis: words.basis(report.basis),
     notes: factsOf(words, report.notes),
-    sources: agreement.map((own) => standingOf(words, own, agreement)),
+    sources: agreement.map((own) => stateOf(words, own, agreement)),
     // Webmaster is always a few days late, and its own part says which days it lacks.
     needsCaution: agreement.some(
       (own) => own.tableId !== "total_history" && FAULTS.some((state) => own[state].length > 0),

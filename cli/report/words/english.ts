@@ -102,7 +102,7 @@ function note(fact: Note): NoteText {
       return daysNote(fact);
     case "unfilled":
       return [
-        `${fact.table} has no ${listed(fact.columns)} on ${describeDays(fact.days)}, so what needs that is not measured.`,
+        `${fact.table} was loaded without the ${fact.columns.length > 1 ? "columns" : "column"} ${listed(fact.columns)} on ${describeDays(fact.days)}, so what needs that is not measured.`,
         `Run "${reloadCommand(fact)}".`,
       ];
     case "no_ratios":

@@ -140,7 +140,7 @@ function note(fact: Note): NoteText {
       return daysNote(fact);
     case "unfilled":
       return [
-        `В таблице ${fact.table} за ${days(fact.days)} нет значений ${listed(fact.columns)}, поэтому зависящие от них показатели не рассчитаны.`,
+        `Таблица ${fact.table} за ${days(fact.days)} загружена без ${fact.columns.length > 1 ? "столбцов" : "столбца"} ${listed(fact.columns)}, поэтому часть показателей не рассчитана.`,
         `Запустите «${reloadCommand(fact)}».`,
       ];
     case "no_ratios":

@@ -24,10 +24,17 @@ interface Point {
 const HEIGHT = 150;
 /** More days than this are drawn as a line. */
 const MOST_BARS = 62;
-const MOST_DAY_LABELS = 5;
 
 const rounded = (value: number): number => Math.round(100 * value) / 100;
 const percent = (value: number): string => `${rounded(value)}%`;
+
+/** As many as fit a phone: each day of a week, some days of up to two months, and else the first days of months. */
+function labelledDays(words: Dictionary, points: Point[]): [Day, string][] {
+  const days = points.map(({ day }) => day).filter((day) => points.length <= MOST_BARS || day.endsWith("-01"));
+  const needsYear = points.length > 366;
+  const every = days.length <= 7 ? 1 : Math.ceil(days.length / (needsYear ? 3 : 6));
+  return days.filter((_, n) => n % every === 0).map((day) => [day, needsYear ? words.month(day) : words.shortDay(day)]);
+}
 
 /** Nothing for a single day, or for a figure that no day has. */
 export function chart(words: Dictionary, { title, unit, points }: Series): Element | undefined {
@@ -50,10 +57,9 @@ export function chart(words: Dictionary, { title, unit, points }: Series): Eleme
       s("line", { class: tick === 0 ? "axis" : "grid", x2: "100%", y1: top(tick), y2: top(tick) }),
       s("text.y", { x: -8, y: top(tick) + 4 }, words.shortFigure(tick)),
     ]);
-  const every = points.length <= 7 ? 1 : Math.ceil(points.length / MOST_DAY_LABELS);
-  const dayLabels = points
-    .filter((_, n) => n % every === 0)
-    .map(({ day }) => s("text.x", { x: percent(middle(day)), y: HEIGHT + 18 }, words.shortDay(day)));
+  const dayLabels = labelledDays(words, points).map(([day, label]) =>
+    s("text.x", { x: percent(middle(day)), y: HEIGHT + 18 }, label),
+  );
   const gaps = setOf(points.filter((point) => !isKnown(point)).map(({ day }) => day)).map(([from, to]) =>
     s("rect.gap", { x: percent(left(from)), width: percent(left(to) + x.step() - left(from)), height: HEIGHT }),
   );

@@ -94,7 +94,7 @@ function method({ file }: Dictionary, { basis, notes, sources }: Contents): Elem
     ...notes,
     { text: file.unknownLegend, isWarning: false },
   ];
-  const standings = sources.map(({ name, agrees, sentences }) =>
+  const states = sources.map(({ name, agrees, sentences }) =>
     h(
       "div",
       { class: agrees === undefined ? undefined : agrees ? "agrees" : "warning" },
@@ -111,7 +111,7 @@ function method({ file }: Dictionary, { basis, notes, sources }: Contents): Elem
         facts.map(({ text, isWarning }) => h("li", { class: isWarning ? "warning" : undefined }, text)),
       ),
     ),
-    h("div", h("h2", file.labels.agreement), h("dl", standings)),
+    h("div", h("h2", file.labels.agreement), h("dl", states)),
   ]);
 }
 

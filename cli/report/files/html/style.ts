@@ -58,6 +58,9 @@ table { width: 100%; border-collapse: collapse; font-size: .9rem; }
 th, td { padding: .5rem .6rem; text-align: right; vertical-align: baseline; }
 td { white-space: nowrap; font-variant-numeric: tabular-nums; }
 tr { border-bottom: 1px solid var(--rule); }
+tr.name { border: 0; break-after: avoid; }
+.name th { padding-bottom: 0; }
+.name + tr td { padding-top: .15rem; }
 tr > :first-child { text-align: left; min-width: 9rem; }
 thead th { color: var(--soft); font-size: .8rem; font-weight: 500; vertical-align: bottom; overflow-wrap: normal; }
 tr > .text { text-align: left; white-space: normal; min-width: 6rem; }
@@ -103,12 +106,15 @@ const NARROW = `
   .chart .x { font-size: .67rem; }
   table, tbody { display: block; }
   thead { display: none; }
-  tr { display: grid; grid-template-columns: repeat(3, 1fr); gap: .4rem .6rem; padding: .8rem .6rem; }
-  .of-4 tr { grid-template-columns: 1.5fr 1fr .9fr 1.4fr; column-gap: .4rem; }
-  tr > .text { grid-column: 1 / -1; margin-top: -.4rem; }
+  tr { display: flex; flex-wrap: wrap; gap: .4rem 0; padding: .8rem .6rem; }
+  tr.name { padding-bottom: 0; }
+  .name + tr { padding-top: .25rem; }
+  td { flex: 0 0 33.3%; }
+  .of-4 td[data-name] { flex: 1 0 20%; }
+  tr > .text { flex: 0 0 100%; margin-top: -.4rem; }
   td.text::before, .text:empty { display: none; }
-  th, td { padding: 0; text-align: left; }
-  tbody th { grid-column: 1 / -1; font-weight: 600; font-size: .97rem; }
+  th, td { padding: 0 .5rem 0 0; text-align: left; }
+  tbody th { flex: 0 0 100%; font-weight: 600; font-size: .97rem; }
   td::before { content: attr(data-name); display: block; font-size: .72rem; font-weight: 400; color: var(--soft); white-space: normal; }
 }
 `;

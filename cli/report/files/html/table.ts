@@ -11,6 +11,9 @@ export interface Folding {
   printsAll?: boolean;
 }
 
+/** A longer name stands above its figures, where it has the table's whole width. */
+const LONGEST_BESIDE = 56;
+
 /** The totals come first, as in Yandex's own reports. On a phone each line is a card, whose cells `data-name` names. */
 export function table(words: Dictionary, content: Table, { shown = Infinity, printsAll }: Folding = {}): Element {
   const { head, isByDay, columns, lines, totals, unlisted = 0, remarks = [] } = content;
@@ -28,12 +31,19 @@ export function table(words: Dictionary, content: Table, { shown = Infinity, pri
       moved === null ? undefined : h("small", words.change(moved, unit)),
     ]);
   }
-  const row = (line: Line, label: string): Element =>
-    h("tr", [
-      h("th", { scope: "row" }, label, isMixed ? h("small", words.currency(line.currency)) : []),
-      hasCampaigns ? h("td.text", line.campaign) : undefined,
-      ...columns.map((column) => cell(line, column)),
-    ]);
+  function rowsOf(line: Line, label: string): Element[] {
+    const { campaign = "" } = line;
+    const name = [label, isMixed ? h("small", words.currency(line.currency)) : undefined];
+    const figures = columns.map((column) => cell(line, column));
+    if (Math.max(label.length, campaign.length) <= LONGEST_BESIDE) {
+      return [h("tr", h("th", { scope: "row" }, name), hasCampaigns ? h("td.text", campaign) : [], figures)];
+    }
+    const texts = hasCampaigns ? 2 : 1;
+    return [
+      h("tr.name", h("th", { colSpan: texts + columns.length }, name, campaign ? h("small", campaign) : [])),
+      h("tr", h("td.text", { colSpan: texts }), figures),
+    ];
+  }
   const title = (text: string, kind?: string): Element => h("th", { scope: "col", class: kind }, text);
   const more = (kind: string, count: number): Element[] =>
     count > 0 ? [h(`p.remark.${kind}`, words.file.unlisted(count))] : [];
@@ -43,15 +53,15 @@ export function table(words: Dictionary, content: Table, { shown = Infinity, pri
     ...(hasCampaigns ? [title(words.groupings.campaign, "text")] : []),
     ...columns.map((column) => title(titleOf(column))),
   ];
-  const totalRows = totals.map((line) => row(line, line.label));
-  const rows = lines.map((line) => row(line, isByDay ? words.day(line.label) : line.label));
+  const totalRows = totals.flatMap((line) => rowsOf(line, line.label));
+  const rows = lines.map((line) => rowsOf(line, isByDay ? words.day(line.label) : line.label));
   const folded = rows.slice(shown);
   return h("div.table", { class: [printsAll ? "prints-all" : [], `of-${columns.length}`].flat() }, [
     h("table", [
       h("thead", h("tr", titles)),
       totals.length > 0 ? h("tbody.totals", totalRows) : undefined,
-      h("tbody", rows.slice(0, shown)),
-      folded.length > 0 ? h("tbody.folded", folded) : undefined,
+      h("tbody", rows.slice(0, shown).flat()),
+      folded.length > 0 ? h("tbody.folded", folded.flat()) : undefined,
     ]),
     folded.length > 0 ? h("details.more", h("summary", words.file.showMore(folded.length))) : undefined,
     ...more("on-screen", unlisted),
