@@ -1,4 +1,4 @@
-// Remakes the README's pictures: the top of the demo's report, in each language. It needs chromium on PATH.
+// Remakes the README's pictures: the top of the demo's report, in each language. It needs chromium and pngquant on PATH.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -25,6 +25,7 @@ try {
       `--screenshot=${resolve(picture)}`,
       pathToFileURL(page).href,
     ]);
+    run("pngquant", ["--force", "--strip", "--output", resolve(picture), "64", resolve(picture)]);
   }
 } finally {
   rmSync(folder, { recursive: true, force: true });
