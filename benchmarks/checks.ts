@@ -3,7 +3,9 @@ import { baselineRead, read, WAREHOUSE } from "./commands.ts";
 import { shell } from "./measure.ts";
 import type { Stand } from "./stand.ts";
 
-export const DATA_TABLES = "system.tables WHERE database = 'romi' AND NOT startsWith(name, '_')";
+/** The sources' tables, without the journal and the views. */
+const DATA_NAMES = "'^y'";
+export const DATA_TABLES = `system.tables WHERE database = 'romi' AND match(name, ${DATA_NAMES})`;
 
 /** Reads each connection once, which also makes the simulator render its files. */
 export async function countRecords(stand: Stand): Promise<number> {
@@ -12,7 +14,10 @@ export async function countRecords(stand: Stand): Promise<number> {
 }
 
 export async function countStored(stand: Stand, directory = WAREHOUSE): Promise<number> {
-  const [stored] = await stand.query<{ rows: number }>(directory, "SELECT count() AS rows FROM merge('romi', '^[^_]')");
+  const [stored] = await stand.query<{ rows: number }>(
+    directory,
+    `SELECT count() AS rows FROM merge('romi', ${DATA_NAMES})`,
+  );
   return Number(stored?.rows);
 }
 
