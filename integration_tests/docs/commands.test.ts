@@ -67,13 +67,18 @@ const isRun = ({ language, runs }: Block): boolean => runs && ["sh", "sql"].incl
 describe("the manual's commands", () => {
   const commandsOf = ({ text }: Block): string => text.replace(/ +# .*/g, "");
   const firstWith = (block: Block) => blocksIn("sh").find((other) => commandsOf(other) === commandsOf(block));
-  // Several pages show the first steps, and once is enough.
-  const isRepeat = (block: Block): boolean => block.text.includes("romi init") && firstWith(block) !== block;
-  const pages = PAGES.filter(({ path, blocks }) => path !== MOVING && blocks.some(isRun));
+  // Several pages show the same commands, as the Russian ones all do, and once is enough.
+  const isNew = (block: Block): boolean => isRun(block) && (block.language !== "sh" || firstWith(block) === block);
+  const pages = PAGES.filter(({ path, blocks }) => path !== MOVING && blocks.some(isNew));
+
+  it.each(PAGES.filter(({ path }) => path.endsWith(".ru.md")))("are the English ones in $path", ({ path, blocks }) => {
+    const shapeOf = (block: Block) => [block.language, block.runs, commandsOf(block)];
+    expect(blocks.map(shapeOf)).toEqual(pageAt(path.replace(".ru", "")).blocks.map(shapeOf));
+  });
 
   it.each(pages)("work as $path shows them", async ({ blocks }) => {
     const folder = syncedFolder();
-    for (const block of blocks.filter(isRun).filter((each) => !isRepeat(each))) {
+    for (const block of blocks.filter(isNew)) {
       if (block.language === "sh") await shell(block.text, block.text.includes("romi init") ? newFolder() : folder);
       else if (/^(SELECT|WITH)/.test(block.text)) expect(await query(statementsOf(block), folder)).not.toEqual([]);
       else await query(statementsOf(block), folder);
