@@ -73,7 +73,7 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
       const { visits, goalReaches, purchases, revenue } = metrica.totals(day);
       return { main: [visits], others: [goalReaches, purchases, revenue] };
     },
-    hasOtherColumns: (rows) => !config.fields.includes("UTMSource") && rows.some((row) => row.UTMSource),
+    hasOtherColumns: (rows) => !/UTMSource/.test(config.fields.join()) && rows.some((row) => row.UTMSource),
   };
   const hits: Watched = {
     ...sessions,

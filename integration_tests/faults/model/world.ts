@@ -388,8 +388,9 @@ export class World {
       if (sound && oracle.rows.length > 0 && !this.#windowEnds.has(name)) this.#windowEnds.set(name, end);
       if (!sound || !reload || reload === this.#finished || kind === "summary" || kind === "snapshot") continue;
       oracle.reloaded(reload);
-      // A reload's days are owed at once, unless the state had them down as done before the table went.
-      if (!this.story.some((line) => line.endsWith("is dropped"))) oracle.checkFresh(daysFrom(reload.from, reload.to));
+      // A reload's days are owed at once, unless the state had them down as done before their rows went.
+      if (!this.story.some((line) => /is (dropped|deleted|cut)$/.test(line)))
+        oracle.checkFresh(daysFrom(reload.from, reload.to));
     }
     if (!sound) return;
     this.#finished = memory.reload = reload;
