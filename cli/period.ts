@@ -25,6 +25,7 @@ export const monthStart = (any: Day): Day => `${any.slice(0, 7)}-01`;
 /** Weeks start on Monday. */
 export const weekStart = (any: Day): Day => addDays(any, -((new Date(any).getUTCDay() + 6) % 7));
 const addMonths = (first: Day, count: number): Day => dayjs.utc(first).add(count, "month").format("YYYY-MM-DD");
+export const monthEnd = (first: Day): Day => addDays(addMonths(first, 1), -1);
 
 function namedPeriod(typed: string, now: number): DayRange {
   const [monday, first, last] = [weekStart(today(now)), monthStart(today(now)), yesterday(now)];
@@ -38,7 +39,7 @@ function namedPeriod(typed: string, now: number): DayRange {
     );
   }
   if (start > last) throw new ConfigError(`--period ${typed} has no whole day yet. The last one is ${last}.`);
-  return [start, earlier(addDays(addMonths(start, 1), -1), last)];
+  return [start, earlier(monthEnd(start), last)];
 }
 
 /** The first and the last day that --period, or --from and --to, name. A day that is not given is undefined. */

@@ -1,4 +1,7 @@
 // The report in a terminal.
+import { addDays } from "#shared/days/calendar";
+import { intersect } from "#shared/days/ranges";
+import { monthEnd } from "../period.ts";
 import type { Screen, Style } from "../terminal/screen.ts";
 import { drawTable } from "../terminal/table.ts";
 import type { Breakdown } from "../views/sql/breakdown.ts";
@@ -91,10 +94,12 @@ export function drawReport(
   by: Exclude<Part, "client">,
   isShown: (row: Row) => boolean,
 ): string {
-  const { campaigns, channels, days, weeks, months } = report;
-  const totals = by === "channel" ? report.channelTotals : report.totals;
-  const rows = { campaign: campaigns, channel: channels, day: days, week: weeks, month: months }[by].filter(isShown);
+  const { campaigns, channels, days, weeks, months, period } = report;
+  const all = { campaign: campaigns, channel: channels, day: days, week: weeks, month: months }[by];
+  const rows = all.filter(isShown);
   if (rows.length === 0) return words.labels.noRows;
+  // Under some of the rows, a total of all would be read as theirs.
+  const totals = rows.length < all.length ? [] : by === "channel" ? report.channelTotals : report.totals;
   const campaignLabel = campaignLabels(
     words,
     campaigns.map(({ key, name }) => [key, name]),
@@ -102,7 +107,11 @@ export function drawReport(
   const labelOf = ({ key, name }: Row): string => {
     if (by === "campaign") return campaignLabel(key, name);
     if (by === "channel") return wordFor(words.channels, key);
-    return by === "month" ? words.month(key) : words.day(key);
+    if (by === "day") return words.day(key);
+    // The period may have only a part of a week or a month, so the label names the days.
+    const last = by === "week" ? addDays(key, 6) : monthEnd(key);
+    const isWholeMonth = by === "month" && key >= period[0] && last <= period[1];
+    return isWholeMonth ? words.month(key) : words.days(intersect([[key, last]], [period]));
   };
   return drawLines(screen, words, [words.groupings[by]], shownMetrics([report]), [
     ...rows.flatMap((row) => linesOf(words, row, labelOf(row))),

@@ -28,6 +28,8 @@ export interface Finding {
   dueOn?: Day | undefined;
   /** Yandex's totals when this was found. */
   totals?: Figures | undefined;
+  /** For a day that was stored without a money factor: the one that its rows were found to have. */
+  moneyFactor?: number | undefined;
 }
 
 /** A row of `_romi_loads`. */

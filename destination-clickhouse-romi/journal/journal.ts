@@ -57,6 +57,7 @@ const COLUMNS = {
     totals: FIGURES,
     // For a day that was stored without totals: those that it was later found to hold.
     adopted_totals: FIGURES,
+    money_factor: "Nullable(Float64)",
     run_id: "Int32",
     checked_at: "DateTime('UTC')",
     cursor: "String",
@@ -215,6 +216,7 @@ export async function writeRunEnd(
       ...findingColumns(finding),
       totals: finding.totals,
       adopted_totals: adopted,
+      money_factor: finding.moneyFactor,
       checked_at,
     })),
     { finding: hadTotals ? "checked" : "not_checked", checked_at, cursor: JSON.stringify(cursor) },

@@ -36,14 +36,14 @@ export async function loadedTables(warehouse: Warehouse): Promise<string[]> {
 export async function journalDaysSql(warehouse: Warehouse, table: string): Promise<string> {
   const journal = await readableJournal(warehouse);
   const written = (column: string): string => `argMaxIf(${column}, ${ENTRY_ORDER}, outcome != 'kept')`;
-  return `SELECT assumeNotNull(day) AS day, _rows AS rows, _columns AS columns, _factor.1 AS money_factor,
+  return `SELECT assumeNotNull(day) AS day, _rows AS rows, _columns AS columns, coalesce(_factor.1, _inferred) AS money_factor,
   _outcome NOT IN (${literals(UNFINISHED)}) AND if(ifNull(_checked, 0) >= _entry, _later, _found) NOT IN ('miscounted', 'empty') AS whole
 FROM (
   SELECT day, ${written("rows_after")} AS _rows, ${written("columns")} AS _columns, ${written("outcome")} AS _outcome,
     ${written("tuple(money_factor)")} AS _factor, max(entry) AS _entry, argMax(finding, ${ENTRY_ORDER}) AS _found
   FROM ${currentEntries(journal, table)} AND day IS NOT NULL GROUP BY day HAVING _outcome != ''
 ) AS loads ANY LEFT JOIN (
-  SELECT day, max(load_entry) AS _checked, argMax(finding, entry) AS _later
+  SELECT day, max(load_entry) AS _checked, argMax(finding, entry) AS _later, argMax(money_factor, entry) AS _inferred
   FROM ${entriesOf(journal[CHECKS], table)} AND day IS NOT NULL GROUP BY day
 ) AS checks USING day`;
 }

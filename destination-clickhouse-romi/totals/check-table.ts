@@ -61,8 +61,9 @@ export async function checkTable(
   return facts.map(({ stored, day, todaysFactor, sums, totals }) => {
     const storedFactor = stored.written?.money_factor ?? inferred.get(day) ?? todaysFactor;
     const evidence = { totals, sums, storedFactor, todaysFactor, hasOtherColumns: otherColumnsOf(day).length > 0 };
-    const finding = judge(stored, evidence, { measures, usualRatio, waitDays: check.wait_days, now }) ?? {
-      kind: "agrees",
+    const finding: Finding = {
+      ...(judge(stored, evidence, { measures, usualRatio, waitDays: check.wait_days, now }) ?? { kind: "agrees" }),
+      moneyFactor: inferred.get(day),
     };
     const adopts = finding.kind === "agrees" && totals !== undefined && !notedTotals(stored) && !isImported(stored);
     const isNews = adopts || !isSameFinding(stored.finding, finding);

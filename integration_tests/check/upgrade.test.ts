@@ -35,7 +35,7 @@ it.skipIf(!hasHistory)(
         { ...DIRECT, rates, start_date: first },
         { ...METRICA, start_date: first },
         WEBMASTER,
-        { ...DIRECT, connection_id: 4, rates, start_date: first, vat: { mode: "add", rate } },
+        { ...DIRECT, connection_id: 4, client: "Taxed", rates, start_date: first, vat: { mode: "add", rate } },
       ];
       writeFileSync(
         join(cwd, "romi.yaml"),
@@ -58,6 +58,7 @@ it.skipIf(!hasHistory)(
     expect((await romi("status")).code).toBe(0);
     const before = await look();
 
+    const firstCost = Number(yandex.direct.totals(SHOP.login, first).cost) / 1e6;
     configure(22);
     yandex.direct.changeLink(SHOP.login, "renamed");
     yandex.direct.revise(SHOP.login, first, "charge");
@@ -67,6 +68,9 @@ it.skipIf(!hasHistory)(
     const after = await look();
     expect(after).toMatchObject({ tags: before.tags, with_vat: before.with_vat, goals: before.goals + 1 });
     expect(Number(after.cost) * 1e6).toBeCloseTo(Number(yandex.direct.totals(SHOP.login, first).cost), -1);
+    // The views take out the VAT that the day was loaded with, and not today's.
+    const net = `SELECT sum(cost) AS net FROM romi_daily WHERE client = 'Taxed' AND day = '${first}'`;
+    expect(JSON.parse((await romi("query", "--json", net)).stdout)[0].net).toBeCloseTo(firstCost, 0);
     // Each connection orders its totals and its look-back. Only the first may read the changed day, as the other's VAT has changed.
     expect(yandex.direct.reports.length - ordered).toBe(5);
     const status = JSON.parse((await romi("status", "--json")).stdout);

@@ -118,9 +118,11 @@ describe("romi report", () => {
     expect((await run(`report ${DAY} --compare`)).stdout).toMatch(
       /Total.*\n +Previous +50.00.*\n +Change +\+50.0% .* \+200.0 pp/,
     );
+    const some = (await run("report --from 2026-02-02 --to 2026-03-02 --by month --min-cost 200")).stdout;
+    expect(some.match(/^(2026|Total).*?(?= {2})/gm)).toEqual(["2026-02-02 to 2026-02-28"]);
     const { stdout } = await run("report --period last-month --compare --by week");
     expect(stdout).toMatch(
-      /2026-02-01 to 2026-02-28, against 2026-01-01 to 2026-01-31.*2026-01-26 +10.00.*2026-02-02 +70.00/s,
+      /2026-02-01 to 2026-02-28, against 2026-01-01 to 2026-01-31.*\n2026-02-01 +10.00.*2026-02-02 to 2026-02-08 +70.00/s,
     );
     expect(stdout).toMatch(/Change( +–)+\n.*previous period is not measured on 2026-01-01 to 2026-01-31/s);
     expect(chosenPeriod({ period: "Last week" }, clock.now())).toEqual(["2026-03-02", "2026-03-08"]);

@@ -57,7 +57,7 @@ function daysNote({ state, table, days }: Extract<Note, { kind: "days" }>): Note
     return [`${table} differs from Yandex on ${describeDays(days)}.`, '"romi verify" shows by how much.'];
   const cure = {
     missing: 'Run "romi sync".',
-    waiting: "A sync will bring those days.",
+    waiting: '"romi status" says what those days are waiting for.',
     unloaded: 'Its connection does not load those days; see its "start_date".',
   }[state];
   return [`${table} lacks ${describeDays(days)}, so the figures are not whole.`, cure];
@@ -269,7 +269,7 @@ export const english: Dictionary = {
     campaign: "Campaign",
     channel: "Channel",
     day: "Day",
-    week: "Week of",
+    week: "Week",
     month: "Month",
     keyword: "Keyword",
     query: "Query",

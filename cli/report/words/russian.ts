@@ -88,7 +88,7 @@ function daysNote(fact: Extract<Note, { kind: "days" }>): NoteText {
   }
   const cure = {
     missing: "Запустите «romi sync».",
-    waiting: "Эти дни появятся после синхронизации.",
+    waiting: 'Причину ожидания покажет "romi status".',
     unloaded: "Подключение не загружает эти дни: проверьте его «start_date».",
   }[fact.state];
   return [`В таблице ${fact.table} нет данных за ${days(fact.days)}, поэтому показатели неполные.`, cure];
@@ -315,7 +315,7 @@ export const russian: Dictionary = {
     campaign: "Кампания",
     channel: "Источник трафика",
     day: "Дата",
-    week: "Неделя с",
+    week: "Неделя",
     month: "Месяц",
     keyword: "Условие показа",
     query: "Поисковый запрос",
