@@ -1,7 +1,7 @@
 import type { WarehouseConfig } from "#destination/index";
 import { clickhouseRomi } from "#destination/index";
 import { today } from "#shared/days/calendar";
-import type { Clock } from "#shared/days/clock";
+import { type Clock, MINUTE } from "#shared/days/clock";
 import { cursorSchema } from "#shared/days/cursor";
 import { daysToMend, MENDED_PER_RUN } from "#shared/days/mend";
 import { type DaySet, setOf, union } from "#shared/days/ranges";
@@ -11,7 +11,7 @@ import { Output } from "#shared/protocol/output";
 import type { Correction } from "#shared/tables/corrections";
 import type { StreamState } from "#shared/tables/markers";
 import { listen } from "../listener.ts";
-import type { Connection } from "../project/connections.ts";
+import { type Connection, overlay } from "../project/connections.ts";
 import type { StateStore } from "../store/state-store.ts";
 import { Pipe } from "./pipe.ts";
 import type { Progress } from "./progress.ts";
@@ -57,6 +57,7 @@ export async function transfer(
   idle: Idle,
   result: Transferred,
 ): Promise<void> {
+  const deadline = context.clock.now() + connection.config.max_wait_minutes * MINUTE;
   const mended = await runPass(connection, context, idle, result);
   const limits = connection.tables.flatMap(({ name }): [string, number][] => {
     const cursor = cursorSchema.safeParse(context.states.get(name)).data;
@@ -66,7 +67,10 @@ export async function transfer(
     return due && due.missing.length + due.differing.length > 0 ? [[name, limit]] : [];
   });
   if (limits.length > 0 && result.errors.length === 0 && !context.signal.aborted) {
-    await runPass(connection, context, idle, result, new Map(limits));
+    // The two passes share one `max_wait_minutes`.
+    const max_wait_minutes = Math.max(0, Math.floor((deadline - context.clock.now()) / MINUTE));
+    const settings = overlay(connection.settings, { max_wait_minutes });
+    await runPass({ ...connection, settings }, context, idle, result, new Map(limits));
   }
 }
 

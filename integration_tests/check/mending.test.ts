@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { DAY } from "#shared/days/clock";
+import { DAY, MINUTE } from "#shared/days/clock";
 import { countDays } from "#shared/days/ranges";
 import { SHOP } from "#simulator/shop";
 import { COSTS, METRICA, testProject, VISITS } from "../cli/project.ts";
@@ -79,6 +79,15 @@ describe("the check against Direct", () => {
     const renamed = async () =>
       (await warehouse.query(`SELECT min(stats_day) AS day FROM ${COSTS} WHERE utm_campaign = 'renamed'`))[0].day;
     expect(await renamed()).toBe("2026-03-10");
+  });
+
+  it("does not wait max_wait_minutes a second time in order to mend", async () => {
+    const { nextSync, yandex, warehouse, clock } = await synced({ max_wait_minutes: 30 });
+    await warehouse.query(`INSERT INTO ${COSTS} SELECT * FROM ${COSTS} WHERE stats_day = '${OLD}'`);
+    yandex.direct.settings.foreignReports = 5;
+    const start = clock.now();
+    await nextSync(0);
+    expect((clock.now() - start) / MINUTE).toBeLessThan(40);
   });
 
   it("takes today's tags in a reload", async () => {
