@@ -1,6 +1,5 @@
 import type { Clock } from "#shared/days/clock";
 import type { Cursor } from "#shared/days/cursor";
-import { expectedDays } from "#shared/days/due";
 import { ConfigError } from "#shared/errors";
 import type { Log } from "#shared/protocol/output";
 import type { Correction } from "#shared/tables/corrections";
@@ -9,14 +8,14 @@ import { selectedColumns } from "#shared/tables/selection";
 import { plural } from "#shared/text/plural";
 import { correctedCursor } from "./journal/echo.ts";
 import type { Entry } from "./journal/entries.ts";
-import { type EntryContext, writeEntries, writeRunEnd } from "./journal/journal.ts";
+import { type EntryContext, writeEntries } from "./journal/journal.ts";
 import { readTableDays } from "./journal/read-table-days.ts";
 import { afterEmptying, applyEntries, type TableDays, tornDays } from "./journal/table-days.ts";
 import { readCommitEvidence } from "./publish/keep.ts";
-import { daysThatKeep, keepingSql } from "./publish/kept-columns.ts";
+import { stageKeptColumns } from "./publish/kept-columns.ts";
 import { type NarrowColumn, narrowMoney, narrowStaging } from "./publish/narrow-money.ts";
 import { correctionOf, tellFindings, tellOutcome, tellUnfilled } from "./publish/outcome-log.ts";
-import { type DayPlan, planCommit } from "./publish/plan.ts";
+import { planCommit } from "./publish/plan.ts";
 import { countStagedDays, countStoredDays, publishDays, publishSnapshot, type Target } from "./publish/publish.ts";
 import { partitionsOf, total } from "./publish/slices.ts";
 import { createStaging, dropLeftovers, dropTable, stagingName } from "./publish/staging.ts";
@@ -24,7 +23,7 @@ import { StagingWriter } from "./publish/staging-writer.ts";
 import { retype, technicalColumns, zonesToSet } from "./tables/ddl.ts";
 import { emptyTable, prepareTable } from "./tables/prepare.ts";
 import type { StoredTable } from "./tables/stored-table.ts";
-import { checkTable } from "./totals/check-table.ts";
+import { checkAndNote } from "./totals/check-table.ts";
 import type { DatedTable } from "./totals/sums.ts";
 import type { Warehouse } from "./warehouse/warehouse.ts";
 
@@ -36,7 +35,7 @@ export interface LoadContext {
   log: Log;
 }
 
-interface OpenBatch {
+interface StagedBatch {
   begin: Begin;
   table: StoredTable;
   staging: string;
@@ -56,7 +55,7 @@ export class TableWriter {
   #days: TableDays;
   #hasToldUnfilled = false;
   #prepared: { begin: string; table: StoredTable } | undefined;
-  #open: OpenBatch | undefined;
+  #open: StagedBatch | undefined;
 
   private constructor(run: LoadContext, name: string, properties: ReadonlySet<string> | undefined, days: TableDays) {
     this.#run = run;
@@ -152,7 +151,7 @@ export class TableWriter {
     await dropLeftovers(warehouse, this.#name, { own: staging });
   }
 
-  async #commit(open: OpenBatch, commit: Commit, cursor: Cursor): Promise<Correction | undefined> {
+  async #commit(open: StagedBatch, commit: Commit, cursor: Cursor): Promise<Correction | undefined> {
     const { day_column: day, path_column: path } = open.begin.layout;
     if (!day || (commit.paths && !path)) {
       throw new ConfigError("A commit names days or paths that its layout lacks. Use a source of the same release.");
@@ -167,7 +166,7 @@ export class TableWriter {
     const facts = { begin, commit, filled, isChecked: cursor.check_days !== 0, now: clock.now() };
     const evidence = await readCommitEvidence(table, open.staging, this.#days, facts);
     const plans = planCommit(commit, staged, stored, this.#days, evidence);
-    await this.#keepColumns(open, table, plans);
+    open.staging = await stageKeptColumns(table, open, plans, this.#days);
     const [torn, isMonthly] = [tornDays(this.#days), begin.layout.partition === "month"];
     applyEntries(this.#days, await publishDays(this.#target(open, cursor), plans, { keys, staged, torn, isMonthly }));
     this.#days = { ...this.#days, table: open.table, dayColumn: day };
@@ -181,37 +180,14 @@ export class TableWriter {
     return correction;
   }
 
-  /** Puts a copy of the staged rows, with the stored values of the kept columns, in place of the staging table. */
-  async #keepColumns(open: OpenBatch, table: DatedTable, plans: readonly DayPlan[]): Promise<void> {
-    const { warehouse } = this.#run;
-    const { begin, staging: first, columns: filled } = open;
-    const { kept } = begin.layout;
-    if (!kept) return;
-    const days = daysThatKeep(plans, this.#days, kept);
-    const fill = await keepingSql(table, kept, { staging: first, days, filled, measures: begin.measures ?? [] });
-    if (!fill) return;
-    open.staging = stagingName(this.#name);
-    try {
-      await createStaging(warehouse, open.staging, open.table, []);
-      await warehouse.run(fill(open.staging));
-    } finally {
-      await dropTable(warehouse, first);
-    }
-  }
-
   async #end(check: Check | undefined, cursor: Cursor): Promise<void> {
-    const { warehouse, clock, log } = this.#run;
-    const checked = check ? await checkTable(warehouse, this.#days, check, expectedDays(cursor), clock.now()) : [];
-    const news = checked.flatMap(({ stored, isNews }) => (isNews ? stored : []));
-    const findings = news.flatMap(({ day, last, finding, adopted }) =>
-      finding ? { day, loadEntry: last?.entry ?? 0, finding, adopted } : [],
-    );
-    await writeRunEnd(warehouse, this.#context(cursor), check?.totals !== undefined, findings);
+    const { warehouse, log } = this.#run;
+    const news = await checkAndNote(warehouse, this.#context(cursor), this.#days, check);
     for (const stored of news) this.#days.days.set(stored.day, stored);
     tellFindings(this.#name, news, log);
   }
 
-  async #empty(open: OpenBatch, reloadId: string, cursor: Cursor): Promise<void> {
+  async #empty(open: StagedBatch, reloadId: string, cursor: Cursor): Promise<void> {
     const { warehouse, log } = this.#run;
     const before = total(await partitionsOf(warehouse, this.#name));
     open.table = await emptyTable(warehouse, open.table, open.begin.layout);
@@ -232,7 +208,7 @@ export class TableWriter {
     return { table: this.#name, runId: this.#run.runId, now: this.#run.clock.now(), cursor };
   }
 
-  #target({ begin, table, staging, columns }: OpenBatch, cursor: Cursor): Target {
+  #target({ begin, table, staging, columns }: StagedBatch, cursor: Cursor): Target {
     const { warehouse } = this.#run;
     const { day_column, path_column } = begin.layout;
     const note: Target["note"] = (entries) =>

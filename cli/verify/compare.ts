@@ -7,11 +7,11 @@ import { type Figures, totalsOn } from "#shared/tables/totals";
 import { DAY_STATES, dayStates, type TableFacts } from "../status/day-states.ts";
 
 /** "own_gap" is a gap between Yandex's own rows and its totals. Only "differs" and "missing" count as differing. */
-export type Result = "agrees" | "own_gap" | "differs" | "missing" | "waiting" | "not_checked";
+export type Verdict = "agrees" | "own_gap" | "differs" | "missing" | "waiting" | "not_checked";
 
 export interface ComparedDay {
   day: Day;
-  result: Result;
+  result: Verdict;
   finding: Finding | undefined;
   /** `undefined` if the table lacks the day. */
   ours: Figures | undefined;
@@ -61,7 +61,7 @@ export async function compareTable(
       const totals = totalsOn(check.totals, day, check.measures);
       const found = checked.get(day);
       const moneyFactor = found?.moneyFactor ?? check.money_factors.find((entry) => has(entry.days, day))?.factor ?? 1;
-      const results: [boolean, Result][] = [
+      const results: [boolean, Verdict][] = [
         [has(states.missing, day), "missing"],
         [has(states.waiting, day), "waiting"],
         [!totals || !found, "not_checked"],

@@ -5,12 +5,12 @@ import { HELD } from "../status/remarks.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { drawTable, type TableRow } from "../terminal/table.ts";
 import { counted, grouped, printable } from "../terminal/text.ts";
-import { type ComparedDay, type ComparedTable, isDiffering, type Result } from "./compare.ts";
+import { type ComparedDay, type ComparedTable, isDiffering, type Verdict } from "./compare.ts";
 
 /** Without a period, the days that agree are listed only this far back. */
 const RECENT_DAYS = 14;
 
-const RESULTS: Record<Result, string> = {
+const RESULTS: Record<Verdict, string> = {
   agrees: "✓",
   own_gap: "Yandex's own gap",
   differs: "≠ differs",

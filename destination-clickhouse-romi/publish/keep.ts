@@ -70,7 +70,7 @@ export async function readCommitEvidence(
   };
 }
 
-/** How the stored rows stand against the totals of this read. A second pass asks for none, and has the check's. */
+/** The stored rows beside the totals of this read. The second pass of `romi sync` asks for none, so it uses the finding's. */
 export function evidenceOf(
   { day, mode, totals, money_factor = 1 }: WholeDay,
   stored: StoredDay,
@@ -105,7 +105,7 @@ export function reasonToKeep(
   if (hasFigures(evidence.sums) && !hasFigures(read)) return "empty";
   if (measures.some((one) => one.zero_never_replaces && evidence.sums[one.name] && !read[one.name])) return "empty";
 
-  // Rows that were lost or doubled may be closer to the totals by chance, so the read is held against what we stored.
+  // Rows that were lost or doubled may be closer to the totals by chance, so the read is compared with what we stored.
   const before = isMiscounted(stored) ? stored.written?.sums_read : evidence.sums;
   if (!before || !commit.isChecked || measures.length === 0) return undefined;
   const readBasis: Basis = { measures, usualRatio, moneyFactor: todaysFactor };

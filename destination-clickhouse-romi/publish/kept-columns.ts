@@ -2,16 +2,19 @@
 // layout's kept columns take the values that the stored rows had.
 import { type DaySet, daysOf, setOf } from "#shared/days/ranges";
 import type { Layout } from "#shared/tables/layout";
+import type { Begin } from "#shared/tables/markers";
 import type { Measure } from "#shared/tables/totals";
 import { storedDay, type TableDays } from "../journal/table-days.ts";
+import type { StoredTable } from "../tables/stored-table.ts";
 import { type DatedTable, onDays, readFilledColumns } from "../totals/sums.ts";
 import { identifier, identifiers, qualified } from "../warehouse/sql.ts";
 import type { DayPlan } from "./plan.ts";
+import { createStaging, dropTable, stagingName } from "./staging.ts";
 
 type Kept = NonNullable<Layout["kept"]>;
 
 /** The replaced days that keep their values: all but a reload's, and those of the look-back once the settings have changed. */
-export function daysThatKeep(plans: readonly DayPlan[], tableDays: TableDays, { settings }: Kept): DaySet {
+function daysThatKeep(plans: readonly DayPlan[], tableDays: TableDays, { settings }: Kept): DaySet {
   const keeps = ({ entry: { day, mode }, change }: DayPlan): boolean => {
     if (!change?.rowsOut || mode === "reload" || mode === "overwrite") return false;
     return mode === "mend" || (storedDay(tableDays, day).written?.kept_settings || settings) === settings;
@@ -44,7 +47,7 @@ async function keySql(table: DatedTable, ids: readonly string[], days: DaySet): 
  * SQL that fills the table `into` with the staged rows, each with the stored value of every kept column that had one
  * value for the row's key. `undefined` if that would change no row.
  */
-export async function keepingSql(
+async function keepingSql(
   table: DatedTable,
   kept: Kept,
   { staging, days, filled, measures }: Replacement,
@@ -85,4 +88,31 @@ export async function keepingSql(
   );
   return (into) =>
     `INSERT INTO ${qualified(warehouse, into)} (${identifiers(names)}) SELECT ${values.join(", ")} FROM ${joined}`;
+}
+
+/** Gives the staging table to publish from: the batch's own, or a copy with the stored values that takes its place. */
+export async function stageKeptColumns(
+  table: DatedTable,
+  batch: { begin: Begin; table: StoredTable; staging: string; columns: readonly string[] },
+  plans: readonly DayPlan[],
+  tableDays: TableDays,
+): Promise<string> {
+  const { warehouse } = table;
+  const { begin, staging, columns: filled } = batch;
+  const { kept } = begin.layout;
+  if (!kept) return staging;
+  const days = daysThatKeep(plans, tableDays, kept);
+  const fill = await keepingSql(table, kept, { staging, days, filled, measures: begin.measures ?? [] });
+  if (!fill) return staging;
+  const copy = stagingName(table.name);
+  try {
+    await createStaging(warehouse, copy, batch.table, []);
+    await warehouse.run(fill(copy));
+    await dropTable(warehouse, staging);
+    return copy;
+  } catch (error) {
+    // The first error is the one to report, and the next run drops what is left.
+    await dropTable(warehouse, copy).catch(() => {});
+    throw error;
+  }
 }

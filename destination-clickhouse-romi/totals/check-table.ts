@@ -1,8 +1,10 @@
 import type { Day } from "#shared/days/calendar";
+import { expectedDays } from "#shared/days/due";
 import { type DaySet, has, setOf, subtract } from "#shared/days/ranges";
 import type { Check } from "#shared/tables/markers";
 import { type Figures, totalsOn } from "#shared/tables/totals";
 import type { Finding } from "../journal/entries.ts";
+import { type EntryContext, writeRunEnd } from "../journal/journal.ts";
 import { isImported, isMiscounted, isStoredEmpty, type StoredDay, type TableDays } from "../journal/table-days.ts";
 import type { Warehouse } from "../warehouse/warehouse.ts";
 import { usualRatioOf } from "./compare.ts";
@@ -67,8 +69,25 @@ export async function checkTable(
     };
     const adopts = finding.kind === "agrees" && totals !== undefined && !notedTotals(stored) && !isImported(stored);
     const isNews = adopts || !isSameFinding(stored.finding, finding);
-    // A finding that stands keeps its first totals: they must be older than any order that is to mend the day.
+    // An unchanged finding keeps the totals that it was made with, since they must be older than the order that mends the day.
     const judgedDay = isNews ? { ...stored, finding, adopted: adopts ? totals : stored.adopted } : stored;
     return { stored: judgedDay, isNews, sums, moneyFactor: storedFactor };
   });
+}
+
+/** Ends a table's run in the journal, with the findings of its check if it has one. Answers with the days whose finding is new. */
+export async function checkAndNote(
+  warehouse: Warehouse,
+  context: EntryContext,
+  tableDays: TableDays,
+  check: Check | undefined,
+): Promise<StoredDay[]> {
+  const { cursor, now } = context;
+  const checked = check ? await checkTable(warehouse, tableDays, check, expectedDays(cursor), now) : [];
+  const news = checked.flatMap(({ stored, isNews }) => (isNews ? stored : []));
+  const findings = news.flatMap(({ day, last, finding, adopted }) =>
+    finding ? { day, loadEntry: last?.entry ?? 0, finding, adopted } : [],
+  );
+  await writeRunEnd(warehouse, context, check?.totals !== undefined, findings);
+  return news;
 }

@@ -1,7 +1,7 @@
 // The arithmetic of the check: a day's sums against Yandex's totals, and totals against earlier ones.
 import type { Figures, Measure } from "#shared/tables/totals";
 
-/** Besides its measures, a day's sums have its rows, and for money the rows that have any. */
+/** Two more keys of a day's sums: its number of rows, and for a measure of money the number of rows in which it is not 0. */
 export const ROWS = "rows";
 export const moneyRowsKey = (measure: string): string => `rows with ${measure}`;
 
@@ -12,7 +12,7 @@ const PARTS_OF_A_TOTAL = 2;
 /** A gap from the usual ratio is gross if it is over both of these. */
 const GROSS_SHARE = 0.05;
 export const GROSS_COUNT = 20;
-/** No sound counter's logs are further from its reports, so a median outside this comes from short answers. */
+/** A counter's logs are never further from its reports than this. A day with another ratio is taken for a short answer. */
 const SOUND_RATIOS = [0.8, 1.25] as const;
 const DAYS_FOR_A_RATIO = 3;
 /** The few visits that a log always lacks may hold this many events, such as purchases. */
@@ -25,7 +25,7 @@ export interface Basis {
   usualRatio: number;
 }
 
-/** Sums of money pass through floats. */
+/** Equal but for the error of floats, which sums of money pass through. */
 export function isSame(a: number, b: number): boolean {
   return Math.abs(a - b) <= 1e-4 + 1e-12 * Math.abs(a);
 }
