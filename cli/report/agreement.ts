@@ -1,6 +1,6 @@
 // Which days of a report's tables are whole, and which agree with Yandex.
 import type { Warehouse } from "#destination/index";
-import type { Day } from "#shared/days/calendar";
+import { addDays, type Day, today } from "#shared/days/calendar";
 import { type DaySet, intersect, setOf, subtract, union } from "#shared/days/ranges";
 import { dayStates } from "../status/day-states.ts";
 import { surveyTable } from "../status/survey.ts";
@@ -9,7 +9,7 @@ import { wholeDaysSql } from "../views/sql/days.ts";
 import type { Agreement, Note } from "./model.ts";
 import { type Scope, within } from "./scope.ts";
 
-export interface Standing {
+export interface AgreementWithNotes {
   agreement: Agreement[];
   notes: Note[];
 }
@@ -20,7 +20,12 @@ interface Wanted {
   columns: string[];
 }
 
-async function tableStanding(warehouse: Warehouse, scope: Scope, wanted: Wanted, now: number): Promise<Standing> {
+async function tableAgreement(
+  warehouse: Warehouse,
+  scope: Scope,
+  wanted: Wanted,
+  now: number,
+): Promise<AgreementWithNotes> {
   const { connection, name: table } = wanted.table;
   const whole = await warehouse.query<{ day: Day; filled: string[] }>(
     `SELECT day, filled FROM (${wholeDaysSql(scope.client, wanted.table, wanted.columns)}) WHERE ${within(scope.period)}`,
@@ -40,12 +45,16 @@ async function tableStanding(warehouse: Warehouse, scope: Scope, wanted: Wanted,
     differing: inPeriod(states?.differing),
     ownGaps: inPeriod(states?.ownGaps),
     changing: inPeriod(states?.changing),
-    checkedAt: checkedAt ?? undefined,
+    // A check says nothing of the days before those that it covers.
+    checkedAt:
+      checkedAt && addDays(today(checkedAt), -connection.config.check_days) <= scope.period[0] ? checkedAt : undefined,
   };
 
+  // A day that differs in the previous period makes the change wrong.
+  const noted = { ...agreement, differing: intersect(states?.differing ?? [], [scope.range]) };
   const notes = (["missing", "waiting", "unloaded", "differing"] as const)
-    .filter((state) => agreement[state].length > 0)
-    .map((state): Note => ({ kind: "days", state, table, source: agreement.source, days: agreement[state] }));
+    .filter((state) => noted[state].length > 0)
+    .map((state): Note => ({ kind: "days", state, table, source: agreement.source, days: noted[state] }));
   const unfilled = whole.filter(({ filled }) => wanted.columns.some((column) => !filled.includes(column)));
   if (unfilled.length > 0) {
     notes.push({
@@ -59,11 +68,16 @@ async function tableStanding(warehouse: Warehouse, scope: Scope, wanted: Wanted,
   return { agreement: [agreement], notes };
 }
 
-export async function readStanding(warehouse: Warehouse, scope: Scope, all: Wanted[], now: number): Promise<Standing> {
-  const standings: Standing[] = [];
-  for (const wanted of all) standings.push(await tableStanding(warehouse, scope, wanted, now));
+export async function readAgreement(
+  warehouse: Warehouse,
+  scope: Scope,
+  all: Wanted[],
+  now: number,
+): Promise<AgreementWithNotes> {
+  const read: AgreementWithNotes[] = [];
+  for (const wanted of all) read.push(await tableAgreement(warehouse, scope, wanted, now));
   return {
-    agreement: standings.flatMap(({ agreement }) => agreement),
-    notes: standings.flatMap(({ notes }) => notes),
+    agreement: read.flatMap(({ agreement }) => agreement),
+    notes: read.flatMap(({ notes }) => notes),
   };
 }

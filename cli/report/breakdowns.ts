@@ -2,7 +2,7 @@
 import { identifier, type Warehouse } from "#destination/index";
 import { type Breakdown, breakdownSql, breakdownTables } from "../views/sql/breakdown.ts";
 import { subquery } from "../views/sql/parts.ts";
-import { readStanding, type Standing } from "./agreement.ts";
+import { type AgreementWithNotes, readAgreement } from "./agreement.ts";
 import { costColumn, ratio } from "./figures-sql.ts";
 import type { BreakdownFigures, BreakdownList, Note } from "./model.ts";
 import { vatNotes } from "./notes.ts";
@@ -56,12 +56,12 @@ function numbered<Row extends BreakdownFigures>(row: Row): Row {
 }
 
 /** How the breakdown's tables stand, with the notes that a reader of its rows needs. */
-export async function readBreakdownStanding(
+export async function readBreakdownAgreement(
   warehouse: Warehouse,
   scope: Scope,
   by: Breakdown,
   now: number,
-): Promise<Standing> {
+): Promise<AgreementWithNotes> {
   const tables = breakdownTables(scope.client, by);
   if (tables.length === 0) {
     const note: Note =
@@ -71,7 +71,7 @@ export async function readBreakdownStanding(
     return { agreement: [], notes: [note] };
   }
   const wanted = tables.map((table) => ({ table, columns: table.conversions }));
-  const { agreement, notes } = await readStanding(warehouse, scope, wanted, now);
+  const { agreement, notes } = await readAgreement(warehouse, scope, wanted, now);
   const [any] = await warehouse.query<{ most: number | null }>(
     `SELECT max(conversions) AS most FROM ${rowsSql(scope, by)}`,
   );

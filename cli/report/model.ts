@@ -153,6 +153,11 @@ export type Note =
   | { kind: "no_ratios"; metrics: Metric[] }
   /** Figures that are not compared, as the previous period lacks these days. */
   | { kind: "no_comparison"; metrics: Metric[]; days: DaySet }
+  /** Days of the period before the client's first visit, which are not measured. */
+  | { kind: "before_first_visit"; days: DaySet }
+  | { kind: "goals_unreached"; goals: string[] }
+  /** The table lacks the column by which a goal's repeats are known. */
+  | { kind: "no_order_ids"; table: string }
   | { kind: "no_vat_rate"; currency: string }
   | { kind: "cost_currencies"; currencies: string[] }
   /** Revenue of Direct's campaigns in a currency that their cost is not in. */

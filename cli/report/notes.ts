@@ -1,5 +1,6 @@
 // What a careful analyst would check before trusting the figures.
-import { has, intersect, union } from "#shared/days/ranges";
+import { addDays } from "#shared/days/calendar";
+import { has, intersect, subtract, union, upTo } from "#shared/days/ranges";
 import type { CostTable } from "../views/client.ts";
 import { UNMATCHED } from "../views/sql/daily.ts";
 import type { CHECKS } from "./figures-sql.ts";
@@ -26,25 +27,35 @@ function sumOf(rows: Row[], metric: Metric): number | null {
 const revenueOf = (rows: Row[]): Amount[] =>
   rows.flatMap(({ currency, figures: { revenue } }) => (revenue ? { currency, amount: revenue } : []));
 
-function setupNotes({ client, measures }: Scope, { basis }: Facts): Note[] {
-  const { name, costs, visits } = client;
+function setupNotes({ client, measures, unreachedGoals: goals }: Scope, { basis }: Facts): Note[] {
+  const { name, costs, visits, orders } = client;
+  const isLoading = client.notes.some(({ kind }) => kind === "no_table");
+  const hasOutcomes = measures.includes("leads") || measures.includes("orders") || goals.length > 0;
   return [
     ...client.notes,
-    ...when(costs.length === 0, { kind: "no_cost_source" }),
-    ...when(visits.length === 0, { kind: "no_visits_source" }),
-    ...when(visits.length > 0 && !measures.includes("leads") && !measures.includes("orders"), { kind: "no_outcomes" }),
+    ...when(costs.length === 0 && !isLoading, { kind: "no_cost_source" }),
+    ...when(visits.length === 0 && !isLoading, { kind: "no_visits_source" }),
+    ...when(visits.length > 0 && !hasOutcomes, { kind: "no_outcomes" }),
+    ...when(goals.length > 0, { kind: "goals_unreached", goals }),
+    ...visits.flatMap(({ name: table, columns }) =>
+      when(typeof orders === "object" && !columns.has("GoalsOrder"), { kind: "no_order_ids", table }),
+    ),
     ...when(!name && costs.length > 1 && visits.length > 0, { kind: "logins_added", count: costs.length }),
     ...when(visits.length > 1, { kind: "counters_added", count: visits.length }),
     ...when(basis.attribution.length > 1, { kind: "mixed_attribution" }),
   ];
 }
 
-function gapNotes(scope: Scope, { metrics }: Facts): Note[] {
+function gapNotes(scope: Scope, { metrics }: Facts, dayNotes: Note[]): Note[] {
   const { period, previousPeriod: previous, unmeasured, measures } = scope;
   const ratios = metrics.filter((metric) => RATIOS.includes(metric) && !isWhole(scope, metric, period));
   const uncompared = previous ? metrics.filter((metric) => !isWhole(scope, metric, previous)) : [];
   const days = intersect(union(...measures.map((measure) => unmeasured[measure])), previous ? [previous] : []);
+  const first = scope.firstVisit;
+  const early = scope.client.visits.length > 0 ? intersect([period], upTo(first ? addDays(first, -1) : period[1])) : [];
+  const unexplained = subtract(early, union(...dayNotes.map((note) => (note.kind === "days" ? note.days : []))));
   return [
+    ...when(unexplained.length > 0, { kind: "before_first_visit", days: unexplained }),
     ...when(ratios.length > 0, { kind: "no_ratios", metrics: ratios }),
     ...when(uncompared.length > 0, { kind: "no_comparison", metrics: uncompared, days }),
   ];
@@ -106,7 +117,7 @@ export function notesOf(scope: Scope, facts: Facts, checks: Checks[], dayNotes: 
   return [
     ...setupNotes(scope, facts),
     ...dayNotes,
-    ...gapNotes(scope, facts),
+    ...gapNotes(scope, facts, dayNotes),
     ...vatNotes(scope, scope.client.costs),
     ...currencyNotes(scope, facts, count("unnamed_currency")),
     ...when(count("unpriced"), { kind: "unpriced", orders: count("unpriced") }),

@@ -1,8 +1,8 @@
 import type { Warehouse } from "#destination/index";
 import { breakdownTables } from "../views/sql/breakdown.ts";
 import { COST_COLUMNS, visitColumns } from "../views/sql/days.ts";
-import { readStanding } from "./agreement.ts";
-import { readBreakdownStanding, readList } from "./breakdowns.ts";
+import { readAgreement } from "./agreement.ts";
+import { readBreakdownAgreement, readList } from "./breakdowns.ts";
 import { type AnyPart, CHECKS, figuresSql, isSpan, PART_NAMES } from "./figures-sql.ts";
 import {
   type Basis,
@@ -78,7 +78,7 @@ export async function readReport(warehouse: Warehouse, scope: Scope, now: number
     ...client.costs.map((table) => ({ table, columns: COST_COLUMNS })),
     ...client.visits.map((table) => ({ table, columns })),
   ];
-  const { agreement, notes } = await readStanding(warehouse, scope, wanted, now);
+  const { agreement, notes } = await readAgreement(warehouse, scope, wanted, now);
   const facts = {
     metrics: METRIC_NAMES.filter((metric) => METRICS[metric].needs.every((measure) => measures.includes(measure))),
     totals: rows("client"),
@@ -107,13 +107,13 @@ export async function readFullReport(warehouse: Warehouse, scope: Scope, now: nu
   const agreement = [...report.agreement];
   async function wasted(by: "query" | "placement"): Promise<BreakdownList | undefined> {
     if (breakdownTables(scope.client, by).length === 0) return undefined;
-    const { notes, ...standing } = await readBreakdownStanding(warehouse, scope, by, now);
-    agreement.push(...standing.agreement);
+    const { notes, ...read } = await readBreakdownAgreement(warehouse, scope, by, now);
+    agreement.push(...read.agreement);
     if (notes.some(({ kind }) => kind === "no_conversions_at_all")) return { rows: [], totals: [], notes };
     return { ...(await readList(warehouse, scope, by, { noConversions: true }, WASTED_ROWS)), notes };
   }
   const [queries, placements] = [await wasted("query"), await wasted("placement")];
   const sites = scope.client.sites.map((table) => ({ table, columns: [] }));
-  agreement.push(...(await readStanding(warehouse, scope, sites, now)).agreement);
+  agreement.push(...(await readAgreement(warehouse, scope, sites, now)).agreement);
   return { ...report, agreement, wasted: { queries, placements }, search: await readSearch(warehouse, scope) };
 }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Warehouse } from "#destination/index";
-import { yesterday } from "#shared/days/calendar";
+import { earlier, yesterday } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
 import { ConfigError } from "#shared/errors";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
@@ -14,7 +14,7 @@ import { Screen } from "../terminal/screen.ts";
 import type { Client } from "../views/client.ts";
 import { readClients } from "../views/read-clients.ts";
 import { breakdownTables } from "../views/sql/breakdown.ts";
-import { type RowFilter, readBreakdownStanding, readList } from "./breakdowns.ts";
+import { type RowFilter, readBreakdownAgreement, readList } from "./breakdowns.ts";
 import { drawClients, drawList, drawReport } from "./drawing.ts";
 import { isSpan } from "./figures-sql.ts";
 import { formatOf, pathsOf } from "./files/names.ts";
@@ -22,7 +22,7 @@ import { writeReport } from "./files/write.ts";
 import { type Basis, isWarning, type Note, type Report, type Row } from "./model.ts";
 import { basisOf, readFullReport, readReport } from "./read-report.ts";
 import { figureRows, type Grouping, isBreakdown, listRows, rowsSql } from "./rows-sql.ts";
-import { readScope, type Scope, usualStart } from "./scope.ts";
+import { readScope, type Scope, usualPeriod } from "./scope.ts";
 import type { Dictionary } from "./words/dictionary.ts";
 import { wholeNote } from "./words/labels.ts";
 import { LANGUAGES, type Language } from "./words/languages.ts";
@@ -64,7 +64,8 @@ export async function readScopes(
   options: PeriodOptions & ClientOption & Pick<ReportOptions, "compare" | "vat">,
   now: number,
 ): Promise<{ scopes: Scope[]; absent: Client[] }> {
-  const [from, to = yesterday(now)] = chosenPeriod(options, now);
+  const [from, typedTo] = chosenPeriod(options, now);
+  const to = earlier(typedTo ?? yesterday(now), yesterday(now));
   if (from && from > to) throw new ConfigError(`--from is ${from}, but the last day that can be loaded is ${to}.`);
   const all = await readClients(warehouse, project, chooseConnections(project, [], options));
   const mistakes = all.flatMap((client) => client.mistakes);
@@ -78,7 +79,7 @@ export async function readScopes(
         : `${project.path} has no connection to Direct or Metrica${options.client ? " for that client" : ""}. Run "romi init".`,
     );
   }
-  const period: DayRange = [from ?? (await usualStart(warehouse, clients, to)), to];
+  const period: DayRange = from ? [from, to] : await usualPeriod(warehouse, clients, to, typedTo !== undefined);
   const request = { period, previousPeriod: options.compare ? previousPeriod(period) : undefined, vat: options.vat };
   const scopes: Scope[] = [];
   for (const client of clients) scopes.push(await readScope(warehouse, client, request));
@@ -117,7 +118,7 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
       const drawing = forPeople && by !== "client" ? drawReport(screen, words, read, by, isShown) : undefined;
       return { client, drawing, report: read, basis: read.basis, notes: read.notes };
     }
-    const notes = [...scope.client.notes, ...(await readBreakdownStanding(warehouse, scope, by, now)).notes];
+    const notes = [...scope.client.notes, ...(await readBreakdownAgreement(warehouse, scope, by, now)).notes];
     const list = forPeople && (await readList(warehouse, scope, by, filter, LISTED_ROWS));
     const basis: Basis = { vat: basisOf(scope).vat, attribution: [], leadGoals: [], revenue: { kind: "none" } };
     return { client, drawing: list ? drawList(screen, words, { ...list, notes }, by) : undefined, basis, notes };

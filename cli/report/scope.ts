@@ -1,10 +1,11 @@
 import type { Warehouse } from "#destination/index";
 import { literal } from "#destination/index";
-import { addDays, type Day, earlier, later } from "#shared/days/calendar";
+import { addDays, type Day } from "#shared/days/calendar";
 import { type DayRange, type DaySet, intersect, setOf, subtract } from "#shared/days/ranges";
 import type { Client } from "../views/client.ts";
-import { measuredDaysSql } from "../views/sql/days.ts";
-import { hasPurchasesSql } from "../views/sql/orders.ts";
+import { firstVisitSql, measuredDaysSql } from "../views/sql/days.ts";
+import { anyVisitSql, hasOrdersSql } from "../views/sql/orders.ts";
+import { array } from "../views/sql/parts.ts";
 import { MEASURES, METRICS, type Measure, type Metric } from "./model.ts";
 
 export interface Request {
@@ -23,6 +24,9 @@ export interface Scope extends Request {
   /** What the client has a source of. */
   measures: Measure[];
   unmeasured: Record<Measure, DaySet>;
+  firstVisit: Day | undefined;
+  /** The names of the goals for leads, or for revenue, if no visit has ever reached them. */
+  unreachedGoals: string[];
 }
 
 const USUAL_DAYS = 30;
@@ -32,17 +36,28 @@ export const within = ([from, to]: DayRange): string => `day BETWEEN ${literal(f
 export async function readScope(warehouse: Warehouse, client: Client, request: Request): Promise<Scope> {
   const { costs, visits, leads, leadValue, orders } = client;
   const range: DayRange = [(request.previousPeriod ?? request.period)[0], request.period[1]];
-  const sells = visits.length > 0 && (orders === "purchases" ? hasPurchasesSql(client) : orders !== undefined);
-  const [found] = await warehouse.query<Record<Measure, Day[]> & { sells: boolean }>(`
-    SELECT toBool(${sells}) AS sells, ${MEASURES.map((name) => `groupArrayIf(day, has_${name}) AS ${name}`).join(", ")}
+  const goals = `[${leads.flatMap(({ ids }) => ids).join(", ")}]`;
+  const ever = {
+    sells: hasOrdersSql(client, "filter"),
+    earns: hasOrdersSql(client, "priced"),
+    led:
+      leads.length > 0 ? anyVisitSql(client, (table) => `hasAny(${array(table, "GoalsID", "Int64")}, ${goals})`) : "0",
+  };
+  type Found = Record<Measure, Day[]> & Record<keyof typeof ever, boolean> & { first_visit: Day | null };
+  const [found] = await warehouse.query<Found>(`
+    SELECT ${Object.entries(ever)
+      .map(([name, sql]) => `toBool(${sql}) AS ${name}`)
+      .join(", ")}, ${firstVisitSql(client)} AS first_visit,
+      ${MEASURES.map((name) => `groupArrayIf(day, has_${name}) AS ${name}`).join(", ")}
     FROM (${measuredDaysSql(client)}) WHERE ${within(range)}`);
   const has: Record<Measure, unknown> = {
     cost: costs.length,
     visits: visits.length,
     leads: leads.length,
     orders: found?.sells,
-    revenue: leadValue ?? found?.sells,
+    revenue: leadValue ?? found?.earns,
   };
+  const unreached = [...(found?.led ? [] : leads), ...(typeof orders === "object" && !found?.sells ? [orders] : [])];
   const gaps = MEASURES.map((name) => [name, subtract([range], setOf(found?.[name] ?? []))]);
   return {
     ...request,
@@ -51,6 +66,8 @@ export async function readScope(warehouse: Warehouse, client: Client, request: R
     range,
     measures: MEASURES.filter((name) => has[name]),
     unmeasured: Object.fromEntries(gaps),
+    firstVisit: found?.first_visit ?? undefined,
+    unreachedGoals: unreached.map(({ name }) => name),
   };
 }
 
@@ -58,17 +75,31 @@ export function isWhole({ unmeasured }: Scope, metric: Metric, period: DayRange)
   return METRICS[metric].needs.every((measure) => intersect(unmeasured[measure], [period]).length === 0);
 }
 
-/** Left to itself, a period has 30 days, or starts where the first client has both cost and visits. */
-export async function usualStart(warehouse: Warehouse, clients: Client[], to: Day): Promise<Day> {
-  const earliest = addDays(to, 1 - USUAL_DAYS);
-  let start: Day | undefined;
+/**
+ * Left to itself, a period has 30 days, or starts where the first client has both cost and visits. Unless its end is
+ * given, it ends a day before `last` while some client is only that day behind, as every morning before the sync.
+ */
+export async function usualPeriod(
+  warehouse: Warehouse,
+  clients: Client[],
+  last: Day,
+  isGiven: boolean,
+): Promise<DayRange> {
+  const loaded: Day[][] = [];
   for (const client of clients) {
-    const [first] = await warehouse.query<{ day: Day }>(`
+    const days = await warehouse.query<{ day: Day }>(`
       SELECT day FROM (${measuredDaysSql(client)})
-      WHERE ${within([earliest, to])} AND (has_cost OR ${client.costs.length === 0}) AND (has_visits OR ${client.visits.length === 0})
-      ORDER BY day LIMIT 1`);
-    if (first) start = earlier(start ?? to, first.day);
-    if (start === earliest) break;
+      WHERE ${within([addDays(last, -USUAL_DAYS), last])}
+        AND (has_cost OR ${client.costs.length === 0}) AND (has_visits OR ${client.visits.length === 0})
+      ORDER BY day`);
+    loaded.push(days.map(({ day }) => day));
   }
-  return later(earliest, start ?? earliest);
+  const before = addDays(last, -1);
+  const to = !isGiven && loaded.some((days) => days.at(-1) === before) ? before : last;
+  const earliest = addDays(to, 1 - USUAL_DAYS);
+  const [start = earliest] = loaded
+    .flat()
+    .filter((day) => day >= earliest && day <= to)
+    .sort();
+  return [start, to];
 }

@@ -23,7 +23,8 @@ export async function readSearch(warehouse: Warehouse, scope: Scope): Promise<Se
   const sites: SearchTraffic[] = [];
   for (const site of scope.client.sites) {
     const all = await warehouse.query<SearchDay>(`
-      SELECT day, shows, clicks FROM (${seoSql({ ...scope.client, sites: [site] })}) WHERE ${within(scope.range)} ORDER BY day`);
+      SELECT day, shows, clicks FROM (${seoSql({ ...scope.client, sites: [site] })})
+      WHERE ${within(scope.range)} AND shows IS NOT NULL ORDER BY day`);
     const days = all.map(({ day, shows, clicks }) => ({ day, shows: Number(shows), clicks: Number(clicks) }));
     const now = over(days, scope.period);
     const before = scope.previousPeriod && over(days, scope.previousPeriod);

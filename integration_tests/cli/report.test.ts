@@ -75,7 +75,7 @@ describe("romi report", () => {
 
   it("gives a client with no purchases leads and CPL, and revenue from one source only", async () => {
     const connections = [DIRECT, METRICA].map((connection) => ({ ...connection, client: "Okna" }));
-    const { costs, visits, goals, configure, lines, run } = await handMade(connections);
+    const { costs, visits, goals, configure, lines, run, warehouse } = await handMade(connections);
     await costs([{ cost: 1000, clicks: 4 }]);
     const paid = { GoalsID: [1, 3, 3], GoalsPrice: [5000, 2_502_300, 2_502_300], GoalsOrder: ["", "A", "A"] };
     await visits([{ GoalsID: [1, 1, 2] }, paid, { GoalsID: [4] }, {}]);
@@ -88,6 +88,11 @@ describe("romi report", () => {
     expect(await figuresWith({ leads: [" заявка, САЙТ", 2] })).toBe(",,,2,500");
     expect(await figuresWith({ leads: "Заявка, сайт", lead_value: "1 500,50" })).toBe(",3001,200.1,2,500");
     expect(await figuresWith({ leads: 2, lead_value: 9, revenue_goal: "Оплачен" })).toBe("1,2502.3,150.2,1,1000");
+
+    await warehouse.query(`INSERT INTO ym_goals_${METRICA.counter_id}_2 SELECT 5, 'CRM'`);
+    expect(await figuresWith({ revenue_goal: "Скролл" })).toBe("1,,,,");
+    configure(connections, { clients: { Okna: { revenue_goal: "CRM" } } });
+    expect((await run(`report ${DAY}`)).stdout).toMatch(/CPC +Visits\n.*No visit has ever reached "CRM"/s);
 
     for (const [clients, cure] of [
       [{ Okna: { leads: ["Звонк"] } }, 'Did you mean "Звонок" (2)?'],

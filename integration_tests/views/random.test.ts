@@ -23,7 +23,7 @@ const byKey = (rows) =>
 
 async function loadedAgency(seed: number, backEnd: "embedded" | "http", count = 3) {
   const project = await testProject({ backEnd });
-  const { yandex, warehouse, run } = project;
+  const { yandex, warehouse, run, read, write } = project;
   const clients = randomClients(seed).slice(0, count);
   const site = backEnd === "http" ? [{ ...WEBMASTER, connection_id: 99, client: "Velo", check_days: 0 }] : [];
   const connections = [...serveClients(yandex, seed, clients), ...site];
@@ -33,6 +33,9 @@ async function loadedAgency(seed: number, backEnd: "embedded" | "http", count = 
   const synced = await run("sync --brief");
   expect(synced, synced.stderr).toMatchObject({ code: 0, stderr: expect.not.stringMatching(/views|romi\.yaml/) });
 
+  // With the check off, a day that lacks rows would be taken as meant so.
+  write("romi.yaml", read("romi.yaml").replace(/^ +check_days: 0\n/gm, ""));
+  await run("views");
   // The views stay as they are, and must notice. Only rows that decide nothing for other days are taken.
   const tables = await warehouse.tables();
   const tableOf = (start: string) => tables.find((name) => new RegExp(`^${start}_\\d+$`).test(name));

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { DAY } from "#shared/days/clock";
 import { SHOP } from "#simulator/shop";
-import { COSTS, DIRECT, METRICA, testProject, VISITS } from "../cli/project.ts";
+import { COSTS, DIRECT, METRICA, testProject, VISITS, WEBMASTER } from "../cli/project.ts";
 import { handMade } from "./hand-made.ts";
 
 describe("romi views", () => {
@@ -53,6 +54,32 @@ describe("romi views", () => {
       { cost: null, visits: "1", revenue: 0 },
       { cost: null, visits: "1", revenue: null },
     ]);
+  });
+
+  it("measures no day before the first visit, nor a doubled one, but one that was thinned with the check off", async () => {
+    const { run, warehouse, configure, yandex, clock } = await testProject();
+    const start = { start_date: "2026-03-08", check_days: 0 };
+    yandex.metrica.settings.visitsPerDay = (day) => (day < "2026-03-09" ? 0 : 20);
+    configure([{ ...DIRECT, ...start }, { ...METRICA, ...start }, WEBMASTER]);
+    await run("sync");
+    await warehouse.query(
+      `ALTER TABLE ${VISITS} DELETE WHERE VisitID IN (SELECT min(VisitID) FROM ${VISITS}) SETTINGS allow_nondeterministic_mutations = 1`,
+    );
+    const history = "ywm_velo_shop_example_3_total_history";
+    await warehouse.query(`INSERT INTO ${history} SELECT * FROM ${history} ORDER BY date LIMIT 1`);
+    expect(
+      (await warehouse.query("SELECT shows FROM romi_seo ORDER BY day LIMIT 2")).map(({ shows }) => shows !== null),
+    ).toEqual([false, true]);
+    const { stdout, stderr } = await run("report --from 2026-03-08 --to 2026-03-31 --by day --json");
+    expect(JSON.parse(stdout).map(({ clicks, visits }) => [clicks > 0, visits !== null])).toEqual([
+      [true, false],
+      [true, true],
+    ]);
+    expect(stderr).toMatch(/2026-03-08 to 2026-03-09\n.*no visit of this client yet on 2026-03-08/s);
+
+    // The next morning, before the sync.
+    await clock.sleep(DAY);
+    expect((await run("report --by keyword --json")).stderr).toContain("Yandex Direct, 2026-03-09\n");
   });
 
   it.each(["add", "subtract"])(

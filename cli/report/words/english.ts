@@ -130,6 +130,18 @@ function note(fact: Note): NoteText {
       ];
     case "unnamed_currency":
       return [`${counted(fact.orders, "order")} with no currency, taken as ${fact.currency}.`];
+    case "before_first_visit":
+      return [`Metrica has no visit of this client yet on ${describeDays(fact.days)}, so those days are not measured.`];
+    case "goals_unreached":
+      return [
+        `No visit has ever reached ${listed(fact.goals.map((goal) => `"${goal}"`))}.`,
+        "Check that the site or the CRM sends it.",
+      ];
+    case "no_order_ids":
+      return [
+        "The goal's orders have no ids, so one that was sent twice counts twice.",
+        `Add GoalsOrder to "extra_fields" of the connection that loads ${fact.table}, and reload the period.`,
+      ];
     case "unpriced":
       return [`${counted(fact.orders, "order")} with no amount, so revenue and ROMI may be too low.`];
     case "coverage": {

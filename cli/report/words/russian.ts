@@ -170,6 +170,18 @@ function note(fact: Note): NoteText {
       return [
         `Валюта не указана у ${counted(fact.orders, ["заказа", "заказов", "заказов"])}: принята ${fact.currency}.`,
       ];
+    case "before_first_visit":
+      return [`В Метрике ещё нет визитов этого клиента за ${days(fact.days)}, поэтому эти дни не измерены.`];
+    case "goals_unreached":
+      return [
+        `Ни один визит ещё не достиг целей: ${fact.goals.map((goal) => `«${goal}»`).join(", ")}.`,
+        "Проверьте, что сайт или CRM их передаёт.",
+      ];
+    case "no_order_ids":
+      return [
+        "У заказов цели нет номеров, поэтому заказ, переданный дважды, учтён дважды.",
+        `Добавьте GoalsOrder в "extra_fields" подключения, которое загружает ${fact.table}, и перезагрузите период.`,
+      ];
     case "unpriced":
       return [
         `Сумма не указана у ${counted(fact.orders, ["заказа", "заказов", "заказов"])}, поэтому доход и ROMI могут быть занижены.`,

@@ -42,12 +42,13 @@ FROM ${subquery(unionOf(selects))}`;
 }
 
 /** A client's rows of `romi_seo`. */
-export function seoSql({ place, sites }: Client): string {
-  const selects = sites.map(
-    (
-      table,
-    ) => `SELECT ${dayOf(table)} AS day, ${literal(table.host)} AS host, total_shows AS shows, total_clicks AS clicks
-FROM ${qualified(place, table.name)}`,
-  );
+export function seoSql(client: Client): string {
+  const selects = client.sites.map((table) => {
+    const sums = `SELECT ${dayOf(table)} AS day, sum(total_shows) AS shown, sum(total_clicks) AS clicked
+FROM ${qualified(client.place, table.name)} GROUP BY day`;
+    return `SELECT day, ${literal(table.host)} AS host, if(held = 1, shown, NULL) AS shows, if(held = 1, clicked, NULL) AS clicks
+FROM (${sums}) AS sums
+LEFT JOIN (SELECT day, 1 AS held FROM ${subquery(wholeDaysSql(client, table, []))}) AS days USING (day)`;
+  });
   return unionOf(selects);
 }

@@ -1,7 +1,7 @@
 // Which days are measured. A figure of any other day is NULL.
 import { identifier, literal, literals, qualified } from "#destination/index";
 import type { Client, StoredTable } from "../client.ts";
-import { hasPurchasesSql, orderColumns } from "./orders.ts";
+import { hasOrdersSql, orderColumns } from "./orders.ts";
 import { dayOf, subquery, unionOf } from "./parts.ts";
 
 function hasValue({ columns }: StoredTable, name: string): string {
@@ -11,12 +11,15 @@ function hasValue({ columns }: StoredTable, name: string): string {
 }
 
 /**
- * Whether a row shows that a column was loaded, for a day whose columns the journal does not list. A visit may well
+ * Whether a day's rows show that a column was loaded, for a day whose columns the journal does not list. A visit may well
  * have no goal or purchase. But `DirectBannerGroup`, a default field as they are, is 0 and not NULL once it is loaded.
  */
 function wasLoaded(table: StoredTable, name: string): string {
-  if (table.dayColumn !== "Date") return hasValue(table, name);
-  return table.columns.has("DirectBannerGroup") ? `isNotNull(DirectBannerGroup) OR ${hasValue(table, name)}` : "1";
+  const seen = `max(${hasValue(table, name)})`;
+  if (table.dayColumn !== "Date") return seen;
+  // It is no default field, but has an item for each reach.
+  if (name === "GoalsOrder") return `${seen} OR NOT max(${hasValue(table, "GoalsID")})`;
+  return table.columns.has("DirectBannerGroup") ? `max(isNotNull(DirectBannerGroup)) OR ${seen}` : "1";
 }
 
 /**
@@ -26,17 +29,22 @@ function wasLoaded(table: StoredTable, name: string): string {
 export function wholeDaysSql({ place }: Client, table: StoredTable, wanted: string[], account = 0): string {
   const strings = (items: string): string => `CAST([${items}] AS Array(String))`;
   const present = wanted.filter((name) => table.columns.has(name));
-  const seen = present.map((name) => `if(max(${wasLoaded(table, name)}), ${literal(name)}, '')`).join(", ");
+  const seen = present.map((name) => `if(${wasLoaded(table, name)}, ${literal(name)}, '')`).join(", ");
   const held = `SELECT ${dayOf(table)} AS day, count() AS held, ${strings(seen)} AS seen,
   toUInt64(0) AS counted, toUInt8(0) AS torn, ${strings("")} AS listed
 FROM ${qualified(place, table.name)} GROUP BY day`;
   const noted = `SELECT assumeNotNull(day) AS day, toUInt64(0) AS held, ${strings("")} AS seen,
   toUInt64(\`rows\`) AS counted, toUInt8(NOT whole) AS torn, CAST(\`columns\` AS Array(String)) AS listed
 FROM (${table.journalSql})`;
+  // With `check_days: 0`, rows may have been deleted on purpose, and only an unfinished swap damages a day.
+  const isWhole =
+    table.connection.config.check_days === 0
+      ? "if(sum(held) = 0, max(torn) = 0 AND sum(counted) = 0, max(torn) = 0 OR sum(counted) = sum(held))"
+      : "max(torn) = 0 AND (sum(counted) = 0 OR sum(counted) = sum(held))";
   return `SELECT day, toUInt32(${account}) AS account, multiIf(sum(held) = 0, ${strings(literals(wanted))}, empty(max(listed)), max(seen),
     arrayIntersect(max(listed), ${strings(literals(present))})) AS filled
 FROM ${subquery(unionOf([held, noted]))}
-GROUP BY day HAVING max(torn) = 0 AND (sum(counted) = 0 OR sum(counted) = sum(held))`;
+GROUP BY day HAVING ${isWhole}`;
 }
 
 export const COST_COLUMNS = ["campaign_id"];
@@ -47,27 +55,34 @@ export function visitColumns(client: Client): Record<"visits" | "leads" | "order
   return { visits, leads: [...visits, "GoalsID"], orders: [...visits, ...orderColumns(client)] };
 }
 
+/** The day of the client's first visit, or NULL. Metrica answers with empty days for the time before a counter was put up. */
+export function firstVisitSql({ place, visits }: Client): string {
+  const selects = visits.map(
+    (table) => `SELECT minOrNull(${dayOf(table)}) AS first FROM ${qualified(place, table.name)}`,
+  );
+  return visits.length > 0 ? `(SELECT min(first) FROM (${unionOf(selects)}))` : "NULL";
+}
+
 /**
  * A row for each `day` that any of a client's tables holds. `has_cost`, `has_visits`, `has_leads`, `has_orders` and
  * `has_revenue` say what all of them measure. Cost tables are numbered from 1: `whole_accounts` are those that hold the
  * day, and `split_accounts` those that also have its campaigns.
  */
 export function measuredDaysSql(client: Client): string {
-  const { costs, visits, leads, leadValue, orders } = client;
+  const { costs, visits, leads, leadValue } = client;
   const needed = visitColumns(client);
   const wanted = [...new Set(Object.values(needed).flat())];
   const inAllCounters = (columns: string[]): string =>
     visits.length > 0 && !client.lacksCounter
       ? `countIf(account = 0 AND hasAll(filled, [${literals(columns)}])) = ${visits.length}`
       : "0";
-  const sells = orders === "purchases" && visits.length > 0 ? hasPurchasesSql(client) : Number(orders !== undefined);
   return `SELECT day, groupArrayIf(account, account > 0) AS whole_accounts,
   groupArrayIf(account, account > 0 AND hasAll(filled, [${literals(COST_COLUMNS)}])) AS split_accounts,
   ${costs.length > 0 ? `length(split_accounts) = ${costs.length}` : "0"} AS has_cost,
-  ${inAllCounters(needed.visits)} AS has_visits,
-  ${leads.length > 0 ? inAllCounters(needed.leads) : "0"} AS has_leads,
-  ${inAllCounters(needed.orders)} AND ${sells} AS has_orders,
-  ${leadValue === undefined ? "has_orders" : "has_leads"} AS has_revenue
+  ${inAllCounters(needed.visits)} AND ifNull(day >= ${firstVisitSql(client)}, 0) AS has_visits,
+  has_visits AND ${leads.length > 0 ? inAllCounters(needed.leads) : "0"} AS has_leads,
+  has_visits AND ${inAllCounters(needed.orders)} AND ${hasOrdersSql(client, "filter")} AS has_orders,
+  ${leadValue === undefined ? `has_orders AND ${hasOrdersSql(client, "priced")}` : "has_leads"} AS has_revenue
 FROM ${subquery(
     unionOf([
       ...costs.map((table, n) => wholeDaysSql(client, table, COST_COLUMNS, n + 1)),

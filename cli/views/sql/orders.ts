@@ -8,8 +8,10 @@ type Seller = Pick<Client, "place" | "visits" | "orders">;
 const MOST_VISITORS = 3;
 
 /** The columns without which a client's orders are not measured. */
-export function orderColumns({ orders }: Seller): string[] {
-  return orders === "purchases" ? ["PurchaseID", "PurchaseRevenue"] : ["GoalsID", "GoalsPrice"];
+export function orderColumns({ orders, visits }: Seller): string[] {
+  if (orders === "purchases") return ["PurchaseID", "PurchaseRevenue"];
+  // A table that never had order ids counts each reach. In one that has them, days without them would not compare.
+  return ["GoalsID", "GoalsPrice", ...(visits.every(({ columns }) => columns.has("GoalsOrder")) ? ["GoalsOrder"] : [])];
 }
 
 /** What a visit is credited by: each name, and its value in a table. */
@@ -25,13 +27,14 @@ export function originOf(table: StoredTable): Record<string, string> {
   };
 }
 
-/** Which visits have orders, at which places `n` of their arrays, and an order's values. */
+/** Which visits have orders, which have one with an amount, at which places `n` of their arrays, and an order's values. */
 function orderParts(table: StoredTable, orders: Client["orders"]): Record<string, string> {
   const item = (name: string): string => `ifNull(toString(${array(table, name, "String")}[n]), '')`;
   if (orders === "purchases") {
     const [ids, amounts] = [array(table, "PurchaseID", "String"), array(table, "PurchaseRevenue", "Int64")];
     return {
       filter: `notEmpty(${ids}) OR notEmpty(${amounts})`,
+      priced: `arrayExists(each -> each > 0, ${amounts})`,
       // The arrays may differ in length: past its end, each reads as empty.
       places: `range(1, greatest(length(${ids}), length(${amounts})) + 1)`,
       id: item("PurchaseID"),
@@ -42,6 +45,7 @@ function orderParts(table: StoredTable, orders: Client["orders"]): Record<string
   const [reached, goals] = [array(table, "GoalsID", "Int64"), `[${orders?.ids.join(", ") ?? 0}]`];
   return {
     filter: `hasAny(${reached}, ${goals})`,
+    priced: `arrayExists((place, goal) -> has(${goals}, goal) AND ${array(table, "GoalsPrice", "Int64")}[place] > 0, arrayEnumerate(${reached}), ${reached})`,
     places: `arrayFilter((place, goal) -> has(${goals}, goal), arrayEnumerate(${reached}), ${reached})`,
     id: item("GoalsOrder"),
     // Metrica gives a goal's price in thousandths.
@@ -94,12 +98,15 @@ export function ordersSql(seller: Seller): string {
   return `SELECT *, sent IN ${subquery(repeatsSql(seller))} AS is_repeat FROM ${subquery(sentOrdersSql(seller, true))}`;
 }
 
-/** A condition: the client's visits hold a purchase on any day. */
-export function hasPurchasesSql({ place, visits }: Seller): string {
-  const selects = visits.map(
-    (table) => `SELECT 1 FROM ${qualified(place, table.name)} WHERE ${orderParts(table, "purchases").filter}`,
-  );
-  return `ifNull((SELECT count() FROM (SELECT 1 FROM (${unionOf(selects)}) LIMIT 1)), 0) > 0`;
+/** A condition: on any day, some visit of the client meets the filter. */
+export function anyVisitSql({ place, visits }: Seller, filter: (table: StoredTable) => string | undefined): string {
+  const selects = visits.map((table) => `SELECT 1 FROM ${qualified(place, table.name)} WHERE ${filter(table)}`);
+  return visits.length > 0 ? `ifNull((SELECT count() FROM (SELECT 1 FROM (${unionOf(selects)}) LIMIT 1)), 0) > 0` : "0";
+}
+
+/** A condition: the client has ever had an order, or one with an amount. If not, the site sends none, and 0 would mislead. */
+export function hasOrdersSql(seller: Seller, kind: "filter" | "priced"): string {
+  return seller.orders ? anyVisitSql(seller, (table) => orderParts(table, seller.orders)[kind]) : "0";
 }
 
 /** The `code` of the currency that most orders name, which may be "". */
