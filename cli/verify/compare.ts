@@ -3,7 +3,7 @@ import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf, has, intersect, union } from "#shared/days/ranges";
 import type { Check } from "#shared/tables/markers";
 import type { Table } from "#shared/tables/table";
-import { type Figures, totalsOn } from "#shared/tables/totals";
+import { type Figures, type Measure, totalsOn } from "#shared/tables/totals";
 import { DAY_STATES, dayStates, type TableFacts } from "../status/day-states.ts";
 
 /** "own_gap" is a gap between Yandex's own rows and its totals. Only "differs" and "missing" count as differing. */
@@ -22,6 +22,8 @@ export interface ComparedDay {
 
 export interface ComparedTable {
   table: Table;
+  /** Under the names that the days' figures have. */
+  measures: Measure[];
   /** Oldest first. */
   days: ComparedDay[];
 }
@@ -29,6 +31,9 @@ export interface ComparedTable {
 export function isDiffering({ result }: ComparedDay): boolean {
   return result === "differs" || result === "missing";
 }
+
+/** Money is shown on the table's basis, so it goes by its column's name, whatever VAT Yandex's total has. */
+const shownName = ({ name, column = name, tolerance }: Measure): string => (tolerance === "rounding" ? column : name);
 
 /** Does the check of a sync on the `asked` days, and gives those of the `period`. It writes nothing. */
 export async function compareTable(
@@ -71,11 +76,11 @@ export async function compareTable(
       const figuresOf = (all: Figures | undefined, factor: number): Figures | undefined =>
         all &&
         Object.fromEntries(
-          check.measures.flatMap(({ name, tolerance }) => {
-            const value = all[name];
+          check.measures.flatMap((measure) => {
+            const value = all[measure.name];
             return value === undefined
               ? []
-              : [[name, Number((tolerance === "rounding" ? value * factor : value).toFixed(2))]];
+              : [[shownName(measure), Number((measure.tolerance === "rounding" ? value * factor : value).toFixed(2))]];
           }),
         );
       return {
@@ -88,5 +93,5 @@ export async function compareTable(
       };
     },
   );
-  return { table, days };
+  return { table, measures: check.measures.map((measure) => ({ ...measure, name: shownName(measure) })), days };
 }

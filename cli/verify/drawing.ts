@@ -60,8 +60,7 @@ function drawDays(screen: Screen, measures: Measure[], days: ComparedDay[], show
 }
 
 /** Our sums beside Yandex's totals, by day, and what was compared. `all` lists every day. */
-export function drawComparison(screen: Screen, { table, days }: ComparedTable, all: boolean): void {
-  const { measures = [], basis = "" } = table.totals ?? {};
+export function drawComparison(screen: Screen, { table, measures, days }: ComparedTable, all: boolean): void {
   const summed = measures.filter(({ aggregate }) => aggregate);
   const shown = days.filter(
     ({ result }, n) => all || n >= days.length - RECENT_DAYS || (result !== "agrees" && result !== "not_checked"),
@@ -73,15 +72,12 @@ export function drawComparison(screen: Screen, { table, days }: ComparedTable, a
   screen.print(screen.paint("bold", printable(table.name)));
   if (days.length === 0) say("It has no day in this period.");
   else if (summed.length > 0) screen.print(drawDays(screen, summed, days, shown));
-  say(basis, "dim");
+  say(table.totals?.basis ?? "", "dim");
   const factors = [...new Set(days.map(({ moneyFactor }) => Number(moneyFactor.toFixed(4))))].filter(
     (factor) => factor !== 1,
   );
   if (summed.length > 0 && factors.length > 0) {
-    say(
-      `The table holds that cost times ${factors.join(" or ")}, for VAT, so Yandex's column is multiplied likewise.`,
-      "dim",
-    );
+    say(`To match the table's VAT, Yandex's column is its own total times ${factors.join(" or ")}.`, "dim");
   }
   if (summed.length > 0 && shown.length < days.length)
     say("Earlier days that agree are listed with --from and --to.", "dim");

@@ -193,6 +193,25 @@ describe("the check of search queries", () => {
 });
 
 describe("the check against Metrica", () => {
+  it.each([
+    ["subtract", "KZT", "without", 1],
+    ["subtract", "RUB", "without", 1],
+    ["add", "RUB", "with", 1.22],
+  ])(
+    "shows in verify the cost that the table holds, and names its VAT (%s, %s)",
+    async (mode, currency, basis, factor) => {
+      const { run, json, truth } = await synced({ start_date: "2026-03-09", vat: { mode } }, ({ direct }) => {
+        direct.client().currency = currency;
+      });
+      const cost = expect.closeTo((factor * Number(truth("2026-03-09").cost)) / 1e6, 0);
+      expect((await json("verify --json")).connections[0].tables[0].days).toMatchObject([
+        { ours: { cost }, yandex: { cost } },
+      ]);
+      const { stdout } = await run("verify");
+      expect(stdout).toMatch(new RegExp(`cost +Yandex[^–]*Cost is ${basis} VAT`));
+    },
+  );
+
   it("is the same in verify as in a sync, however short the period", async () => {
     const { run, json, configure, yandex } = await testProject();
     Object.assign(yandex.metrica.settings, { visitsPerDay: 300, reportGap: 0.12 });

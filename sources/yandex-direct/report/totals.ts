@@ -2,6 +2,7 @@
 import { type Day, daySchema } from "#shared/days/calendar";
 import { type DayRange, has } from "#shared/days/ranges";
 import { excerpt } from "#shared/http/redaction";
+import { WITH_VAT } from "#shared/tables/meanings";
 import type { DailyTotals, Figures, Measure, TotalsRule } from "#shared/tables/totals";
 import type { Config } from "../config.ts";
 import type { Vat } from "../money/vat.ts";
@@ -49,7 +50,7 @@ export function totalsRule(config: Config, id: TableId, vat: Vat): TotalsRule {
   return {
     measures: measures.map((measure) => (isStored(measure.column) ? measure : { name: measure.name })),
     basis:
-      `Cost is ${vat.included ? "with" : "without"} VAT, in the account's currency. Direct rounds each row to 0.01, ` +
+      `Cost is ${vat.label === WITH_VAT ? "with" : "without"} VAT, in the account's currency. Direct rounds each row to 0.01, ` +
       "so the rows' sum may differ from its total by half of that for each row.",
   };
 }
