@@ -17,6 +17,7 @@ import { breakdownTables } from "../views/sql/breakdown.ts";
 import { type RowFilter, readBreakdownAgreement, readList } from "./breakdowns.ts";
 import { drawClients, drawList, drawReport } from "./drawing.ts";
 import { isSpan } from "./figures-sql.ts";
+import { warningsOf } from "./files/contents.ts";
 import { formatOf, pathsOf } from "./files/names.ts";
 import { writeReport } from "./files/write.ts";
 import { type Basis, isWarning, type Note, type Report, type Row } from "./model.ts";
@@ -128,7 +129,7 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
   async function writeFiles(warehouse: Warehouse, scopes: Scope[], absent: Client[], out: string): Promise<void> {
     const margin = new Screen(host.stderr, host.env);
     const warn = (client: string, notes: Note[]): void =>
-      printRemarks(margin, words, { client, notes: notes.filter(isWarning) }, client && `${client}: `);
+      printRemarks(margin, words, { client, notes }, client && `${client}: `);
     const paths = pathsOf(
       out,
       scopes.map(({ client }) => client.name),
@@ -137,7 +138,7 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
       const [path = out, full] = [paths[n], await readFullReport(warehouse, scope, now)];
       await writeReport(resolve(host.cwd, path), full, words, now);
       screen.tell("good", words.file.written(path));
-      warn(full.client, [...full.notes, ...Object.values(full.wasted).flatMap((list) => list?.notes ?? [])]);
+      warn(full.client, warningsOf(full));
     }
     for (const { name, notes } of absent) warn(name, notes);
   }

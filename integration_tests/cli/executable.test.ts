@@ -54,6 +54,10 @@ describe("romi demo", () => {
       );
     }
     expect(stdout).toContain("npx romi -c romi-demo/romi.yaml query");
+    for (const client of ["Okna", SHOP.name]) {
+      expect(stdout).toContain(`Wrote romi-demo/${client}.html`);
+      expect(readFileSync(join(cwd, `romi-demo/${client}.html`), "utf8")).not.toContain('class="caution"');
+    }
   });
 
   it("refuses a folder that holds anything of the user's", async () => {

@@ -74,7 +74,25 @@ export interface Contents {
 }
 
 const SUMS: Metric[] = ["cost", "impressions", "clicks", "visits", "leads", "orders", "revenue"];
-const FAULTS: DayState[] = ["missing", "waiting", "unloaded", "differing"];
+const FAULTS = ["missing", "waiting", "unloaded", "differing"] as const;
+
+const isSearch = ({ tableId }: Agreement): boolean => tableId === "total_history";
+
+/** Webmaster is always a few days late, so days that wait for it are no fault. */
+const faultsOf = (own: Agreement): (typeof FAULTS)[number][] =>
+  FAULTS.filter((state) => own[state].length > 0 && !(state === "waiting" && isSearch(own)));
+
+/** What whoever runs romi should know before the file is sent on. */
+export function warningsOf({ notes, wasted, agreement }: FullReport): Note[] {
+  const ofSearch = agreement
+    .filter(isSearch)
+    .flatMap((own) =>
+      faultsOf(own).map(
+        (state): Note => ({ kind: "days", state, table: own.table, source: own.source, days: own[state] }),
+      ),
+    );
+  return [...notes, ...Object.values(wasted).flatMap((list) => list?.notes ?? []), ...ofSearch].filter(isWarning);
+}
 
 /** These are about romi.yaml and other clients. Days that are not whole are told under `sources`. */
 const NOT_FOR_CLIENTS: Note["kind"][] = [
@@ -156,13 +174,13 @@ function stateOf(words: Dictionary, own: Agreement, all: Agreement[]): SourceSta
   const told = (states: DayState[]): string[] =>
     states.flatMap((state) => (own[state].length > 0 ? `${file.dayStates[state]}: ${words.days(own[state])}.` : []));
   const name = wordFor(file.tables, own.tableId) + (hasTwin ? ` ${account}` : "");
-  const [faults, remarks] = [told(FAULTS), told(["ownGaps", "changing"])];
+  const sentences = told([...FAULTS, "ownGaps", "changing"]);
   const checkedOn = own.checkedAt === undefined ? undefined : words.day(today(own.checkedAt));
-  if (faults.length > 0) {
-    return { name, agrees: false, sentences: [...faults, ...remarks, ...(checkedOn ? [file.checked(checkedOn)] : [])] };
+  if (faultsOf(own).length > 0) {
+    return { name, agrees: false, sentences: [...sentences, ...(checkedOn ? [file.checked(checkedOn)] : [])] };
   }
-  if (checkedOn) return { name, agrees: true, sentences: [file.agrees(checkedOn), ...remarks] };
-  return { name, agrees: undefined, sentences: [file.unchecked, ...remarks] };
+  if (checkedOn) return { name, agrees: true, sentences: [file.agrees(checkedOn), ...sentences] };
+  return { name, agrees: undefined, sentences: [file.unchecked, ...sentences] };
 }
 
 export function contentsOf(report: FullReport, words: Dictionary, now: number): Contents {
@@ -211,10 +229,7 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
     basis: words.basis(report.basis),
     notes: factsOf(words, report.notes),
     sources: agreement.map((own) => stateOf(words, own, agreement)),
-    // Webmaster is always a few days late, and its own part says which days it lacks.
-    needsCaution: agreement.some(
-      (own) => own.tableId !== "total_history" && FAULTS.some((state) => own[state].length > 0),
-    ),
+    needsCaution: agreement.some((own) => !isSearch(own) && faultsOf(own).length > 0),
     madeOn: words.file.madeOn(words.day(today(now))),
   };
 }

@@ -127,6 +127,12 @@ function tableSheet(words: Dictionary, sheet: string, table: Table): Page[] {
 function summarySheet(words: Dictionary, contents: Contents): Page {
   const { client, period, previousPeriod, totals, metrics, sites, needsCaution, lackingDays } = contents;
   const { file, labels } = words;
+  const across = (value: string, style: Style): Cell[] => [
+    text(value, { ...style, wrap: true, columnSpan: 4 }),
+    null,
+    null,
+    null,
+  ];
   function block(title: string, line: Line, columns: Column[], lacking: (n: number) => number): Cell[][] {
     const heads = [file.labels.figure, ...(previousPeriod ? [labels.previous, labels.change] : [])];
     return [
@@ -146,10 +152,10 @@ function summarySheet(words: Dictionary, contents: Contents): Page {
     ];
   }
   const data = [
-    [text(client || file.title, { ...BOLD, fontSize: 18, height: 28 })],
+    across(client || file.title, { ...BOLD, fontSize: 18, height: 28 * Math.ceil((client.length || 1) / 45) }),
     [text(client ? `${file.title}, ${words.longPeriod(period)}` : words.longPeriod(period))],
     ...(previousPeriod ? [[text(file.against(words.longPeriod(previousPeriod)), SOFT)]] : []),
-    ...(needsCaution ? [[text(`! ${file.caution}`, BOLD)]] : []),
+    ...(needsCaution ? [across(`! ${file.caution}`, { ...BOLD, height: 32 })] : []),
     ...totals.flatMap((line) => block(file.parts.summary, line, metrics, (n) => lackingDays(metrics[n] ?? "cost"))),
     ...sites.flatMap((site) =>
       site.days.totals.flatMap((line) =>
