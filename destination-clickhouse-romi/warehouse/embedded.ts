@@ -97,7 +97,10 @@ export async function openEmbedded(path: string): Promise<Engine> {
     try {
       return await inTurn(async () => {
         await loadTables(session, namedIn(sql, proxies));
-        return (await poolThread(() => session.queryAsync(sql, { format }))).bytes();
+        const result = await poolThread(() => session.queryAsync(sql, { format }));
+        // This drops tables without naming them, and a table that is gone can't be attached again.
+        if (/^\s*DROP\s+DATABASE/i.test(sql)) proxies = parseRows(session.query(PROXIES_QUERY, "JSONEachRow"));
+        return result.bytes();
       });
     } catch (error) {
       throw refusalIn(messageOf(error));
