@@ -8,8 +8,7 @@ import { formatOf } from "./names.ts";
 
 /** Writes the format that the path's ending names. If that fails, an earlier file of that name stays whole. */
 export async function writeReport(path: string, report: FullReport, words: Dictionary, now: number): Promise<void> {
-  const draw =
-    formatOf(path) === "html" ? (await import("./html/page.ts")).page : (await import("./workbook.ts")).workbook;
+  const draw = (await import("./formats.ts"))[formatOf(path)];
   const content = await draw(words, contentsOf(report, words, now));
   const draft = join(dirname(path), `.romi-report-${process.pid}.tmp`);
   try {
