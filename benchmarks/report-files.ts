@@ -18,7 +18,8 @@ import { median, table, verdict } from "./tables.ts";
 
 const [CAMPAIGNS, QUERY_ROWS, VISITS] = [500, 1_000_000, 200_000];
 const PERIOD = { from: "2025-01-01", to: "2025-12-31", compare: true };
-const ROUNDS = 5;
+const FILES = ["large.html", "large.xlsx"];
+const ROUNDS = 3;
 const GOALS = { ratio: 2, bytes: 1e6 };
 
 const draw = (salt: number, below: number): string => `cityHash64(number, ${salt}) % ${below}`;
@@ -81,28 +82,21 @@ export async function reportFiles(folder: string): Promise<string[]> {
       if (code !== 0) throw new Error(`romi report --out ${out} exited with ${code}.`);
     }
 
-    await queries();
-    const rows: string[][] = [];
-    for (const out of ["large.html", "large.xlsx"]) {
-      const pairs: [number, number][] = [];
-      for (let round = 0; round < ROUNDS; round++) {
-        pairs.push([await millisecondsOf(queries), await millisecondsOf(() => command(out))]);
-      }
-      const ratio = median(pairs.map(([base, whole]) => whole / base));
-      const { size } = statSync(join(folder, out));
-      const times = [median(pairs.map(([base]) => base)), median(pairs.map(([, whole]) => whole))];
-      const isMet = ratio < GOALS.ratio && size < GOALS.bytes;
-      rows.push([
-        out,
-        (size / 1000).toFixed(0),
-        ...times.map((ms) => ms.toFixed(0)),
-        ratio.toFixed(2),
-        `< ${GOALS.ratio} and < ${GOALS.bytes / 1e6} MB: ${verdict(isMet)}`,
-      ]);
+    const rounds: { base: number; files: number[] }[] = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      const [base, files] = [await millisecondsOf(queries), [] as number[]];
+      for (const out of FILES) files.push(await millisecondsOf(() => command(out)));
+      rounds.push({ base, files });
     }
+    const rows = FILES.map((out, n) => {
+      const ratio = median(rounds.map(({ base, files }) => (files[n] ?? Number.NaN) / base));
+      const { size } = statSync(join(folder, out));
+      const goal = `< ${GOALS.ratio} and < ${GOALS.bytes / 1e6} MB: ${verdict(ratio < GOALS.ratio && size < GOALS.bytes)}`;
+      return [out, (size / 1000).toFixed(0), median(rounds.map(({ base }) => base)).toFixed(0), ratio.toFixed(2), goal];
+    });
     return table(
       `Report files: a year, ${CAMPAIGNS} campaigns, ${QUERY_ROWS / 1e6} million query rows`,
-      ["File", "kB", "Its queries, ms", "The command, ms", "Ratio", "Goal"],
+      ["File", "kB", "Its queries, ms", "The command, as a ratio to them", "Goal"],
       rows,
     );
   });

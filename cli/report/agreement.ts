@@ -1,7 +1,7 @@
 // Which days of a report's tables are whole, and which agree with Yandex.
 import type { Warehouse } from "#destination/index";
-import { addDays, type Day, today } from "#shared/days/calendar";
-import { type DaySet, intersect, setOf, subtract, union } from "#shared/days/ranges";
+import { addDays, type Day, today, yesterday } from "#shared/days/calendar";
+import { type DaySet, intersect, setOf, span, subtract, union } from "#shared/days/ranges";
 import { dayStates } from "../status/day-states.ts";
 import { surveyTable } from "../status/survey.ts";
 import type { StoredTable } from "../views/client.ts";
@@ -34,14 +34,17 @@ async function tableAgreement(
   const states = facts && dayStates(facts, now);
   const inPeriod = (days: DaySet = []): DaySet => intersect(days, [scope.period]);
   const lacking = subtract([scope.period], setOf(whole.map(({ day }) => day)));
+  // Webmaster publishes a day some days later. Until then the day is in no state, but it is on its way.
+  const recent = span(addDays(yesterday(now), 1 - (facts?.lagDays ?? 0)), yesterday(now));
+  const waiting = union(states?.waiting ?? [], subtract(intersect(lacking, recent), states?.missing ?? []));
   const agreement: Agreement = {
     source: connection.source.title,
     connection: connection.title,
     tableId: connection.tables.find(({ name }) => name === table)?.id ?? "",
     table,
     missing: inPeriod(states?.missing),
-    waiting: inPeriod(states?.waiting),
-    unloaded: subtract(lacking, union(states?.missing ?? [], states?.waiting ?? [])),
+    waiting: inPeriod(waiting),
+    unloaded: subtract(lacking, union(states?.missing ?? [], waiting)),
     differing: inPeriod(states?.differing),
     ownGaps: inPeriod(states?.ownGaps),
     changing: inPeriod(states?.changing),

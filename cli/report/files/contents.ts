@@ -191,6 +191,12 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
     report.campaigns.map(({ key, name }) => [key, name]),
   );
   const hasVisits = report.channels.some(({ figures }) => figures.visits);
+  // `agreement` is of the period alone, but days that differ before it make the changes wrong.
+  const ofPrevious = report.notes.flatMap((note) => {
+    if (note.kind !== "days" || note.state !== "differing" || !previousPeriod) return [];
+    const days = intersect(note.days, [previousPeriod]);
+    return days.length > 0 ? { text: words.file.previousDiffers(words.days(days)), isWarning: true } : [];
+  });
   const hasDays = report.days.length > 0;
   return {
     client,
@@ -227,9 +233,9 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
       days: siteTable(words, period, site),
     })),
     basis: words.basis(report.basis),
-    notes: factsOf(words, report.notes),
+    notes: [...ofPrevious, ...factsOf(words, report.notes)],
     sources: agreement.map((own) => stateOf(words, own, agreement)),
-    needsCaution: agreement.some((own) => !isSearch(own) && faultsOf(own).length > 0),
+    needsCaution: ofPrevious.length > 0 || agreement.some((own) => !isSearch(own) && faultsOf(own).length > 0),
     madeOn: words.file.madeOn(words.day(today(now))),
   };
 }

@@ -45,6 +45,7 @@ export interface FileWords {
   unlisted(count: number): string;
   /** Above the figures, when a source's days are not whole. */
   caution: string;
+  previousDiffers(days: string): string;
   unknownLegend: string;
   changeLegend: string;
   /** By a table's id. */

@@ -232,7 +232,8 @@ const FILE: FileWords = {
   lacksDays: (count) => `lacks ${counted(count, "day")}`,
   showMore: (count) => `Show ${counted(count, "more row")}`,
   unlisted: (count) => `The total includes ${counted(count, "more row")} of lower cost.`,
-  caution: "Some days of this period are not loaded or differ from Yandex, so the figures may change.",
+  caution: "Some days are not loaded or differ from Yandex, so the figures may change.",
+  previousDiffers: (days) => `The previous period differs from Yandex on ${days}, so the changes may be wrong.`,
   unknownLegend: "A dash (–) marks a figure that is not measured or can't be computed. It is not a zero.",
   changeLegend: "Under a figure is its change against the previous period.",
   tables: {

@@ -88,7 +88,7 @@ function daysNote(fact: Extract<Note, { kind: "days" }>): NoteText {
   }
   const cure = {
     missing: "Запустите «romi sync».",
-    waiting: 'Причину ожидания покажет "romi status".',
+    waiting: "Причину ожидания покажет «romi status».",
     unloaded: "Подключение не загружает эти дни: проверьте его «start_date».",
   }[fact.state];
   return [`В таблице ${fact.table} нет данных за ${days(fact.days)}, поэтому показатели неполные.`, cure];
@@ -180,7 +180,7 @@ function note(fact: Note): NoteText {
     case "no_order_ids":
       return [
         "У заказов цели нет номеров, поэтому заказ, переданный дважды, учтён дважды.",
-        `Добавьте GoalsOrder в "extra_fields" подключения, которое загружает ${fact.table}, и перезагрузите период.`,
+        `Добавьте GoalsOrder в «extra_fields» подключения, которое загружает ${fact.table}, и перезагрузите период.`,
       ];
     case "unpriced":
       return [
@@ -284,6 +284,8 @@ const FILE: FileWords = {
   showMore: (count) => `Показать ещё ${counted(count, ROWS)}`,
   unlisted: (count) => `Итог включает ещё ${counted(count, ROWS)} с меньшим расходом.`,
   caution: "За часть дней данные не загружены или расходятся с Яндексом, поэтому цифры могут измениться.",
+  previousDiffers: (set) =>
+    `Предыдущий период расходится с Яндексом за ${set}, поэтому изменения могут быть неточными.`,
   unknownLegend: "Прочерк (–) означает, что данных нет или показатель нельзя рассчитать. Это не ноль.",
   changeLegend: "Под значением — изменение к предыдущему периоду.",
   tables: {
