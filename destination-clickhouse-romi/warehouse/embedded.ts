@@ -42,6 +42,12 @@ async function loadTables(session: Session, tables: readonly TableName[]): Promi
   if (tables.length > 0) await oneAtATime(() => poolThread(() => poolThread(load)));
 }
 
+/** `PROXIES_QUERY` can't be asked again for this: once a view has read a proxy, it shows its table's engine. */
+function forgetDroppedProxies(session: Session): void {
+  const databases = parseRows<{ name: string }>(session.query("SHOW DATABASES", "JSONEachRow"));
+  proxies = proxies.filter(({ database }) => databases.some(({ name }) => name === database));
+}
+
 function afterStart(session: Session, directory: string): void {
   proxies = parseRows(session.query(PROXIES_QUERY, "JSONEachRow"));
   recover(directory, (repair) => {
@@ -98,8 +104,7 @@ export async function openEmbedded(path: string): Promise<Engine> {
       return await inTurn(async () => {
         await loadTables(session, namedIn(sql, proxies));
         const result = await poolThread(() => session.queryAsync(sql, { format }));
-        // This drops tables without naming them, and a table that is gone can't be attached again.
-        if (/^\s*DROP\s+DATABASE/i.test(sql)) proxies = parseRows(session.query(PROXIES_QUERY, "JSONEachRow"));
+        if (/^\s*DROP\s+DATABASE/i.test(sql)) forgetDroppedProxies(session);
         return result.bytes();
       });
     } catch (error) {

@@ -56,6 +56,19 @@ it("cleans a folder of the first release, keeps its views and a user's tables, a
   });
 });
 
+it("can delete from a table that a view has read, and create one anew, after a database was dropped", async () => {
+  const { opened } = newFolder();
+  const create = (name) => `CREATE TABLE ${name} ENGINE = MergeTree ORDER BY n AS SELECT 1 AS n`;
+  const runAll = async (warehouse, ...statements) => {
+    for (const sql of statements) await warehouse.run(sql);
+    return warehouse.query("SELECT count() AS rows FROM v");
+  };
+  const makeOther = ["CREATE DATABASE other", create("other.u")];
+  await opened((warehouse) => runAll(warehouse, create("t"), "CREATE VIEW v AS SELECT * FROM t", ...makeOther));
+  const statements = ["SELECT * FROM v", "DROP DATABASE other SYNC", ...makeOther, "DELETE FROM t WHERE 1"];
+  expect(await opened((warehouse) => runAll(warehouse, ...statements))).toEqual([{ rows: "0" }]);
+});
+
 it("leaves no replaced part and few deleted rows after short runs, and syncs new parts to the disk", async () => {
   const { config, opened } = newFolder();
   const rows = (label) => Array(20).fill(label);
