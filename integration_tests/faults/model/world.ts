@@ -205,7 +205,8 @@ export class World {
     const memory = { ...before, state: new Map([...before.state, ...result.saved]) };
     this.#memories.push(memory);
     this.#remember(memory, newest, sound, daysAhead);
-    this.#lastSound = sound ? { config: JSON.stringify(this.subject.config), newest } : undefined;
+    this.#lastSound =
+      sound && !this.#stateMayBeNew ? { config: JSON.stringify(this.subject.config), newest } : undefined;
     for (const [index, oracle] of this.#oracles.entries()) {
       if (this.#backlogOf(oracle) < (backlogs[index] as number))
         this.#shrankOn.set(oracle.table.name, moscowToday(this.now()));
