@@ -47,10 +47,11 @@ export function likeRomi(world: World, clock: Clock): Runner {
   return async (state) => {
     const { source, config, tables } = world.subject;
     const catalog = catalogOf(world.subject);
-    const declared = source.prepare(config).tables;
+    const { tables: declared, config: checked } = source.prepare(config);
     const link = {
       title: source.name,
       settings: config,
+      config: checked,
       tables: catalog ? declared.filter(({ name }) => tables.some((table) => table.name === name)) : declared,
       source: {
         read: (inputs, runtime) => source.read({ ...inputs, catalog }, runtime),
@@ -64,7 +65,8 @@ export function likeRomi(world: World, clock: Clock): Runner {
       sharedValues: new Map(),
       target: parseWarehouseConfig(world.warehouse.config),
       store: { save: async () => {} },
-      states: new Map(state),
+      // A pipe saves an echo with its marker, and romi without.
+      states: new Map(Array.from(state, ([name, cursor]) => [name, { ...(cursor as Row), marker: undefined }])),
       progress: { note: tell, step: tell },
     };
     const errors: string[] = [];
