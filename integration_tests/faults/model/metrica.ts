@@ -84,6 +84,7 @@ export const metrica: MakeSubject = ({ metrica, url }, random, now) => {
     forms: (day) => [hitsOf(day)],
     totals: (day) => ({ main: [metrica.totals(day).visits] }),
     hasOtherColumns: undefined,
+    isUncounted: true,
   };
 
   return {

@@ -206,6 +206,9 @@ export class Oracle {
       const since = settling < 0 || !this.hasHistory ? lastRun : Math.max(settling, this.#reloadedAt.get(day) ?? 0);
       const versions = this.#versions.get(unit);
       const digest = this.#stored.get(unit)?.digest ?? NONE;
+      const isHalved = ([text, { run }]: [string, Version]): boolean =>
+        run >= since && 2 * text.split("\n").length < digest.split("\n").length;
+      if (this.table.isUncounted && [...(versions ?? [])].some(isHalved)) continue;
       // A day that comes back empty keeps its rows, unless a reload clears it.
       const oldest = (versions?.get(NONE)?.run ?? -1) >= since ? (this.#clearedAt.get(day) ?? 0) : since;
       const lastHad = versions?.get(digest)?.run ?? -1;

@@ -23,6 +23,8 @@ export interface Watched {
   forms(day: string, path: string): Row[][];
   /** Yandex's totals of the day now. A table without them never learns that a settled day has changed. */
   totals?(day: string): { main: number[]; others?: number[] };
+  /** Set where no total counts the rows, so that the loss of most of them looks like a short answer. */
+  isUncounted?: boolean;
   /** Set where a day with totals may rightly have no rows. */
   mayBeEmpty?: boolean;
   /** Whether stored rows have values in a column that today's settings don't load. */
