@@ -101,7 +101,7 @@ FROM (SELECT arrayJoin(${subquery(rows)}) AS daily)`;
 }
 
 /**
- * A row for each `part`, `key` and `currency`, with a `name`, each metric, each of `CHECKS`, and `place`, by which the
+ * A row for each `part`, `key` and `currency`, with a `name`, each metric, each of `CHECKS`, and `row_order`, by which the
  * rows of a part are sorted. The previous period's metrics start with `previous_`.
  */
 export function figuresSql(scope: Scope, parts: AnyPart[]): string {
@@ -123,7 +123,7 @@ GROUP BY part, key, currency`;
   ${periods.map((columns) => columns.ratios).join(",\n  ")},
   ${CHECKS.map((name) => `round(all_${name}, 2) AS ${name}`).join(", ")},
   (NOT is_direct, if(has(${spans}, part), 0, ${weight("cost")}), if(part = 'channel', ${weight("visits")}, 0), key,
-    -ifNull(all_cost, 0), -toFloat64(ifNull(all_visits, 0)), currency) AS place
+    -ifNull(all_cost, 0), -toFloat64(ifNull(all_visits, 0)), currency) AS row_order
 FROM ${subquery(sums)}
 WINDOW one_key AS (PARTITION BY part, key)`;
 }

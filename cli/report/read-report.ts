@@ -62,7 +62,7 @@ export function basisOf({ client, vat, measures }: Scope): Basis {
 export async function readReport(warehouse: Warehouse, scope: Scope, now: number): Promise<Report> {
   const { client, measures } = scope;
   const answers = await warehouse.query<Answer>(
-    `SELECT * EXCEPT (place) FROM (${figuresSql(scope, PART_NAMES)}) ORDER BY place`,
+    `SELECT * EXCEPT (row_order) FROM (${figuresSql(scope, PART_NAMES)}) ORDER BY row_order`,
   );
   const rows = (part: AnyPart): Row[] => answers.filter((each) => each.part === part).map((each) => rowOf(scope, each));
   const checks = answers

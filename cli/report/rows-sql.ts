@@ -11,7 +11,7 @@ export type Grouping = Part | Breakdown;
 
 export const isBreakdown = (by: Grouping): by is Breakdown => BREAKDOWNS.some((name) => name === by);
 
-/** Programs read these by name and by place. */
+/** Programs read these by name and by position. */
 const PRINTED: Metric[] = ["cost", "clicks", "visits", "orders", "revenue", "romi_percent", "leads", "cpl"];
 
 function keyColumns(by: Part): string[] {
@@ -49,7 +49,7 @@ export function rowsSql(scopes: Scope[], by: Grouping, filter: RowFilter): strin
   const where = filter.minCost === undefined ? "" : `\nWHERE figures.cost >= ${filter.minCost}`;
   return `SELECT ${["client", ...keyColumns(by), "currency", ...columns].join(",\n  ")}
 FROM ${ofClients(scopes, (scope) => figuresSql(scope, [by]))}${where}
-ORDER BY client, place`;
+ORDER BY client, row_order`;
 }
 
 /** A query for each client: one over a dozen clients passes ClickHouse's limits on the size of a query. */

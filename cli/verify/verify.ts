@@ -127,5 +127,6 @@ export async function verify(host: Host, ids: string[], options: VerifyOptions):
         `Agreeing with Yandex: ${counted(agreeing, "day")}. None differs.`,
       );
   }
-  return differing + failed.length > 0 ? EXIT.failed : EXIT.ok;
+  const hadNoTotals = unchecked > 0 && agreeing === 0;
+  return differing + failed.length > 0 || hadNoTotals ? EXIT.failed : EXIT.ok;
 }

@@ -44,7 +44,7 @@ export type SetupNote =
 export interface Client {
   /** Connections without a client count as one, named "". */
   name: string;
-  place: Database;
+  database: Database;
   costs: CostTable[];
   queries: CostTable[];
   placements: CostTable[];

@@ -124,7 +124,7 @@ async function readClient(
     [...columns.keys()].some((column) => column.startsWith(convertedColumn(""))),
   );
   const asked = visited.tables.length > 0 && !outcomes.leadValue && (mayConvert || spent.tables.length === 0);
-  const orders = { place: warehouse, visits: visited.tables, orders: outcomes.orders };
+  const orders = { database: warehouse, visits: visited.tables, orders: outcomes.orders };
   const [commonest] = asked ? await warehouse.query<{ code: string }>(commonestCurrencySql(orders)) : [];
   const withCost = ({ tables }: { tables: StoredTable[] }): CostTable[] =>
     tables.map((table) => costTable(table, commonest?.code));
@@ -133,7 +133,7 @@ async function readClient(
 
   return {
     name,
-    place: warehouse,
+    database: warehouse,
     costs,
     queries: withCost(await choose("search_queries")),
     placements: withCost(await choose("placements")),

@@ -20,7 +20,7 @@ function tableSql(client: Client, table: CostTable, by: Breakdown): string {
   );
   const sums = `SELECT ${dayOf(table)} AS day, ${whole(table, "campaign_id")} AS campaign, ${text(table, column)} AS thing,
   ${costColumns(table)}, toFloat64(sum(${converted.join(" + ")})) AS converted
-FROM ${qualified(client.place, table.name)} GROUP BY day, campaign, thing, unit`;
+FROM ${qualified(client.database, table.name)} GROUP BY day, campaign, thing, unit`;
   return `SELECT day, campaign, thing, unit, net, gross, shown, clicked, converted, ifNull(held, 0) AS is_whole,
   hasAll(filled, [${literals(table.conversions)}]) AS has_conversions
 FROM ${subquery(sums)} AS sums
@@ -45,7 +45,7 @@ FROM ${subquery(unionOf(selects))}`;
 export function seoSql(client: Client): string {
   const selects = client.sites.map((table) => {
     const sums = `SELECT ${dayOf(table)} AS day, sum(total_shows) AS shown, sum(total_clicks) AS clicked
-FROM ${qualified(client.place, table.name)} GROUP BY day`;
+FROM ${qualified(client.database, table.name)} GROUP BY day`;
     return `SELECT day, ${literal(table.host)} AS host, if(held = 1, shown, NULL) AS shows, if(held = 1, clicked, NULL) AS clicks
 FROM (${sums}) AS sums
 LEFT JOIN (SELECT day, 1 AS held FROM ${subquery(wholeDaysSql(client, table, []))}) AS days USING (day)`;

@@ -17,10 +17,10 @@ function latestName(table: CostTable): string {
 }
 
 /** The campaigns' latest names, as arrays of ids and of names. */
-export function namesSql({ place, costs }: Client): string {
+export function namesSql({ database, costs }: Client): string {
   const selects = costs.map(
     (table) =>
-      `SELECT ${whole(table, "campaign_id")} AS id, ${latestName(table)} AS named FROM ${qualified(place, table.name)} GROUP BY id`,
+      `SELECT ${whole(table, "campaign_id")} AS id, ${latestName(table)} AS named FROM ${qualified(database, table.name)} GROUP BY id`,
   );
   return `SELECT (groupArray(id), groupArray(name))
 FROM (SELECT id, max(named).2 AS name FROM ${subquery(unionOf(selects))} GROUP BY id)`;
@@ -30,13 +30,13 @@ FROM (SELECT id, max(named).2 AS name FROM ${subquery(unionOf(selects))} GROUP B
  * One value with two arrays: keys, and the campaign that each stands for, as "ACCOUNT ID NAME", or "?" if several have
  * the key. One scan builds it, where a join for each kind of key would take three.
  */
-function knownSql({ place, costs }: Client): string {
+function knownSql({ database, costs }: Client): string {
   const selects = costs.map(
     (table, n) => `SELECT toUInt32(${n + 1}) AS account, ${whole(table, "campaign_id")} AS id,
   ${whole(table, "ad_group_id")} AS group_id, toRelativeMonthNum(${dayOf(table)}) AS month,
   ${text(table, "utm_source")} AS source_tag, ${text(table, "utm_medium")} AS medium_tag, ${text(table, "utm_campaign")} AS campaign_tag,
   max(${money(table, "cost")} > 0 OR ${whole(table, "clicks")} > 0) AS is_paid, ${latestName(table)} AS named
-FROM ${qualified(place, table.name)} GROUP BY id, group_id, month, source_tag, medium_tag, campaign_tag`,
+FROM ${qualified(database, table.name)} GROUP BY id, group_id, month, source_tag, medium_tag, campaign_tag`,
   );
   const campaigns = `SELECT *, concat(toString(min(account) OVER one), ' ', toString(id), ' ', (max(named) OVER one).2) AS campaign
 FROM ${subquery(unionOf(selects))} WHERE id > 0 WINDOW one AS (PARTITION BY id)`;

@@ -46,17 +46,17 @@ function facts(given: Record<string, string>, from: string): string {
 
 const asTheyAre = (names: string[]): Record<string, string> => Object.fromEntries(names.map((name) => [name, name]));
 
-function costFacts({ place }: Client, table: CostTable, account: number): string {
+function costFacts({ database }: Client, table: CostTable, account: number): string {
   const sums = `SELECT ${dayOf(table)} AS day, ${whole(table, "campaign_id")} AS direct_order, ${costColumns(table)}
-FROM ${qualified(place, table.name)} GROUP BY day, direct_order, unit`;
+FROM ${qualified(database, table.name)} GROUP BY day, direct_order, unit`;
   const own = asTheyAre(["direct_order", "unit", "net", "gross", "shown", "clicked"]);
   return facts({ ...own, cost_account: `toUInt32(${account})` }, subquery(sums));
 }
 
 /** The value of leads is a fact of its own, as its currency may not be that of their campaign's cost. */
-function visitFacts({ place, leads, leadValue, ownCurrency }: Client, table: StoredTable): string[] {
+function visitFacts({ database, leads, leadValue, ownCurrency }: Client, table: StoredTable): string[] {
   const origin = { day: dayOf(table), ...originOf(table) };
-  const [from, groups] = [qualified(place, table.name), `GROUP BY day, ${ORIGIN.join(", ")}`];
+  const [from, groups] = [qualified(database, table.name), `GROUP BY day, ${ORIGIN.join(", ")}`];
   const goals = leads.flatMap(({ ids }) => ids).join(", ");
   const isLead = goals ? `hasAny(${array(table, "GoalsID", "Int64")}, [${goals}])` : "0";
   const value = { unit: literal(ownCurrency), earned: `toDecimal128('${leadValue}', 6) * count()` };

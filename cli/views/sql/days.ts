@@ -26,13 +26,13 @@ function wasLoaded(table: StoredTable, name: string): string {
  * A row for each `day` that a table holds whole, or holds empty. `filled` lists which of these columns it has then, and
  * `account` is as given.
  */
-export function wholeDaysSql({ place }: Client, table: StoredTable, wanted: string[], account = 0): string {
+export function wholeDaysSql({ database }: Client, table: StoredTable, wanted: string[], account = 0): string {
   const strings = (items: string): string => `CAST([${items}] AS Array(String))`;
   const present = wanted.filter((name) => table.columns.has(name));
   const seen = present.map((name) => `if(${wasLoaded(table, name)}, ${literal(name)}, '')`).join(", ");
   const held = `SELECT ${dayOf(table)} AS day, count() AS held, ${strings(seen)} AS seen,
   toUInt64(0) AS counted, toUInt8(0) AS torn, ${strings("")} AS listed
-FROM ${qualified(place, table.name)} GROUP BY day`;
+FROM ${qualified(database, table.name)} GROUP BY day`;
   const noted = `SELECT assumeNotNull(day) AS day, toUInt64(0) AS held, ${strings("")} AS seen,
   toUInt64(\`rows\`) AS counted, toUInt8(NOT whole) AS torn, CAST(\`columns\` AS Array(String)) AS listed
 FROM (${table.journalSql})`;
@@ -56,9 +56,9 @@ export function visitColumns(client: Client): Record<"visits" | "leads" | "order
 }
 
 /** The day of the client's first visit, or NULL. Metrica answers with empty days for the time before a counter was put up. */
-export function firstVisitSql({ place, visits }: Client): string {
+export function firstVisitSql({ database, visits }: Client): string {
   const selects = visits.map(
-    (table) => `SELECT minOrNull(${dayOf(table)}) AS first FROM ${qualified(place, table.name)}`,
+    (table) => `SELECT minOrNull(${dayOf(table)}) AS first FROM ${qualified(database, table.name)}`,
   );
   return visits.length > 0 ? `(SELECT min(first) FROM (${unionOf(selects)}))` : "NULL";
 }

@@ -2,7 +2,7 @@ import { identifier, qualified } from "#destination/index";
 import type { Client, StoredTable } from "../client.ts";
 import { array, dayOf, decimal, subquery, text, unionOf, whole } from "./parts.ts";
 
-type Seller = Pick<Client, "place" | "visits" | "orders">;
+type Seller = Pick<Client, "database" | "visits" | "orders">;
 
 /** An order number that more visitors than this have sent is a placeholder, such as that of Yandex's code sample. */
 const MOST_VISITORS = 3;
@@ -27,7 +27,7 @@ export function originOf(table: StoredTable): Record<string, string> {
   };
 }
 
-/** Which visits have orders, which have one with an amount, at which places `n` of their arrays, and an order's values. */
+/** Which visits have orders, which have one with an amount, at which positions `n` of their arrays, and an order's values. */
 function orderParts(table: StoredTable, orders: Client["orders"]): Record<string, string> {
   const item = (name: string): string => `ifNull(toString(${array(table, name, "String")}[n]), '')`;
   if (orders === "purchases") {
@@ -36,7 +36,7 @@ function orderParts(table: StoredTable, orders: Client["orders"]): Record<string
       filter: `notEmpty(${ids}) OR notEmpty(${amounts})`,
       priced: `arrayExists(each -> each > 0, ${amounts})`,
       // The arrays may differ in length: past its end, each reads as empty.
-      places: `range(1, greatest(length(${ids}), length(${amounts})) + 1)`,
+      positions: `range(1, greatest(length(${ids}), length(${amounts})) + 1)`,
       id: item("PurchaseID"),
       amount: decimal(`${amounts}[n]`),
       code: item("PurchaseCurrency"),
@@ -45,8 +45,8 @@ function orderParts(table: StoredTable, orders: Client["orders"]): Record<string
   const [reached, goals] = [array(table, "GoalsID", "Int64"), `[${orders?.ids.join(", ") ?? 0}]`];
   return {
     filter: `hasAny(${reached}, ${goals})`,
-    priced: `arrayExists((place, goal) -> has(${goals}, goal) AND ${array(table, "GoalsPrice", "Int64")}[place] > 0, arrayEnumerate(${reached}), ${reached})`,
-    places: `arrayFilter((place, goal) -> has(${goals}, goal), arrayEnumerate(${reached}), ${reached})`,
+    priced: `arrayExists((position, goal) -> has(${goals}, goal) AND ${array(table, "GoalsPrice", "Int64")}[position] > 0, arrayEnumerate(${reached}), ${reached})`,
+    positions: `arrayFilter((position, goal) -> has(${goals}, goal), arrayEnumerate(${reached}), ${reached})`,
     id: item("GoalsOrder"),
     // Metrica gives a goal's price in thousandths.
     amount: `${decimal(`${array(table, "GoalsPrice", "Int64")}[n]`)} / 1000`,
@@ -57,9 +57,9 @@ function orderParts(table: StoredTable, orders: Client["orders"]): Record<string
 const ORDER_ARRAYS = /^(Purchase(ID|Revenue|Currency)|Goals(ID|Price|Order|Currency))$/;
 
 /** A row for each time that an order was sent, repeats included. `sent` tells the rows apart, and sorts them by time. */
-function sentOrdersSql({ place, visits, orders }: Seller, withOrigin: boolean): string {
+function sentOrdersSql({ database, visits, orders }: Seller, withOrigin: boolean): string {
   const selects = visits.map((table, counter) => {
-    const { filter, places, id, amount, code } = orderParts(table, orders);
+    const { filter, positions, id, amount, code } = orderParts(table, orders);
     const origin = withOrigin ? Object.entries(originOf(table)) : [];
     const time = table.columns.has("DateTime")
       ? "toUInt32(ifNull(toDateTime(`DateTime`), toDateTime(0)))"
@@ -73,8 +73,8 @@ function sentOrdersSql({ place, visits, orders }: Seller, withOrigin: boolean): 
     return `SELECT day, (day, second, visit, toUInt32(${counter}), toUInt32(n)) AS sent, if(browser = 0, visit, browser) AS visitor,
   trimBoth(${id}) AS order_id, ${amount} AS amount,
   transform(upper(trimBoth(${code})), ['RUR', '643'], ['RUB', 'RUB']) AS code${origin.map(([name]) => `, ${name}`).join("")}
-FROM (SELECT ${columns.join(", ")} FROM ${qualified(place, table.name)} WHERE ${filter})
-ARRAY JOIN ${places} AS n`;
+FROM (SELECT ${columns.join(", ")} FROM ${qualified(database, table.name)} WHERE ${filter})
+ARRAY JOIN ${positions} AS n`;
   });
   return unionOf(selects);
 }
@@ -99,8 +99,8 @@ export function ordersSql(seller: Seller): string {
 }
 
 /** A condition: on any day, some visit of the client meets the filter. */
-export function anyVisitSql({ place, visits }: Seller, filter: (table: StoredTable) => string | undefined): string {
-  const selects = visits.map((table) => `SELECT 1 FROM ${qualified(place, table.name)} WHERE ${filter(table)}`);
+export function anyVisitSql({ database, visits }: Seller, filter: (table: StoredTable) => string | undefined): string {
+  const selects = visits.map((table) => `SELECT 1 FROM ${qualified(database, table.name)} WHERE ${filter(table)}`);
   return visits.length > 0 ? `ifNull((SELECT count() FROM (SELECT 1 FROM (${unionOf(selects)}) LIMIT 1)), 0) > 0` : "0";
 }
 
