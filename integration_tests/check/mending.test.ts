@@ -263,5 +263,7 @@ describe("the check against Metrica", () => {
     expect([(await sums()).goals, (await json("status --json")).differing_days]).toEqual([first.goals + 1, 1]);
     await next();
     expect([(await sums()).goals, (await json("status --json")).differing_days]).toEqual([first.goals + 2, 0]);
+    metrica.settings.reportSampling = "always";
+    expect(await run("verify")).toMatchObject({ code: 1, stdout: expect.stringMatching(/not checked/i) });
   });
 });
