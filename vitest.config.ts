@@ -3,6 +3,22 @@ import { defineConfig } from "vitest/config";
 
 const MINUTE = 60_000;
 const everywhere = ["**/node_modules/**", "dist/**"];
+/** Tests that mostly start executables, or simulate weeks. They would take `npm test` past five minutes. */
+const slow = [
+  "airbyte/*",
+  "check/upgrade",
+  "cli/{agency,copy,executable}",
+  "direct/volume",
+  "docs/commands",
+  "faults/{coincidences,kill,outages}",
+  "views/random",
+  "webmaster/month",
+].map((name) => `integration_tests/${name}.test.ts`);
+const withServer = {
+  globalSetup: "integration_tests/support/global-set-up.ts",
+  testTimeout: 5 * MINUTE,
+  hookTimeout: 5 * MINUTE,
+};
 
 export default defineConfig({
   test: {
@@ -14,12 +30,11 @@ export default defineConfig({
         test: {
           name: "integration",
           include: ["integration_tests/**/*.test.ts"],
-          exclude: [...everywhere, "integration_tests/images/**"],
-          globalSetup: "integration_tests/support/global-set-up.ts",
-          testTimeout: 5 * MINUTE,
-          hookTimeout: 5 * MINUTE,
+          exclude: [...everywhere, ...slow, "integration_tests/images/**"],
+          ...withServer,
         },
       },
+      { test: { name: "slow", include: slow, ...withServer } },
       {
         test: {
           name: "images",

@@ -18,6 +18,8 @@ jobs:
         node: [20, 24]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade test builds the first release
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
@@ -48,4 +50,4 @@ jobs:
           node-version: 24
           cache: npm
       - run: npm ci
-      - run: npx vitest run --project integration
+      - run: npx vitest run --project integration --project slow

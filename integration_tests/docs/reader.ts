@@ -17,7 +17,10 @@ const CLIENT_ID = "manual";
 
 /** Yandex, its OAuth and Airbyte on one address. Executables keep real time, so nothing takes any to prepare. */
 export async function simulateServices(): Promise<SimulatedYandex> {
-  const yandex = await simulateYandex(Date.now, [mockOauth(CLIENT_ID, SHOP.token), mockAirbyte("…").api]);
+  const yandex = await simulateYandex(Date.now, [
+    mockOauth(CLIENT_ID, { token: SHOP.token, days: 365 }),
+    mockAirbyte("…").api,
+  ]);
   yandex.direct.addClient({ login: LOGIN });
   Object.assign(yandex.direct.settings, { buildMs: 0, rowsPerDay: 8 });
   Object.assign(yandex.metrica.settings, { prepareMs: 0, visitsPerDay: 20 });

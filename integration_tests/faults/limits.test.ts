@@ -29,7 +29,8 @@ it.each([
 ])("refuses a packed answer of %s to %s that never ends", async (name, match, message) => {
   const [{ subject, yandex, warehouse }, clock] = await openWorld(name, 1);
   const reply = { status: 200, headers: { "content-encoding": "gzip" }, body: endless(gzipSync(LETTERS)) };
-  yandex.faults.push({ match, reply });
+  // Direct's first report is its totals, whose failure fails no load.
+  yandex.faults.push({ match, reply, skip: name === "direct" ? 1 : 0 });
   const catalog = name === "webmaster" ? [{ name: "ywm_velo_shop_example_1_serp_queries" }] : undefined;
 
   const { errors } = await connection({ ...subject, warehouse, clock }).sync({}, { catalog });
