@@ -94,8 +94,6 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
       webmaster.settings.sites.at(-1).state = "removed";
     }
     if (night === PLAN.removed) {
-      const lines = (await project.run("status")).stdout.match(/^. .*: 3 connections.*/gm);
-      expect.soft(lines.map((line) => line[0])).toEqual([...stayers.map(() => "✓"), "✗"]);
       edit((file) => {
         file.get("connections").items.splice(-3);
         file.deleteIn(["clients", leaver.name]);
@@ -113,6 +111,10 @@ it(`takes an agency of ${PLAN.clients} from its token to reports, and through ${
     expect.soft(code, `night ${night}\n${stderr}`).toBe(fails ? 1 : 0);
     if (night === 0) await expectReports(clients, FIRST_DAY);
     else if (!fails) expect.soft(stderr, `night ${night}`).toBe("");
+    if (night === PLAN.removed - 1) {
+      const lines = (await project.run("status")).stdout.match(/^. .*: 3 connections.*/gm);
+      expect.soft(lines.map((line) => line[0])).toEqual([...stayers.map(() => "✓"), "✗"]);
+    }
     for (const text of messengers.chat.splice(0)) {
       expect.soft(text.length, text).toBeLessThan(2000);
       notices.push([night, text.split("\n")[0]]);
