@@ -203,7 +203,9 @@ export class Oracle {
     for (const { unit, day } of this.#units(this.hasHistory ? days : days.slice(-1))) {
       if (this.#damaged.has(unit) || this.shortAnswers(day) > 0) continue;
       const settling = this.#newestAt.findIndex((newest) => newest >= shifted(day, this.#settlesAfter));
-      const since = settling < 0 || !this.hasHistory ? lastRun : Math.max(settling, this.#reloadedAt.get(day) ?? 0);
+      // A day that still changes may come from an order that an earlier run of the same day left open.
+      const ordered = settling < 0 ? this.#newestAt.indexOf(this.#newestAt[lastRun] as string) : settling;
+      const since = this.hasHistory ? Math.max(ordered, this.#reloadedAt.get(day) ?? 0) : lastRun;
       const versions = this.#versions.get(unit);
       const digest = this.#stored.get(unit)?.digest ?? NONE;
       const isHalved = ([text, { run }]: [string, Version]): boolean =>

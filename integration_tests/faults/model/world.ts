@@ -345,7 +345,7 @@ export class World {
       );
       const shrank = this.#shrankOn.get(oracle.table.name) === moscowToday(now());
       const mayWait = (day: string): boolean =>
-        day > overdue || paused || ((!sound || this.#clockWasOff) && (shrank || Boolean(subject.hasOrder?.(day))));
+        day > overdue || paused || shrank || (!sound && Boolean(subject.hasOrder?.(day)));
       const missing = oracle
         .lacking(owed, (day) => compared.includes(day))
         .filter(({ day, isDamaged }) => isDamaged || !mayWait(day));
