@@ -196,16 +196,16 @@ export class Oracle {
 
   /**
    * Each of these days must be there, and no older than the first run that could have settled it or its last reload.
-   * That holds for changes which no total shows, too.
+   * That holds for changes which no total shows, too. A reload may reach before the first day, where no other run reads.
    */
-  checkFresh(days: string[]): void {
+  checkFresh(days: string[], onlyReloaded = false): void {
     const lastRun = this.#newestAt.length - 1;
     for (const { unit, day } of this.#units(this.hasHistory ? days : days.slice(-1))) {
       if (this.#damaged.has(unit) || this.shortAnswers(day) > 0) continue;
       const settling = this.#newestAt.findIndex((newest) => newest >= shifted(day, this.#settlesAfter));
       // A day that still changes may come from an order that an earlier run of the same day left open.
       const ordered = settling < 0 ? this.#newestAt.indexOf(this.#newestAt[lastRun] as string) : settling;
-      const since = this.hasHistory ? Math.max(ordered, this.#reloadedAt.get(day) ?? 0) : lastRun;
+      const since = this.hasHistory ? Math.max(onlyReloaded ? 0 : ordered, this.#reloadedAt.get(day) ?? 0) : lastRun;
       const versions = this.#versions.get(unit);
       const digest = this.#stored.get(unit)?.digest ?? NONE;
       const isHalved = ([text, { run }]: [string, Version]): boolean =>

@@ -391,7 +391,7 @@ export class World {
       oracle.reloaded(reload);
       // A reload's days are owed at once, unless the state had them down as done before their rows went.
       if (!this.story.some((line) => /is (dropped|deleted|cut)$/.test(line)))
-        oracle.checkFresh(daysFrom(reload.from, reload.to));
+        oracle.checkFresh(daysFrom(reload.from, reload.to), true);
     }
     if (!sound) return;
     this.#finished = memory.reload = reload;
