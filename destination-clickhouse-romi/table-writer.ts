@@ -182,7 +182,12 @@ export class TableWriter {
 
   async #end(check: Check | undefined, cursor: Cursor): Promise<void> {
     const { warehouse, log } = this.#run;
-    const news = await checkAndNote(warehouse, this.#context(cursor), this.#days, check);
+    const news = await checkAndNote(
+      warehouse,
+      this.#context({ ...cursor, ...this.corrected(cursor) }),
+      this.#days,
+      check,
+    );
     for (const stored of news) this.#days.days.set(stored.day, stored);
     tellFindings(this.#name, news, log);
   }

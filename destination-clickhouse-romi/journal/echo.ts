@@ -7,7 +7,7 @@ import { PATHS_REMEMBERED, pathEntries } from "#shared/days/outcome";
 import { type DaySet, has, intersect, setOf, span, subtract, union } from "#shared/days/ranges";
 import { daysWhere, isStoredEmpty, NO_PAGE_DAYS, type StoredDay, type TableDays, wholePageDays } from "./table-days.ts";
 
-type Corrected = Pick<Cursor, "window_start" | "settled" | "paths" | "mend">;
+type Corrected = Pick<Cursor, "window_start" | "settled" | "paths" | "mend" | "backlog_shrank_at">;
 
 /** The settled days that the check wants read again, longest unread first. Days that have failed go last. */
 function mendList(cursor: Cursor, settled: DaySet, { days, expired }: TableDays, now: number): Cursor["mend"] {
@@ -67,5 +67,7 @@ export function correctedCursor(cursor: Cursor, tableDays: TableDays, now: numbe
     settled,
     paths: paths.length > 0 ? pathEntries(paths) : cursor.paths,
     mend: mendList(cursor, settled, tableDays, now),
+    // The source measured its backlog without the days that the table has lost.
+    backlog_shrank_at: subtract(cursor.settled, present).length > 0 ? undefined : cursor.backlog_shrank_at,
   };
 }

@@ -55,7 +55,8 @@ describe("echoes", () => {
     ]);
     expect((await load(warehouse, batch(BY_DAY, { [D2]: ["b"] }, { cursor: all }))).cursor.settled).toEqual([[D1, D3]]);
     await warehouse.query("DROP TABLE t");
-    expect((await load(warehouse, state(all))).cursor.settled).toEqual([[D3, D3]]);
+    const { cursor } = await load(warehouse, state({ ...all, backlog_shrank_at: Date.parse(NOW) }));
+    expect([cursor.settled, cursor.backlog_shrank_at]).toEqual([[[D3, D3]], undefined]);
   });
 
   it("leaves days settled that a TTL has removed, and loads days that are already past it", async () => {
