@@ -5,7 +5,7 @@ import { parse } from "node-html-parser";
 import readWorkbook from "read-excel-file/node";
 import { describe, expect, it } from "vitest";
 import { SHOP } from "#simulator/shop";
-import { handMade } from "../views/hand-made.ts";
+import { withGivenRows } from "../views/given-rows.ts";
 import { COSTS, DIRECT, METRICA } from "./project.ts";
 
 const LONG_ID = "9223372036854775807";
@@ -17,7 +17,7 @@ const RIVAL = { ...DIRECT, connection_id: 9, login: "rival-login", client: "../R
 
 /** Okna has cost, visits and queries on 2 and 3 March, and on the two days before. The rival has only cost. */
 async function agency() {
-  const project = await handMade([], "http");
+  const project = await withGivenRows([], "http");
   const okna = [{ ...DIRECT, extra_tables: ["search_queries"] }, METRICA].map((one) => ({ ...one, client: "Okna" }));
   project.configure([...okna, RIVAL], { clients: { Okna: { leads: [1] } } });
   const days = ["2026-02-28", "2026-03-01", "2026-03-02", "2026-03-03"];

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { chosenPeriod } from "#cli/period";
-import { handMade } from "../views/hand-made.ts";
+import { withGivenRows } from "../views/given-rows.ts";
 import { COSTS, DIRECT, METRICA, VISITS } from "./project.ts";
 
 const [BEFORE, FIRST, SECOND] = ["2026-03-01", "2026-03-02", "2026-03-03"];
@@ -19,7 +19,7 @@ const bought = (DirectClickOrder, PurchaseID, PurchaseRevenue, PurchaseCurrency 
 
 describe("romi report", () => {
   it("counts an order once, on its first day, and never merges orders without an id", async () => {
-    const { costs, visits, lines, run } = await handMade();
+    const { costs, visits, lines, run } = await withGivenRows();
     await costs([
       { cost: 100, clicks: 10 },
       { stats_day: SECOND, cost: 0, clicks: 0 },
@@ -50,14 +50,14 @@ describe("romi report", () => {
   ])("gives %s its revenue", async (name, visitsAndOrders) => {
     const given = JSON.parse(readFileSync(join(process.env.ROMI_REFERENCE_DIR ?? "", "cases", `${name}.json`), "utf8"));
     const { CampaignId: id, Cost: cost, Clicks: clicks } = given.campaign;
-    const { costs, visits, lines } = await handMade();
+    const { costs, visits, lines } = await withGivenRows();
     await costs([{ campaign_id: id, cost, clicks, utm_source: "yandex", utm_medium: "cpc", utm_campaign: id }]);
     await visits(given.visits.map((visit) => ({ ...visit, DirectClickOrder: visit.DirectClickOrder || null })));
     expect(await lines(DAY)).toEqual([`,${id},,RUB,10000,10,${visitsAndOrders},26000,160,,`]);
   });
 
   it("makes no ratio over a period with a gap, says why, and names campaigns with no visits", async () => {
-    const { costs, visits, run } = await handMade();
+    const { costs, visits, run } = await withGivenRows();
     await costs([{ cost: 122 }, { campaign_id: 9, cost: 61 }, { stats_day: SECOND, cost: 1220 }], {
       meaning: "with VAT, RUB",
     });
@@ -75,7 +75,7 @@ describe("romi report", () => {
 
   it("gives a client with no purchases leads and CPL, and revenue from one source only", async () => {
     const connections = [DIRECT, METRICA].map((connection) => ({ ...connection, client: "Okna" }));
-    const { costs, visits, goals, configure, lines, run, warehouse } = await handMade(connections);
+    const { costs, visits, goals, configure, lines, run, warehouse } = await withGivenRows(connections);
     await costs([{ cost: 1000, clicks: 4 }]);
     const paid = { GoalsID: [1, 3, 3], GoalsPrice: [5000, 2_502_300, 2_502_300], GoalsOrder: ["", "A", "A"] };
     await visits([{ GoalsID: [1, 1, 2] }, paid, { GoalsID: [4] }, {}]);
@@ -106,7 +106,7 @@ describe("romi report", () => {
   });
 
   it("sets the previous period beside it, and compares only what both periods measure", async () => {
-    const { costs, visits, run, json, warehouse, clock } = await handMade();
+    const { costs, visits, run, json, warehouse, clock } = await withGivenRows();
     const february = Array.from({ length: 28 }, (_, n) => `2026-02-${String(n + 1).padStart(2, "0")}`);
     await costs([
       ...february.map((stats_day) => ({ stats_day, cost: 10 })),
@@ -143,7 +143,7 @@ describe("romi report", () => {
   });
 
   it("lists what costs and does not convert, but not what may have converted on a day without that column", async () => {
-    const { costs, lines, run } = await handMade([DIRECT]);
+    const { costs, lines, run } = await withGivenRows([DIRECT]);
     const rows = [
       ["wasted", 1000, null],
       ["cheap", 999.99, null],
@@ -164,7 +164,7 @@ describe("romi report", () => {
   });
 
   it("names a campaign by its latest name, and adds the id where two share one", async () => {
-    const { costs, run } = await handMade([DIRECT]);
+    const { costs, run } = await withGivenRows([DIRECT]);
     await costs([
       { cost: 4, campaign_name: "Old" },
       { stats_day: "2026-03-05", campaign_name: "Same" },
@@ -176,7 +176,7 @@ describe("romi report", () => {
   });
 
   it("never adds or divides unlike currencies", async () => {
-    const { costs, visits, lines, run } = await handMade();
+    const { costs, visits, lines, run } = await withGivenRows();
     await costs([{ cost: 100 }, { campaign_id: 8, cost: 100 }]);
     await visits([bought(7, ["a", "b"], [150, 9], ["RUB", "USD"]), bought(8, ["c"], [9], ["USD"])]);
     expect(await lines(DAY)).toEqual([
@@ -189,7 +189,7 @@ describe("romi report", () => {
   });
 
   it("takes cost in the revenue's currency where Direct has converted it, and has none with an unknown VAT", async () => {
-    const { costs, visits, lines, run } = await handMade();
+    const { costs, visits, lines, run } = await withGivenRows();
     const row = (campaign_id, cost_converted_usd) => ({ campaign_id, cost: 900, cost_converted_usd });
     await costs([row(7, 10), row(8, 10), row(8, null)], {
       meaning: "without VAT, TRY",
@@ -204,7 +204,7 @@ describe("romi report", () => {
 
   it("joins within a client, over its logins and counters, and takes an account that is loaded twice once", async () => {
     const client = "O'Hara";
-    const { costs, visits, lines, run, warehouse } = await handMade([
+    const { costs, visits, lines, run, warehouse } = await withGivenRows([
       { ...DIRECT, client },
       { ...METRICA, client },
       { ...DIRECT, connection_id: 3, login: "second", client: "o'hara" },
@@ -224,7 +224,7 @@ describe("romi report", () => {
   });
 
   it("reads tables that a person made, with floats, signed ids, NULLs and comments of their own", async () => {
-    const { lines, warehouse } = await handMade();
+    const { lines, warehouse } = await withGivenRows();
     const make = (table, columns, rows) =>
       warehouse.query(`CREATE TABLE ${table} (${columns}) ENGINE = MergeTree ORDER BY tuple()
         AS SELECT * FROM values('${columns.replace(/ COMMENT '.*?'/, "")}', ${rows})`);
@@ -244,7 +244,7 @@ describe("romi report", () => {
   });
 
   it("shows revenue and no cost where only Metrica is loaded, and names a column that a table lacks", async () => {
-    const { visits, lines, run, warehouse } = await handMade([METRICA]);
+    const { visits, lines, run, warehouse } = await withGivenRows([METRICA]);
     expect((await run("report")).stderr).toContain('Run "romi sync" first');
     await visits([bought(7, ["a"], [300], [""])]);
     expect(await lines(`${DAY} --by channel`)).toEqual([",yandex_direct_unmatched,RUB,,,1,1,300,,,"]);

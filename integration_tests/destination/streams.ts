@@ -1,4 +1,4 @@
-// Hand-made input for the destination.
+// Made-up input for the destination.
 import { Readable } from "node:stream";
 import { clickhouseRomi } from "#destination/destination";
 import type { SelectedStream } from "#shared/protocol/catalog";

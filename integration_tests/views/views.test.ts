@@ -2,14 +2,14 @@ import { describe, expect, it } from "vitest";
 import { DAY } from "#shared/days/clock";
 import { SHOP } from "#simulator/shop";
 import { COSTS, DIRECT, METRICA, testProject, VISITS, WEBMASTER } from "../cli/project.ts";
-import { handMade } from "./hand-made.ts";
+import { withGivenRows } from "./given-rows.ts";
 
 describe("romi views", () => {
   it("keeps names as text and a user's own objects, follows romi.yaml, and has no period in its text", async () => {
     const client = "O'Hara \\ `{a}` -- $&";
     const second = { ...DIRECT, connection_id: 3, login: "second", client: "Gone" };
     const own = [DIRECT, METRICA].map((connection) => ({ ...connection, client }));
-    const { costs, visits, run, warehouse, configure } = await handMade([...own, second]);
+    const { costs, visits, run, warehouse, configure } = await withGivenRows([...own, second]);
     await costs([{ cost: 100, campaign_name: "x' --" }]);
     await costs([{}], { table: "yd_second_3" });
     await warehouse.query("TRUNCATE TABLE yd_second_3");
@@ -35,7 +35,7 @@ describe("romi views", () => {
   });
 
   it("serves a client while another's table is gone, and reads no purchases into a day loaded without them", async () => {
-    const { costs, visits, run, warehouse } = await handMade([
+    const { costs, visits, run, warehouse } = await withGivenRows([
       DIRECT,
       METRICA,
       { ...DIRECT, connection_id: 3, login: "b", client: "B" },

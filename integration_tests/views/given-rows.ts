@@ -5,7 +5,10 @@ import { COSTS, DIRECT, METRICA, testProject, VISITS } from "../cli/project.ts";
 const DAY = "2026-03-02";
 
 /** A project whose tables no source has loaded. A row gives only what differs from campaign 7 on 2 March. */
-export async function handMade(connections: object[] = [DIRECT, METRICA], backEnd: "embedded" | "http" = "embedded") {
+export async function withGivenRows(
+  connections: object[] = [DIRECT, METRICA],
+  backEnd: "embedded" | "http" = "embedded",
+) {
   const project = await testProject({ backEnd });
   project.configure(connections);
 
