@@ -58,8 +58,8 @@ export interface TableFacts {
 
 /** Daily runs are in the morning, so yesterday is overdue from noon in Moscow. */
 const GRACE_MS = 12 * HOUR;
-/** A backlog that no run has shortened for this long is not catching up. */
-const NEXT_RUN_MS = 24 * HOUR + GRACE_MS;
+/** By then a daily run should have come. A backlog that no run has shortened for this long is not catching up. */
+export const NEXT_RUN_MS = 24 * HOUR + GRACE_MS;
 /** No order's time limit is this long. A later end, like any time in the future, is from a run whose clock was ahead. */
 const LONGEST_ORDER_MS = 4 * 24 * HOUR;
 

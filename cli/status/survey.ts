@@ -1,11 +1,11 @@
 import { readTableDays, type Warehouse } from "#destination/index";
-import { yesterday } from "#shared/days/calendar";
+import { addDays, yesterday } from "#shared/days/calendar";
 import { cursorSchema } from "#shared/days/cursor";
 import { lagOf } from "#shared/days/due";
 import { hasHistory } from "#shared/tables/table";
 import type { Connection } from "../project/connections.ts";
 import type { RunRecord } from "../store/records.ts";
-import type { TableFacts } from "./day-states.ts";
+import { NEXT_RUN_MS, type TableFacts } from "./day-states.ts";
 
 export interface TableSurvey {
   name: string;
@@ -61,6 +61,9 @@ export async function surveyTable(
   const usualLag = table?.lagDays ?? 0;
   // An older cursor has no lag, so it is taken from the last load.
   const seenLag = expected && lastLoad ? lagOf(usualLag, expected[1], yesterday(lastLoad.at)) : 0;
+  const lag = cursor?.lag_days ?? seenLag;
+  // Yandex may have caught up since a run saw it late, so that counts only until the next daily run is overdue.
+  const isLagRecent = expected !== undefined && addDays(expected[1], lag) >= yesterday(now - NEXT_RUN_MS);
   // A run that ended well and expects no days found none at Yandex: the site has no traffic yet, or no important pages.
   const hasNone = usualLag > 0 && cursor !== undefined && !expected && run?.outcome === "succeeded";
   const facts: TableFacts = {
@@ -74,7 +77,7 @@ export async function surveyTable(
     // Only a cursor that has `check_days` also tells whether there is a `start_date`.
     windowStart: connection || cursor?.check_days !== undefined ? stored.windowStart : undefined,
     windowDays: connection?.source.windowDays ?? 1,
-    lagDays: Math.max(usualLag, cursor?.lag_days ?? seenLag),
+    lagDays: Math.max(usualLag, isLagRecent ? lag : 0),
     isChecked,
     paused: connection?.config.paused ?? cursor?.paused ?? false,
     lastRunAt: Math.max(run?.at ?? 0, lastRun?.at ?? 0),

@@ -6,4 +6,9 @@ describe("days stay whole, status tells the truth, and sound runs mend the table
   for (const seed of seeds(1, 334)) {
     it.each(Object.keys(SUBJECTS))(`in %s history ${seed}.`, (name) => playHistory(name, seed));
   }
+
+  it.each([
+    ["a lag that an old run saw", "webmaster", 513],
+    ["a backlog that has ended", "direct", 540],
+  ])("and %s excuses no day", (_, name, seed) => playHistory(name, seed));
 });

@@ -121,9 +121,11 @@ export class StreamWork implements Work {
     const { newest } = this.orderContext;
     if (!this.#start || !newest || this.#run.mendLimits) return { kind: "end" };
     const paths = this.#table.kind === "pages" ? this.#paths : undefined;
-    if (backlogSize(this.cursor, newest, paths) < backlogSize(this.#start.cursor, this.#start.newestBefore, paths)) {
-      this.cursor = { ...this.cursor, backlog_shrank_at: this.#run.clock.now() };
-    }
+    const hasShrunk =
+      backlogSize(this.cursor, newest, paths) < backlogSize(this.#start.cursor, this.#start.newestBefore, paths);
+    const shrankAt = hasShrunk ? this.#run.clock.now() : this.cursor.backlog_shrank_at;
+    // Once nothing is left, days that are due later are no part of this backlog.
+    this.cursor = { ...this.cursor, backlog_shrank_at: this.due().length > 0 ? shrankAt : undefined };
     if (this.cursor.check_days === 0) return { kind: "end" };
     const totals = await this.totalsOf(this.#checkedDays());
     return { kind: "end", check: checkOf(this.#stream, this.columns, expectedDays(this.cursor), totals) };
