@@ -6,7 +6,7 @@ import { FIELDS } from "#sources/yandex-metrica-logs/fields/fields";
 import { romi, WAREHOUSE } from "./commands.ts";
 import { shell } from "./measure.ts";
 import { type Connection, firstOfLast, NEWEST_DAY, type Stand } from "./stand.ts";
-import type { WayName } from "./ways.ts";
+import { COMMAND_WAYS, type WayName } from "./ways.ts";
 
 /** `way` is at least so many times as fast as `against`, or takes at most so many times as long. */
 export type Goal<Name = WayName> = { way: Name; against: Name } & ({ faster: number } | { atMost: number });
@@ -20,7 +20,7 @@ export interface Case {
   /** Gives the simulator its data, and says what loads it. */
   arrange(yandex: SimulatedYandex, size: number): Connection[];
   /** Makes a warehouse that all ways share. Without it, each load starts from nothing. */
-  fill?(stand: Stand, size: number): Promise<void>;
+  fill?(stand: Stand, size: number): Promise<unknown>;
   ways: WayName[];
   /** These are timed at the last size, with the ways that they name. */
   goals?: Goal[];
@@ -30,7 +30,8 @@ const METRICA_READ: Goal = { way: "read", against: "baseline", faster: 8 };
 const DIRECT_READ: Goal = { way: "read", against: "baseline", faster: 3 };
 const LOAD: Goal = { way: "pipe", against: "floor", atMost: 4 };
 const SYNC: Goal = { ...LOAD, way: "romi sync" };
-const LOADS: WayName[] = ["pipe", "romi sync", "pipe, HTTP", "images, HTTP"];
+const LOADS: WayName[] = ["pipe", "romi sync", "pipe, HTTP", "romi sync, HTTP", "images, HTTP"];
+const EXTRA_TABLES = ["search_queries", "placements"];
 const BIG_TABLE_DAY = 100_000;
 
 function visits({ metrica }: SimulatedYandex, count: number, days: number, own: object = {}): Connection {
@@ -56,11 +57,21 @@ function agencyConnection(yandex: SimulatedYandex, n: number): Connection {
   return { source: "yandex-webmaster", host: `client-${n}.example` };
 }
 
+/** Eight weeks of one client with every kind of table. It has a row of cost for each 20 visits. */
+function wholeClient(yandex: SimulatedYandex, count: number): Connection[] {
+  const days = 56;
+  return [
+    visits(yandex, count, days),
+    { ...cost(yandex, count / 20, days), extra_tables: EXTRA_TABLES },
+    { source: "yandex-webmaster", host: SHOP.site },
+  ];
+}
+
 /** Loads a real history of small days, and copies the one large day into each of them. */
 async function fillBigTable(stand: Stand, size: number): Promise<void> {
   const days = size / BIG_TABLE_DAY;
   const history = stand.connections.map((connection) => ({ ...connection, start_date: firstOfLast(days) }));
-  await shell(stand.folder, romi(stand, "sync", history));
+  await shell(stand.folder, romi(stand, "sync", { connections: history }));
   const table = `romi.ym_sessions_${SHOP.counterId}_1`;
   // Visit ids grow with time. A table that grew over years has no large merge pending, for which a DELETE would wait.
   await stand.query(
@@ -152,6 +163,26 @@ export const SCALE: Case[] = [
     arrange: (yandex, size) => [cost(yandex, size, 30)],
     ways: LOADS,
     goals: [DIRECT_READ, LOAD, SYNC],
+  },
+  {
+    name: "direct-tables",
+    unit: "rows of cost",
+    sizes: [9000, 90_000],
+    arrange: (yandex, size) => [{ ...cost(yandex, size, 30), extra_tables: EXTRA_TABLES }],
+    ways: LOADS,
+    goals: [LOAD, SYNC],
+  },
+  {
+    name: "client",
+    unit: "visits",
+    sizes: [56_000, 560_000],
+    arrange: wholeClient,
+    fill: (stand) => shell(stand.folder, romi(stand, "sync")),
+    ways: [...COMMAND_WAYS, "romi copy, to a server"],
+    goals: [
+      { way: "romi sync", against: "romi sync, no check", atMost: 1.5 },
+      { ...LOAD, way: "romi copy" },
+    ],
   },
   {
     name: "webmaster",

@@ -30,16 +30,18 @@ export function read(stand: Stand, { source, ...config }: Connection, start = ex
   return `${start(`source-${source}`, "source")} read --config ${stand.file(`${config.connection_id}.json`, config)}`;
 }
 
+export const warehouseAt = (url: string): object => ({ url, username: "admin", password: SERVER_PASSWORD });
+
 /** Each connection in turn, from its source into the destination. */
 export function load(stand: Stand, url: string, start = executable, between: string[] = []): string {
   const destination = start(DESTINATION, url === EMBEDDED ? "engine" : "destination");
-  const write = `${destination} write --config ${stand.file("destination.json", { url, username: "admin", password: SERVER_PASSWORD })}`;
+  const write = `${destination} write --config ${stand.file("destination.json", warehouseAt(url))}`;
   return stand.connections.map((one) => [read(stand, one, start), ...between, write].join(" | ")).join(" && ");
 }
 
-export function romi(stand: Stand, words: string, connections = stand.connections): string {
-  stand.file("romi.yaml", { warehouse: { url: EMBEDDED }, connections });
-  return `${executable("romi", "engine")} ${words}`;
+export function romi(stand: Stand, words: string, { connections = stand.connections, url = EMBEDDED } = {}): string {
+  stand.file("romi.yaml", { warehouse: warehouseAt(url), connections });
+  return `${executable("romi", url === EMBEDDED ? "engine" : "romi")} ${words}`;
 }
 
 export const baseline = (source: string): string => measured("baseline", node(`benchmarks/baseline/${source}.js`));

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
 /** `engine` is a process that holds the embedded ClickHouse, so the limit on a connector's memory is not for it. */
-export type Role = "source" | "destination" | "engine" | "baseline";
+export type Role = "source" | "destination" | "romi" | "engine" | "baseline";
 
 export interface Measurement {
   /** Seconds from the start of the first process to the end of the last. */

@@ -1,5 +1,6 @@
 import type { Case } from "./cases.ts";
 import { countRecords, countStored } from "./checks.ts";
+import { WAREHOUSE } from "./commands.ts";
 import { openStand } from "./stand.ts";
 import { type Result, type Rounds, summary } from "./tables.ts";
 import { WAYS, type Way, type WayName } from "./ways.ts";
@@ -7,7 +8,7 @@ import { WAYS, type Way, type WayName } from "./ways.ts";
 const ROUNDS = 3;
 
 async function runSize(subject: Case, size: number, paired: WayName[]): Promise<Rounds> {
-  const names = [...new Set([...paired, ...subject.ways])];
+  const names = [...new Set([...subject.ways, ...paired])];
   const stand = await openStand((yandex) => subject.arrange(yandex, size));
   const rounds: Rounds = new Map(names.map((name) => [name, []]));
   const ways: Record<WayName, Way> = WAYS;
@@ -24,7 +25,7 @@ async function runSize(subject: Case, size: number, paired: WayName[]): Promise<
       for (const [name, measurements] of rounds) {
         if (round > 0 && !paired.includes(name)) continue;
         const { run, fills } = ways[name];
-        if (fills && !subject.fill) stand.remove(fills);
+        if (fills && !(subject.fill && fills === WAREHOUSE)) stand.remove(fills);
         const measurement = await run(stand);
         const stored = fills ? await countStored(stand, fills) : rows;
         if (stored !== rows) throw new Error(`${subject.name}, ${name}: ${stored} rows are stored, and not ${rows}.`);

@@ -11,7 +11,7 @@ export interface Result extends Case {
 }
 
 const MEMORY_LIMIT_MB = 200;
-const ROLES: Role[] = ["source", "destination", "engine"];
+const ROLES: Role[] = ["source", "destination", "romi", "engine"];
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 const count = (value: number): string => Math.round(value).toLocaleString("en");
@@ -77,7 +77,7 @@ function growth(results: Result[]): string[] {
       ];
     }),
   );
-  const memory = ["Source, MB", "Destination, MB", "With the engine, MB"];
+  const memory = ["Source, MB", "Destination, MB", "romi, MB", "With the engine, MB"];
   return table("Growth", ["Case", "Way", "Wall, s", "CPU, s", "Time against data", ...memory], rows);
 }
 
@@ -94,7 +94,6 @@ function memory(results: Result[]): string[] {
   return table("Memory", ["Connector", "Highest peak, MB", "Where", "Goal"], rows);
 }
 
-/** Markdown, as docs/performance.md holds it. */
 export function tables(results: Result[]): string {
   return [...ratios(results), ...growth(results), ...memory(results)].join("\n\n");
 }
