@@ -14,6 +14,7 @@ export {
 } from "./journal/table-days.ts";
 export { describeTable, storedColumns, tableExists } from "./tables/stored-table.ts";
 export { checkTable } from "./totals/check-table.ts";
+export { notedTotals } from "./totals/judge.ts";
 export { WarehouseBusyError } from "./warehouse/errors.ts";
 export { engineIn as engineInChild, serveEngine } from "./warehouse/sharing/child.ts";
 export { releaseWhenIdle } from "./warehouse/sharing/release.ts";

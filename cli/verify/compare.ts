@@ -1,4 +1,4 @@
-import { checkTable, daysWhere, type Finding, type Warehouse } from "#destination/index";
+import { checkTable, daysWhere, type Finding, notedTotals, type Warehouse } from "#destination/index";
 import type { Day } from "#shared/days/calendar";
 import { type DayRange, daysOf, has, intersect, union } from "#shared/days/ranges";
 import type { Check } from "#shared/tables/markers";
@@ -13,6 +13,8 @@ export interface ComparedDay {
   day: Day;
   result: Verdict;
   finding: Finding | undefined;
+  /** The journal has the totals from when the day was stored. Without them, nobody knows if Yandex has changed it. */
+  hasOldTotals: boolean;
   /** `undefined` if the table lacks the day. */
   ours: Figures | undefined;
   /** With money on the table's basis: Yandex's own figure times `moneyFactor`. */
@@ -87,6 +89,7 @@ export async function compareTable(
         day,
         result: results.find(([applies]) => applies)?.[1] ?? "agrees",
         finding: found?.stored.finding,
+        hasOldTotals: Boolean(found && notedTotals(found.stored)),
         ours: figuresOf(found?.sums, 1),
         yandex: figuresOf(totals, moneyFactor),
         moneyFactor,

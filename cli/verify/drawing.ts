@@ -1,4 +1,3 @@
-import type { Finding } from "#destination/index";
 import { describeDays, setOf } from "#shared/days/ranges";
 import type { Measure } from "#shared/tables/totals";
 import { HELD } from "../status/remarks.ts";
@@ -18,10 +17,12 @@ const RESULTS: Record<Verdict, string> = {
   waiting: "waiting",
   not_checked: "not checked",
 };
-const CAUSES: Partial<Record<Finding["kind"], string>> = {
-  changed: "≠ changed at Yandex",
-  miscounted: "✗ rows lost or added",
-};
+
+function resultOf(day: ComparedDay): string {
+  const cause = isDiffering(day) && day.finding?.kind;
+  if (cause === "changed") return day.hasOldTotals ? "≠ changed at Yandex" : "≠ stored without totals";
+  return cause === "miscounted" ? "✗ rows lost or added" : RESULTS[day.result];
+}
 
 function figure(value: number | undefined, decimals: number): string {
   return value === undefined ? "–" : grouped(value.toFixed(decimals));
@@ -36,14 +37,13 @@ function drawDays(screen: Screen, measures: Measure[], days: ComparedDay[], show
   const cellsOf = (ours: Side, yandex: Side): string[] =>
     columns.flatMap(({ name, decimals }) => [figure(ours(name), decimals), figure(yandex(name), decimals)]);
   const rows = shown.map((each): TableRow => {
-    const result = (isDiffering(each) && each.finding && CAUSES[each.finding.kind]) || RESULTS[each.result];
     const cells = [
       each.day,
       ...cellsOf(
         (name) => each.ours?.[name],
         (name) => each.yandex?.[name],
       ),
-      result,
+      resultOf(each),
     ];
     return { cells, style: isDiffering(each) ? "yellow" : undefined };
   });

@@ -8,6 +8,15 @@ import { only, synced } from "./agency.ts";
 const OLD = "2026-02-22";
 
 describe("the check against Direct", () => {
+  it("does not blame Yandex for a day that was stored without totals", async () => {
+    const { yandex, run } = await synced({ check_days: 0 });
+    yandex.direct.revise(SHOP.login, OLD, "charge");
+    expect(await run("verify")).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/2026-02-22 .*≠ stored without totals/),
+    });
+  });
+
   it("costs one report on a quiet day and one more order for a changed day, which verify shows and the sync mends", async () => {
     const { nextSync, yandex, run, json, stored, truth, warehouse, status } = await synced({ vat: { mode: "none" } });
     const quiet = await nextSync();
