@@ -8,7 +8,7 @@ x-service: &service
 services:
   clickhouse:
     <<: *service
-    image: clickhouse/clickhouse-server:25.8
+    image: clickhouse/clickhouse-server:26.7
     environment:
       ROMI_PASSWORD: ${ROMI_PASSWORD:?add it to .env, as docs/server.md shows}
       BI_PASSWORD: ${BI_PASSWORD:?add it to .env, as docs/server.md shows}

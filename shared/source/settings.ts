@@ -15,7 +15,7 @@ const reloadSettings = section({
     .meta({
       title: "Delete",
       description:
-        "nothing: a day that comes back empty keeps its rows. period: such a day is cleared. " +
+        "nothing: a day that comes back empty or short keeps its rows. period: such a day is replaced too. " +
         "table: the whole table is emptied once, when the first new days have arrived.",
     }),
   label: text(200)
