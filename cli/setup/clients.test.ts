@@ -23,6 +23,11 @@ it.each([
     [login("a", 1, 9), login("b", 9), login("c", 9), counter(1), counter(9)],
     "a 1 | b | c | 9",
   ],
+  [
+    "no clients through the agency's counter, if the token sees no other",
+    [login("a", 1, 9), login("b", 2, 9), counter(9)],
+    "a | b | 9",
+  ],
   ["no counters through a marketplace", [counter(1, "ozon.ru"), counter(2, "ozon.ru")], "1 | 2"],
   ["no logins through a counter that the token can't see", [login("a", 7), login("b", 7)], "a | b"],
   ["all of a token that sees one account in each service", [login("a"), counter(1), site("a.ru")], "a 1 a.ru"],

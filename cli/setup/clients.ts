@@ -8,21 +8,24 @@ const MAX_NAME = 100;
 
 const siteOf = ({ site = "" }: Account): string => domainToASCII(site).replace(/^www\./, "");
 
+const counterIdOf = ({ account }: Found): number | undefined =>
+  account.counterIds?.find((id) => Object.values(account.settings).includes(id));
+
+/** An account that uses counters, and is not one itself. */
+export const isLogin = (one: Found): boolean => one.account.counterIds !== undefined && !counterIdOf(one);
+
 /** Each list of accounts that Yandex ties: a counter with the logins that use it, and a site with its counters. */
 function tiesOf(found: Found[]): Found[][] {
-  const ownId = ({ account }: Found): number | undefined =>
-    account.counterIds?.find((id) => Object.values(account.settings).includes(id));
-  const users = found.flatMap((counter) => {
-    const id = ownId(counter);
-    const logins = found.filter((one) => id && one !== counter && one.account.counterIds?.includes(id));
-    return id ? { counter, logins } : [];
-  });
+  const usersOf = (id: number): Found[] => found.filter((one) => isLogin(one) && one.account.counterIds?.includes(id));
   // An agency may put a counter of its own into all campaigns. A counter that several logins use ties them only if
-  // none of them has a counter to itself.
-  const withOwnCounter = users.flatMap(({ logins }) => (logins.length === 1 ? logins : []));
-  const byCounter = users
-    .filter(({ logins }) => logins.length === 1 || !logins.some((login) => withOwnCounter.includes(login)))
-    .map(({ counter, logins }) => [counter, ...logins]);
+  // none of them has a counter to itself, whether the token sees that one or not.
+  const hasOwnCounter = ({ account }: Found): boolean =>
+    (account.counterIds ?? []).some((id) => usersOf(id).length === 1);
+  const byCounter = found.flatMap((counter) => {
+    const id = counterIdOf(counter);
+    const logins = id ? usersOf(id) : [];
+    return logins.length === 1 || !logins.some(hasOwnCounter) ? [[counter, ...logins]] : [];
+  });
   // Only a site in Webmaster ties, as the counters of unrelated clients may all name a marketplace or a map.
   const bySite = found
     .filter(({ account }) => !account.counterIds && siteOf(account))

@@ -23,7 +23,7 @@ import {
   writtenToken,
 } from "./access.ts";
 import { type Addition, type Found, withAdditions } from "./additions.ts";
-import { clientName, groupIntoClients } from "./clients.ts";
+import { clientName, groupIntoClients, isLogin } from "./clients.ts";
 import { tablesByNumber } from "./numbers.ts";
 import { chosenSources, saveToken, type TokenOptions, USUAL_TOKEN_NAME } from "./token.ts";
 
@@ -169,6 +169,16 @@ export async function init(host: Host, names: string[], options: InitOptions): P
   if (untied.length > 0 && found.length > 1) {
     const labels = untied.map(labelOf).join("; ");
     screen.tell("warning", `Yandex ties these to no other account, so check their "client": ${labels}.`);
+  }
+  const newLogins = options.client ? [] : additions.filter(isLogin);
+  for (const [client, source] of new Map(newLogins.map((one) => [one.client, one.source]))) {
+    const logins = [...existing, ...additions].filter((one) => one.client === client && one.source === source);
+    if (logins.length < 2) continue;
+    const ids = logins.map((one) => one.id).join(", ");
+    screen.tell(
+      "warning",
+      `The logins of connections ${ids} are taken for one client, so their cost is added up. If they are not, change their "client".`,
+    );
   }
   if (additions.some(({ account }) => account.goals?.length)) {
     screen.say('For the cost of a lead, put the goals that count as one into "leads". Comments there list them.');

@@ -61,6 +61,13 @@ describe("romi init", () => {
     expect(read("romi.yaml")).toBe(before);
   });
 
+  it("warns when it takes two logins for one client", async () => {
+    const { run, yandex } = await testProject();
+    yandex.direct.addClient({ login: "second", counterId: SHOP.counterId });
+    const { stdout } = await run(`init --source direct,metrica --api-url ${yandex.url}`, { input: SHOP.token });
+    expect(stdout).toContain("! The logins of connections 1, 2 are taken for one client");
+  });
+
   it("only adds to a file, and keeps its comments and numbers", async () => {
     const { run, yandex, read, write } = await testProject();
     const mine = `# Our shop
