@@ -55,7 +55,8 @@ export function toldAfter(one: Health): Told {
     const causes = [...new Set([...(told.causes ?? []), causeOf(one)])];
     return { blocked: blocked || told.blocked, late, held, causes };
   }
-  // A run with one bad day does not end a stop, or hourly syncs would tell of that day again and again.
+  // A failed run does not count as working again, unless the connection had been blocked. Otherwise, with one day that
+  // keeps failing, hourly syncs would send "working again" and "stopped" in turns.
   const works = outcome === "succeeded" || (outcome === "failed" && told.blocked);
   return works ? { blocked: false, late, held } : { ...told, late, held };
 }
@@ -68,7 +69,7 @@ function isNewlyStopped(one: Health): boolean {
   return stoppedBy !== undefined && !(blocked && told.blocked) && !told.causes?.includes(causeOf(one));
 }
 
-/** Days that adjoin those already told of are the same trouble, a day later. */
+/** Days that adjoin those in an earlier notice are the same trouble, a day later. */
 function hasNewDays(one: Health, kind: "late" | "held"): boolean {
   return Object.entries(one[kind]).some(([table, days]) =>
     days.some((range) => intersect([range], one.told[kind]?.[table] ?? []).length === 0),
@@ -119,7 +120,7 @@ const KINDS: { subject: string; tells: News["tells"]; is(one: Health): boolean; 
   {
     subject: "days over 48 hours late",
     tells: ["late"],
-    // The late days of a stopped connection follow from its stop, which has been told.
+    // The late days of a stopped connection need no notice besides the one that it has stopped.
     is: (one) => one.stoppedBy === undefined && hasNewDays(one, "late"),
     text: (about) => [
       ...tablesOf(about, "late"),

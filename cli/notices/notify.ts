@@ -16,7 +16,10 @@ export interface Ended {
   tables: TableSurvey[];
 }
 
-/** A day that fails among others is no stop. Nor is a run that fails on days which have been told of as late. */
+/**
+ * Whether a failed run calls for the notice "stopped". It does if access or a table is refused. Otherwise it does only if
+ * the run loaded no day, and no earlier notice has reported late days of this connection.
+ */
 function isStopped({ run, transferred }: Ended, told: Told): boolean {
   if (run?.outcome !== "failed" || !transferred) return false;
   return run.blocked || transferred.tableFailed || transferred.days.length + Object.keys(told.late).length === 0;

@@ -12,7 +12,7 @@ export const RECORDS = {
     /** An access error has stopped the connection until its check passes. */
     blocked: z.boolean(),
     lastError: z.object({ at: z.number(), message: z.string() }).optional(),
-    /** When each warning last came, by its fingerprint. */
+    /** When each lasting warning last came, by its fingerprint. */
     warned: z.record(z.string(), z.number()).optional(),
   }),
   /** By connection: what the notices so far have said. `late` and `held` are by table, `causes` are fingerprints. */

@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { Cron } from "croner";
-import { MINUTE } from "#shared/days/clock";
+import { type Clock, DAY, MINUTE } from "#shared/days/clock";
 import { ConfigError, messageOf } from "#shared/errors";
 import { EXIT, type ExitCode } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
@@ -33,6 +33,21 @@ function timetableOf(pattern: string): (after: number) => number {
   };
 }
 
+/** Answers with false if the signal came first. It sleeps in short steps, as a timer stands still while the machine is suspended. */
+async function waitUntil(clock: Clock, time: number, signal: AbortSignal): Promise<boolean> {
+  let wake = (): void => {};
+  const onAbort = (): void => wake();
+  signal.addEventListener("abort", onAbort);
+  while (clock.now() < time && !signal.aborted) {
+    await new Promise<void>((resolve) => {
+      wake = resolve;
+      void clock.sleep(Math.min(time - clock.now(), MINUTE)).then(resolve);
+    });
+  }
+  signal.removeEventListener("abort", onAbort);
+  return !signal.aborted;
+}
+
 export async function schedule(
   host: Host,
   ids: string[],
@@ -55,27 +70,30 @@ export async function schedule(
   const args = [executable, "sync", ...flags.flatMap((flag) => flag || []), ...ids];
 
   const signal = host.catchInterrupt();
-  let wake = (): void => {};
-  signal.addEventListener("abort", () => wake());
   while (!signal.aborted) {
     const next = nextAfter(clock.now());
     log("item", `The next sync is at ${moscowTime(next)}.`);
-    // In short steps, as a timer stands still while the machine is suspended.
-    while (clock.now() < next && !signal.aborted) {
-      await new Promise<void>((resolve) => {
-        wake = resolve;
-        void clock.sleep(Math.min(next - clock.now(), MINUTE)).then(resolve);
-      });
-    }
-    if (signal.aborted) break;
+    if (!(await waitUntil(clock, next, signal))) break;
 
     // In a process group of its own, Ctrl-C reaches it only through us. A second signal would end it at once.
     const child = spawn(process.execPath, args, { stdio: ["ignore", "inherit", "inherit"], detached: true });
-    wake = () => void child.kill("SIGINT");
-    const [code, killer] = await once(child, "exit").catch((error: unknown) => [null, messageOf(error)]);
+    const interrupt = (): void => void child.kill("SIGINT");
+    signal.addEventListener("abort", interrupt);
+    const exited = new AbortController();
+    const exit = once(child, "exit")
+      .catch((error: unknown) => [null, messageOf(error)])
+      .finally(() => exited.abort());
 
-    // The child can't tell of its own death, nor of a romi.yaml that can't be read at all.
+    // The child can't report that it hangs or was killed, nor a romi.yaml that can't be read at all.
     const deliver = deliveryTo(channels, log);
+    while (await waitUntil(clock, clock.now() + DAY, exited.signal)) {
+      const cause = `The sync of ${moscowTime(next)} is still running, as process ${child.pid}.`;
+      const cure = "No other starts until it ends. If its log shows no progress, end that process.";
+      log("warning", `${cause} ${cure}`);
+      await tellOutage(deliver, project.path, "the sync", cause, cure);
+    }
+    const [code, killer] = await exit;
+    signal.removeEventListener("abort", interrupt);
     if (code === null && !signal.aborted) {
       const cause = `The sync was ended from outside (${killer}), perhaps for lack of memory.`;
       log("bad", cause);

@@ -130,8 +130,10 @@ export async function sync(host: Host, ids: string[], options: SyncOptions): Pro
     shareWarehouse(host);
     return await withWarehouse(project, (warehouse) => runConnections(host, project, warehouse, connections, options));
   } catch (error) {
-    // Someone at a terminal sees the error. If "notify" itself can't be read, there is nobody to tell.
-    const project = host.stderr.isTTY ? undefined : readProject(host, options, "notify");
+    // Someone at a terminal sees the error. A scheduled sync may write to a terminal too, but has no input from it.
+    const isWatched = host.stderr.isTTY && host.stdin.isTTY;
+    // If "notify" itself can't be read, there is nobody to tell.
+    const project = isWatched ? undefined : readProject(host, options, "notify");
     await project
       ?.then((read) => tellOutage(deliveryTo(channelsOf(read), logLine(host)), read.path, failedPart, error))
       .catch(() => {});

@@ -1,12 +1,13 @@
 import { once } from "node:events";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { DAY } from "#shared/days/clock";
 import { SHOP } from "#simulator/shop";
 import { refused, statement } from "../support/http-front.ts";
 import { mockMessengers } from "./messengers-mock.ts";
-import { DIRECT, METRICA, testProject } from "./project.ts";
+import { COSTS, DIRECT, METRICA, testProject } from "./project.ts";
 
 async function mailServer() {
   const inbox = { subjects: [] as string[], bodies: [] as string[], open: true };
@@ -87,7 +88,7 @@ describe("notify", () => {
     configure([{ ...DIRECT, paused: true }], { notify });
     for (const _ of [1, 2]) {
       warehouse.faults.push({ match: statement(/version/), reply: refused(516, "Authentication failed") });
-      expect((await run("sync")).stderr).toContain("does not let");
+      expect((await run("sync", { errorTerminal: true })).stderr).toContain("does not let");
     }
     for (const _ of [1, 2]) expect((await run("sync")).code).toBe(0);
     expect(inbox.subjects).toEqual(["romi: stopped: the warehouse", "romi: working again: the warehouse"]);
@@ -137,12 +138,33 @@ describe("notify", () => {
     expect(await told()).toEqual([expect.stringMatching(/^romi: stopped: the warehouse.*Free some disk space/s)]);
   });
 
-  it("warns of a deleted ad once, and then only logs it", async () => {
-    const { run, configure, clock } = await testProject();
-    configure([{ ...DIRECT, check_days: 0 }]);
+  it("tells once of a scheduled sync that is still running after a day", async () => {
+    const { api, settings, hook } = mockMessengers();
+    const { run, configure, yandex, write, cwd, clock } = await testProject({ apis: [api] });
+    configure([DIRECT], { notify: { webhook: settings(yandex.url).webhook } });
+    write("hung.cjs", "setTimeout(() => {}, 60_000);");
+    const [interrupt, later] = [new AbortController(), clock.now() + 4 * DAY];
+    const options = { executable: join(cwd, "hung.cjs"), signal: interrupt.signal };
+    const scheduled = run(["sync", "--schedule", "0 5 * * *"], options);
+    await vi.waitFor(() => expect(clock.now()).toBeGreaterThan(later), { timeout: 30_000 });
+    interrupt.abort();
+    expect((await scheduled).code).toBe(130);
+    expect(hook.map(({ text }) => text)).toEqual([
+      expect.stringMatching(/stopped: the sync.*2026-03-11 05:00 MSK is still running, as process \d+/s),
+    ]);
+  });
+
+  it("warns of a deleted ad once, and of lost rows each time", async () => {
+    const { run, configure, clock, warehouse } = await testProject();
+    configure([{ ...DIRECT, start_date: "2026-03-01" }]);
     expect((await run("sync")).stderr).toContain("no longer returns");
-    clock.advance(DAY);
-    expect(await run("sync")).toMatchObject({ stderr: "", stdout: expect.stringContaining("no longer returns") });
+    for (const day of ["2026-03-01", "2026-03-02"]) {
+      await warehouse.query(`INSERT INTO ${COSTS} SELECT * FROM ${COSTS} WHERE stats_day = '${day}' LIMIT 1`);
+      clock.advance(DAY);
+      const { stdout, stderr } = await run("sync");
+      expect(stdout).toContain("no longer returns");
+      expect(stderr.trim().split("\n")).toEqual([expect.stringContaining(`rows were lost or added on ${day}`)]);
+    }
   });
 
   it("sends no password to a server that offers no encryption, unless it is told to", async () => {

@@ -22,6 +22,10 @@ interface RunOptions {
   /** Text, or a function that answers once the output so far lets it. */
   input?: string | ((stdout: string) => Promise<string> | undefined);
   terminal?: boolean;
+  /** Only stderr is a terminal, as for a sync that `--schedule` has started in one. */
+  errorTerminal?: boolean;
+  /** The script that `--schedule` starts. */
+  executable?: string;
   signal?: AbortSignal;
 }
 
@@ -49,7 +53,8 @@ export async function testProject({ backEnd = "embedded" as "embedded" | "http" 
     write("romi.yaml", stringify({ warehouse: warehouse.config, defaults, connections, ...rest }));
   }
 
-  async function run(args: string | string[], { env = {}, input = "", terminal, signal }: RunOptions = {}) {
+  async function run(args: string | string[], options: RunOptions = {}) {
+    const { env = {}, input = "", terminal, errorTerminal, executable, signal } = options;
     const text = { stdout: "", stderr: "" };
     const stdin = new PassThrough();
     if (typeof input === "string") stdin.end(input);
@@ -64,10 +69,11 @@ export async function testProject({ backEnd = "embedded" as "embedded" | "http" 
     const code = await romi(typeof args === "string" ? args.split(" ") : args, {
       stdin,
       stdout: Object.assign(stream("stdout"), terminal && { isTTY: true, columns: 80 }),
-      stderr: stream("stderr"),
+      stderr: Object.assign(stream("stderr"), errorTerminal && { isTTY: true }),
       env,
       cwd,
       clock,
+      executable,
       catchInterrupt: () => signal ?? new AbortController().signal,
     });
     return { code, ...text };
