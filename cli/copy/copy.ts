@@ -69,8 +69,11 @@ async function copyTables({ host, screen, source, target, connections }: Job, na
     try {
       const copied = await copyTable(source, target, name, layouts.get(name)?.day_column);
       const states: [unknown, unknown] = [sourceStates.get(name), targetStates.get(name)];
-      if (states[0] !== undefined)
-        await to.save("state", [name, await mergedState(target, name, states, host.clock.now())]);
+      if (states[0] !== undefined) {
+        const { state, losses } = await mergedState(target, name, states, host.clock.now());
+        await to.save("state", [name, state]);
+        for (const loss of losses) screen.tell("warning", `${name}: ${loss}`);
+      }
       rows += copied.rows;
       const [mark, summary] = summaryOf(copied);
       screen.tell(mark, `${name}: ${summary}`);

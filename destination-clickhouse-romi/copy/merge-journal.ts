@@ -21,7 +21,10 @@ interface Row {
 /** One table's rows in the journal, in their order. */
 export type Entries = Record<Part, Row[]>;
 
-/** The days on which the two tables have different rows. Such a day takes only the entries of the side whose rows it gets. */
+/**
+ * The days on which the two tables have different rows, by whose rows the target has after the copy. For such a day, the
+ * merged journal keeps only that side's entries.
+ */
 export interface Owners {
   source: ReadonlySet<DayKey>;
   target: ReadonlySet<DayKey>;

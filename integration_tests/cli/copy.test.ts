@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { DAY } from "#shared/days/clock";
+import { DAY, HOUR } from "#shared/days/clock";
 import { run as runExecutable } from "../support/executables.ts";
 import { httpFront, refused, sqlOf } from "../support/http-front.ts";
 import { SERVER_PASSWORD } from "../support/server-users.ts";
@@ -110,6 +110,27 @@ describe("romi copy", () => {
       missing: [],
     });
     expect((await run("sync")).stdout).toContain("loaded 8 days");
+  });
+
+  it("keeps the unfinished reload of the warehouse that is behind, and names its open orders", async () => {
+    const { run, json, configure, clock, warehouse, write, yandex } = await testProject({ backEnd: "http" });
+    const connections = [{ ...METRICA, start_date: "2026-03-09", max_wait_minutes: 0 }];
+    configure(connections);
+    yandex.metrica.settings.prepareMs = HOUR;
+    await run("reload 2 --from 2026-02-01 --to 2026-02-02");
+    write("old.yaml", stringify({ warehouse: warehouse.config }));
+    configure(connections, { warehouse: (await testWarehouse("http")).config });
+    await run("sync");
+
+    expect((await run("copy --from old.yaml")).stdout).toContain("open orders of 2026-02-01 to 2026-02-02 are dropped");
+    const toReload = async () => (await json("status --json")).connections[0].tables[0].to_reload;
+    expect(await toReload()).toEqual([["2026-02-01", "2026-02-02"]]);
+    for (const _ of [1, 2]) {
+      await run("sync");
+      clock.advance(2 * HOUR);
+    }
+    await run("copy --from old.yaml");
+    expect(await toReload()).toEqual([]);
   });
 
   it("keeps every value through a small proxy, a read-only user and two folders, and prints no password", async () => {
