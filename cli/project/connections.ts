@@ -33,6 +33,9 @@ const ownSchema = section({
   client: text(200).optional(),
 });
 
+/** Letter case and spacing don't tell clients or goals apart. */
+export const nameKey = (name = ""): string => name.normalize("NFKC").trim().toLowerCase().replace(/\s+/g, " ");
+
 /** A setting's value, however its key is spelled. */
 export function settingOf(settings: Settings | undefined, key: string): unknown {
   return Object.entries(settings ?? {}).find(([name]) => bare(name) === bare(key))?.[1];
@@ -92,9 +95,8 @@ export function connectionsOf(project: Project): Connection[] {
     );
   }
   // "Acme" and "acme" are one client, under the spelling that comes first.
-  const spelled = (name: string): string => name.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
   for (const one of connections) {
-    one.client &&= connections.find(({ client }) => client && spelled(client) === spelled(one.client ?? ""))?.client;
+    one.client &&= connections.find(({ client }) => nameKey(client) === nameKey(one.client))?.client;
   }
   return connections;
 }

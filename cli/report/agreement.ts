@@ -37,6 +37,9 @@ async function tableAgreement(
   // Webmaster publishes a day some days later. Until then the day is in no state, but it is on its way.
   const recent = span(addDays(yesterday(now), 1 - (facts?.lagDays ?? 0)), yesterday(now));
   const waiting = union(states?.waiting ?? [], subtract(intersect(lacking, recent), states?.missing ?? []));
+  // A check covers the `check_days` days before its own day, and says nothing of any others.
+  const isCovered = (day: Day): boolean =>
+    addDays(day, -connection.config.check_days) <= scope.period[0] && scope.period[1] < day;
   const agreement: Agreement = {
     source: connection.source.title,
     connection: connection.title,
@@ -48,9 +51,7 @@ async function tableAgreement(
     differing: inPeriod(states?.differing),
     ownGaps: inPeriod(states?.ownGaps),
     changing: inPeriod(states?.changing),
-    // A check says nothing of the days before those that it covers.
-    checkedAt:
-      checkedAt && addDays(today(checkedAt), -connection.config.check_days) <= scope.period[0] ? checkedAt : undefined,
+    checkedAt: checkedAt && isCovered(today(checkedAt)) ? checkedAt : undefined,
   };
 
   // A day that differs in the previous period makes the change wrong.

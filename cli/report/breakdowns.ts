@@ -1,6 +1,7 @@
 // Keywords, search queries and placements over a period.
 import { identifier, type Warehouse } from "#destination/index";
-import { type Breakdown, breakdownSql, breakdownTables } from "../views/sql/breakdown.ts";
+import type { CostTable } from "../views/client.ts";
+import { BREAKDOWN_TABLES, type Breakdown, breakdownSql, breakdownTables } from "../views/sql/breakdown.ts";
 import { subquery } from "../views/sql/parts.ts";
 import { type AgreementWithNotes, readAgreement } from "./agreement.ts";
 import { costColumn, ratio } from "./figures-sql.ts";
@@ -55,26 +56,38 @@ function numbered<Row extends BreakdownFigures>(row: Row): Row {
   return { ...row, impressions: count(row.impressions), clicks: count(row.clicks) };
 }
 
-/** How the breakdown's tables stand, with the notes that a reader of its rows needs. */
+/** The scope with only these of a breakdown's tables. */
+export function narrowed(scope: Scope, by: Breakdown, tables: CostTable[]): Scope {
+  return { ...scope, client: { ...scope.client, [BREAKDOWN_TABLES[by]]: tables } };
+}
+
+/**
+ * How the breakdown's tables stand, with the notes that a reader of its rows needs. `converting` leaves out the tables
+ * with no conversion at all in the period, such as that of a login with no goals.
+ */
 export async function readBreakdownAgreement(
   warehouse: Warehouse,
   scope: Scope,
   by: Breakdown,
   now: number,
-): Promise<AgreementWithNotes> {
+): Promise<AgreementWithNotes & { converting: CostTable[] }> {
   const tables = breakdownTables(scope.client, by);
   if (tables.length === 0) {
     const note: Note =
       by === "keyword" || scope.client.costs.length === 0
         ? { kind: "no_cost_source" }
         : { kind: "breakdown_not_loaded", extraTable: EXTRA_TABLES[by] };
-    return { agreement: [], notes: [note] };
+    return { agreement: [], notes: [note], converting: [] };
   }
   const wanted = tables.map((table) => ({ table, columns: table.conversions }));
   const { agreement, notes } = await readAgreement(warehouse, scope, wanted, now);
-  const [any] = await warehouse.query<{ most: number | null }>(
-    `SELECT max(conversions) AS most FROM ${rowsSql(scope, by)}`,
-  );
+  const barren: CostTable[] = [];
+  for (const table of tables) {
+    const [any] = await warehouse.query<{ most: number | null }>(
+      `SELECT max(conversions) AS most FROM ${rowsSql(narrowed(scope, by, [table]), by)}`,
+    );
+    if (any?.most === 0) barren.push(table);
+  }
   const others = by !== "keyword" && tables.length < scope.client.costs.length;
   return {
     agreement,
@@ -82,8 +95,9 @@ export async function readBreakdownAgreement(
       ...notes,
       ...vatNotes(scope, tables),
       ...(others ? [{ kind: "breakdown_not_loaded", extraTable: EXTRA_TABLES[by] } as const] : []),
-      ...(any?.most === 0 ? [{ kind: "no_conversions_at_all" } as const] : []),
+      ...barren.map(({ connection }): Note => ({ kind: "no_conversions_at_all", connection: connection.title })),
     ],
+    converting: tables.filter((table) => !barren.includes(table)),
   };
 }
 

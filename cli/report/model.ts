@@ -1,10 +1,13 @@
 // A client's report as data, with no words in it. Every format draws this, and computes nothing of its own.
+import type { Day } from "#shared/days/calendar";
 import type { DayRange, DaySet } from "#shared/days/ranges";
 import type { SetupNote } from "../views/client.ts";
 
 /** What a day may have or lack. Impressions and clicks come with the cost. */
 export const MEASURES = ["cost", "visits", "leads", "orders", "revenue"] as const;
 export type Measure = (typeof MEASURES)[number];
+/** What a site sends only once it is set up to. */
+export type Outcome = Extract<Measure, "leads" | "orders">;
 
 interface MetricFacts {
   unit: "money" | "count" | "percent";
@@ -131,7 +134,7 @@ export interface Agreement {
   ownGaps: DaySet;
   /** Days that are loaded and that Yandex may still change. */
   changing: DaySet;
-  /** When its days were last held against Yandex's totals, if ever. */
+  /** When it was last compared with Yandex's totals, if that check covered the whole period. */
   checkedAt: number | undefined;
 }
 
@@ -155,6 +158,8 @@ export type Note =
   | { kind: "no_comparison"; metrics: Metric[]; days: DaySet }
   /** Days of the period before the client's first visit, which are not measured. */
   | { kind: "before_first_visit"; days: DaySet }
+  /** Days of both periods that show 0, and that may be from before the goal or e-commerce was set up. */
+  | { kind: "before_first_outcome"; measure: Outcome; first: Day; days: DaySet }
   | { kind: "goals_unreached"; goals: string[] }
   /** The table lacks the column by which a goal's repeats are known. */
   | { kind: "no_order_ids"; table: string }
@@ -169,13 +174,13 @@ export type Note =
   | { kind: "campaigns_without_visits"; campaigns: { id: string; name: string; clicks: number }[] }
   | { kind: "unmatched"; visits: number; leads: number | null; orders: number | null; revenue: Amount[] }
   | { kind: "repeats"; count: number; revenue: Amount[] }
-  /** Direct counted no conversion at all, so a lack of them says nothing about one keyword, query or placement. */
-  | { kind: "no_conversions_at_all" }
+  /** Direct counted no conversion at all for this login, so a lack of them says nothing about one keyword, query or placement. */
+  | { kind: "no_conversions_at_all"; connection: string }
   | { kind: "breakdown_not_loaded"; extraTable: string };
 
 /** Whether a note warns that figures may mislead. The others only inform. */
 export function isWarning(note: Note): boolean {
-  return note.kind === "coverage" ? note.isOdd : note.kind !== "repeats" && note.kind !== "no_outcomes";
+  return note.kind === "coverage" ? note.isOdd : !["repeats", "no_outcomes", "only_search"].includes(note.kind);
 }
 
 export interface Report {
@@ -209,6 +214,8 @@ export interface FullReport extends Report {
   /** Cost with no conversion. Undefined where the table is not loaded. */
   wasted: { queries: BreakdownList | undefined; placements: BreakdownList | undefined };
   search: SearchTraffic[];
+  /** About the days of Webmaster's tables. */
+  searchNotes: Note[];
 }
 
 /** In percent of the earlier figure, or in points between percentages. */

@@ -15,6 +15,9 @@ type Facts = Pick<Report, "metrics" | "totals" | "days" | "campaigns" | "channel
 /** Visits never equal clicks: blockers and early exits lose some, and attribution adds return visits. */
 const USUAL_COVERAGE = { least: 70, most: 200 };
 
+/** A first lead or order that comes fewer days than this after the first stored visit may well be chance. */
+const LATE_START_DAYS = 7;
+
 const RATIOS: Metric[] = ["conversion_percent", "cpl", "cost_per_order", "ad_spend_percent", "romi_percent"];
 
 const when = (condition: unknown, note: Note): Note[] => (condition ? [note] : []);
@@ -51,7 +54,7 @@ function gapNotes(scope: Scope, { metrics }: Facts, dayNotes: Note[]): Note[] {
   const ratios = metrics.filter((metric) => RATIOS.includes(metric) && !isWhole(scope, metric, period));
   const uncompared = previous ? metrics.filter((metric) => !isWhole(scope, metric, previous)) : [];
   const days = intersect(union(...measures.map((measure) => unmeasured[measure])), previous ? [previous] : []);
-  const first = scope.firstVisit;
+  const first = scope.first.visits;
   const early = scope.client.visits.length > 0 ? intersect([period], upTo(first ? addDays(first, -1) : period[1])) : [];
   const unexplained = subtract(early, union(...dayNotes.map((note) => (note.kind === "days" ? note.days : []))));
   return [
@@ -59,6 +62,17 @@ function gapNotes(scope: Scope, { metrics }: Facts, dayNotes: Note[]): Note[] {
     ...when(ratios.length > 0, { kind: "no_ratios", metrics: ratios }),
     ...when(uncompared.length > 0, { kind: "no_comparison", metrics: uncompared, days }),
   ];
+}
+
+/** A goal or e-commerce that was set up late leaves days that show 0. They can't be told from days with no lead or order. */
+function lateStartNotes({ first: firsts, period, range, unmeasured }: Scope): Note[] {
+  return (["leads", "orders"] as const).flatMap((measure) => {
+    const first = firsts[measure];
+    if (!first || !firsts.visits) return [];
+    const days = subtract(intersect([range], upTo(addDays(first, -1))), unmeasured[measure]);
+    const isLate = first > period[1] || first >= addDays(firsts.visits, LATE_START_DAYS);
+    return when(isLate && days.length > 0, { kind: "before_first_outcome", measure, first, days });
+  });
 }
 
 export function vatNotes({ vat }: Scope, tables: CostTable[]): Note[] {
@@ -118,6 +132,7 @@ export function notesOf(scope: Scope, facts: Facts, checks: Checks[], dayNotes: 
     ...setupNotes(scope, facts),
     ...dayNotes,
     ...gapNotes(scope, facts, dayNotes),
+    ...lateStartNotes(scope),
     ...vatNotes(scope, scope.client.costs),
     ...currencyNotes(scope, facts, count("unnamed_currency")),
     ...when(count("unpriced"), { kind: "unpriced", orders: count("unpriced") }),

@@ -2,7 +2,7 @@ import type { Warehouse } from "#destination/index";
 import { breakdownTables } from "../views/sql/breakdown.ts";
 import { COST_COLUMNS, visitColumns } from "../views/sql/days.ts";
 import { readAgreement } from "./agreement.ts";
-import { readBreakdownAgreement, readList } from "./breakdowns.ts";
+import { narrowed, readBreakdownAgreement, readList } from "./breakdowns.ts";
 import { type AnyPart, CHECKS, figuresSql, isSpan, PART_NAMES } from "./figures-sql.ts";
 import {
   type Basis,
@@ -107,13 +107,20 @@ export async function readFullReport(warehouse: Warehouse, scope: Scope, now: nu
   const agreement = [...report.agreement];
   async function wasted(by: "query" | "placement"): Promise<BreakdownList | undefined> {
     if (breakdownTables(scope.client, by).length === 0) return undefined;
-    const { notes, ...read } = await readBreakdownAgreement(warehouse, scope, by, now);
+    const { notes, converting, ...read } = await readBreakdownAgreement(warehouse, scope, by, now);
     agreement.push(...read.agreement);
-    if (notes.some(({ kind }) => kind === "no_conversions_at_all")) return { rows: [], totals: [], notes };
-    return { ...(await readList(warehouse, scope, by, { noConversions: true }, WASTED_ROWS)), notes };
+    const list = await readList(warehouse, narrowed(scope, by, converting), by, { noConversions: true }, WASTED_ROWS);
+    return { ...list, notes };
   }
   const [queries, placements] = [await wasted("query"), await wasted("placement")];
   const sites = scope.client.sites.map((table) => ({ table, columns: [] }));
-  agreement.push(...(await readAgreement(warehouse, scope, sites, now)).agreement);
-  return { ...report, agreement, wasted: { queries, placements }, search: await readSearch(warehouse, scope) };
+  const ofSites = await readAgreement(warehouse, scope, sites, now);
+  return {
+    ...report,
+    agreement: [...agreement, ...ofSites.agreement],
+    wasted: { queries, placements },
+    search: await readSearch(warehouse, scope),
+    // Webmaster is always a few days late.
+    searchNotes: ofSites.notes.filter((note) => note.kind !== "days" || note.state !== "waiting"),
+  };
 }

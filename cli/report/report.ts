@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import type { Warehouse } from "#destination/index";
 import { earlier, yesterday } from "#shared/days/calendar";
 import type { DayRange } from "#shared/days/ranges";
-import { ConfigError } from "#shared/errors";
-import { EXIT, type ExitCode } from "../exit-codes.ts";
+import { ConfigError, messageOf } from "#shared/errors";
+import { EXIT, type ExitCode, exitCodeOf } from "../exit-codes.ts";
 import type { Host } from "../host.ts";
 import { chosenPeriod, type PeriodOptions, previousPeriod } from "../period.ts";
 import { type ClientOption, chooseConnections } from "../project/connections.ts";
@@ -13,6 +13,7 @@ import { printAnswer, type QueryOptions } from "../query/query.ts";
 import { Screen } from "../terminal/screen.ts";
 import type { Client } from "../views/client.ts";
 import { readClients } from "../views/read-clients.ts";
+import { strayEntries } from "../views/settings.ts";
 import { breakdownTables } from "../views/sql/breakdown.ts";
 import { type RowFilter, readBreakdownAgreement, readList } from "./breakdowns.ts";
 import { drawClients, drawList, drawReport } from "./drawing.ts";
@@ -58,24 +59,33 @@ function checkOptions({ by, compare, conversions, format, sql, out }: ReportOpti
   }
 }
 
-/** A scope for each chosen client that has cost or visits, and the notes of those that have no table yet. */
+interface Chosen {
+  /** One for each client that has cost or visits. */
+  scopes: Scope[];
+  /** The clients that have neither. Their notes say why. */
+  absent: Client[];
+  /** The clients that get no report, as their entry in romi.yaml is wrong. */
+  mistaken: Client[];
+}
+
 export async function readScopes(
   warehouse: Warehouse,
   project: Project,
   options: PeriodOptions & ClientOption & Pick<ReportOptions, "compare" | "vat">,
   now: number,
-): Promise<{ scopes: Scope[]; absent: Client[] }> {
+): Promise<Chosen> {
   const [from, typedTo] = chosenPeriod(options, now);
   const to = earlier(typedTo ?? yesterday(now), yesterday(now));
   if (from && from > to) throw new ConfigError(`--from is ${from}, but the last day that can be loaded is ${to}.`);
   const all = await readClients(warehouse, project, chooseConnections(project, [], options));
-  const mistakes = all.flatMap((client) => client.mistakes);
-  if (mistakes.length > 0) throw new ConfigError(mistakes.join(" "));
-  const clients = all.filter(isReported).sort((a, b) => a.name.localeCompare(b.name));
-  const absent = all.filter((client) => !isReported(client) && client.notes.length > 0);
+  const mistaken = all.filter(({ mistakes }) => mistakes.length > 0);
+  const others = all.filter((client) => !mistaken.includes(client));
+  const clients = others.filter(isReported).sort((a, b) => a.name.localeCompare(b.name));
+  const absent = others.filter((client) => !isReported(client));
   if (clients.length === 0) {
+    if (mistaken.length > 0) throw new ConfigError(mistaken.flatMap(({ mistakes }) => mistakes).join(" "));
     throw new ConfigError(
-      absent.length > 0
+      absent.some(({ notes }) => notes.some(({ kind }) => kind === "no_table"))
         ? 'These connections have no tables yet. Run "romi sync" first.'
         : `${project.path} has no connection to Direct or Metrica${options.client ? " for that client" : ""}. Run "romi init".`,
     );
@@ -84,7 +94,7 @@ export async function readScopes(
   const request = { period, previousPeriod: options.compare ? previousPeriod(period) : undefined, vat: options.vat };
   const scopes: Scope[] = [];
   for (const client of clients) scopes.push(await readScope(warehouse, client, request));
-  return { scopes, absent };
+  return { scopes, absent, mistaken };
 }
 
 /** One client's part of the output. Only a table for people has a drawing. */
@@ -111,6 +121,15 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
   const filter: RowFilter = { noConversions: options.conversions === false, minCost };
   const isShown = ({ figures }: Row): boolean => minCost === undefined || (figures.cost ?? -1) >= minCost;
   const project = await openProjectOrDemo(host, options);
+  const stderr = new Screen(host.stderr, host.env);
+  for (const warning of strayEntries(project)) stderr.tell("warning", warning);
+  let exitCode: ExitCode = EXIT.ok;
+
+  /** One client's failure does not stop the others' reports. */
+  function fail({ name }: Client, error: unknown): void {
+    stderr.tell("bad", `No report${name && ` for ${name}`}. ${messageOf(error)}`);
+    exitCode = exitCodeOf(error);
+  }
 
   async function sectionOf(warehouse: Warehouse, scope: Scope): Promise<Section> {
     const client = scope.client.name;
@@ -126,26 +145,30 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
   }
 
   /** The warnings go to whoever runs romi, with their cures, before the files are sent on. */
-  async function writeFiles(warehouse: Warehouse, scopes: Scope[], absent: Client[], out: string): Promise<void> {
-    const margin = new Screen(host.stderr, host.env);
+  async function writeFiles(warehouse: Warehouse, { scopes, absent, mistaken }: Chosen, out: string): Promise<void> {
     const warn = (client: string, notes: Note[]): void =>
-      printRemarks(margin, words, { client, notes }, client && `${client}: `);
-    const paths = pathsOf(
-      out,
-      scopes.map(({ client }) => client.name),
-    );
+      printRemarks(stderr, words, { client, notes }, client && `${client}: `);
+    // Clients that get no report count too, or a name without {client} could get another's report than was meant.
+    const names = [...scopes.map(({ client }) => client), ...mistaken].map(({ name }) => name);
+    const paths = pathsOf(out, names);
     for (const [n, scope] of scopes.entries()) {
-      const [path = out, full] = [paths[n], await readFullReport(warehouse, scope, now)];
-      await writeReport(resolve(host.cwd, path), full, words, now);
-      screen.tell("good", words.file.written(path));
-      warn(full.client, warningsOf(full));
+      try {
+        const [path = out, full] = [paths[n], await readFullReport(warehouse, scope, now)];
+        await writeReport(resolve(host.cwd, path), full, words, now);
+        screen.tell("good", words.file.written(path));
+        warn(full.client, warningsOf(full));
+      } catch (error) {
+        fail(scope.client, error);
+      }
     }
     for (const { name, notes } of absent) warn(name, notes);
   }
 
   await withWarehouse(project, async (warehouse) => {
-    const { scopes, absent } = await readScopes(warehouse, project, options, now);
-    if (options.out !== undefined) return writeFiles(warehouse, scopes, absent, options.out);
+    const chosen = await readScopes(warehouse, project, options, now);
+    const { scopes, absent, mistaken } = chosen;
+    for (const client of mistaken) fail(client, new ConfigError(client.mistakes.join(" ")));
+    if (options.out !== undefined) return writeFiles(warehouse, chosen, options.out);
     const sections: Section[] = [];
     for (const scope of scopes) sections.push(await sectionOf(warehouse, scope));
     if (isBreakdown(by) && scopes.every(({ client }) => breakdownTables(client, by).length === 0)) {
@@ -156,7 +179,7 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
     sections.push(...absent.map(({ name, notes }) => ({ client: name, notes })));
 
     // A file or a query must hold nothing else, so there the explanations go to stderr.
-    const margin = forPeople ? screen : new Screen(host.stderr, host.env);
+    const margin = forPeople ? screen : stderr;
     const [{ period, previousPeriod: previous }] = scopes as [Scope];
     margin.say(words.heading(by, period, previous), forPeople ? "bold" : "dim");
     const reports = sections.flatMap((section) => section.report ?? []);
@@ -171,5 +194,5 @@ export async function report(host: Host, options: ReportOptions): Promise<ExitCo
       printRemarks(margin, words, section, !section.drawing && sections.length > 1 ? `${name}: ` : "");
     }
   });
-  return EXIT.ok;
+  return exitCode;
 }

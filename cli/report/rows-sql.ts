@@ -3,6 +3,7 @@ import { identifier, literal, type Warehouse } from "#destination/index";
 import { BREAKDOWNS, type Breakdown, breakdownTables } from "../views/sql/breakdown.ts";
 import { subquery, unionOf } from "../views/sql/parts.ts";
 import { LIST_ORDER, listSql, type RowFilter } from "./breakdowns.ts";
+import { LIST_COLUMNS, unitOf } from "./columns.ts";
 import { figuresSql, isSpan, type Part, printedMoney } from "./figures-sql.ts";
 import { METRICS, type Metric, type Report, type Row } from "./model.ts";
 import type { Scope } from "./scope.ts";
@@ -31,9 +32,7 @@ function ofClients(scopes: Scope[], select: (scope: Scope) => string): string {
 }
 
 function listRowsSql(scopes: Scope[], by: Breakdown, filter: RowFilter): string {
-  const columns = ["cost", "impressions", "clicks", "cpc", "conversions", "cost_per_conversion"].map((name) =>
-    printed(name, /^(cost|cpc)/.test(name)),
-  );
+  const columns = LIST_COLUMNS.map((name) => printed(name, unitOf(name) === "money"));
   const loaded = scopes.filter(({ client }) => breakdownTables(client, by).length > 0);
   return `SELECT client, campaign_id, campaign_name, text AS ${identifier(by)}, currency, ${columns.join(", ")}
 FROM ${ofClients(loaded, (scope) => listSql(scope, by, filter))}

@@ -2,11 +2,11 @@ import type { Warehouse } from "#destination/index";
 import { literal } from "#destination/index";
 import { addDays, type Day } from "#shared/days/calendar";
 import { type DayRange, type DaySet, intersect, setOf, subtract } from "#shared/days/ranges";
-import type { Client } from "../views/client.ts";
+import type { Client, StoredTable } from "../views/client.ts";
 import { firstVisitSql, measuredDaysSql } from "../views/sql/days.ts";
-import { anyVisitSql, hasOrdersSql } from "../views/sql/orders.ts";
+import { hasOrdersSql, orderParts } from "../views/sql/orders.ts";
 import { array } from "../views/sql/parts.ts";
-import { MEASURES, METRICS, type Measure, type Metric } from "./model.ts";
+import { MEASURES, METRICS, type Measure, type Metric, type Outcome } from "./model.ts";
 
 export interface Request {
   period: DayRange;
@@ -24,7 +24,8 @@ export interface Scope extends Request {
   /** What the client has a source of. */
   measures: Measure[];
   unmeasured: Record<Measure, DaySet>;
-  firstVisit: Day | undefined;
+  /** The days of the first visit, lead and order that are stored, in any period. */
+  first: Record<"visits" | Outcome, Day | null>;
   /** The names of the goals for leads, or for revenue, if no visit has ever reached them. */
   unreachedGoals: string[];
 }
@@ -37,27 +38,27 @@ export async function readScope(warehouse: Warehouse, client: Client, request: R
   const { costs, visits, leads, leadValue, orders } = client;
   const range: DayRange = [(request.previousPeriod ?? request.period)[0], request.period[1]];
   const goals = `[${leads.flatMap(({ ids }) => ids).join(", ")}]`;
-  const ever = {
-    sells: hasOrdersSql(client, "filter"),
-    earns: hasOrdersSql(client, "priced"),
-    led:
-      leads.length > 0 ? anyVisitSql(client, (table) => `hasAny(${array(table, "GoalsID", "Int64")}, ${goals})`) : "0",
-  };
-  type Found = Record<Measure, Day[]> & Record<keyof typeof ever, boolean> & { first_visit: Day | null };
+  const isLead = (table: StoredTable): string => `hasAny(${array(table, "GoalsID", "Int64")}, ${goals})`;
+  type Found = Record<Measure, Day[]> & Record<`first_${keyof Scope["first"]}`, Day | null> & { earns: boolean };
   const [found] = await warehouse.query<Found>(`
-    SELECT ${Object.entries(ever)
-      .map(([name, sql]) => `toBool(${sql}) AS ${name}`)
-      .join(", ")}, ${firstVisitSql(client)} AS first_visit,
+    SELECT toBool(${hasOrdersSql(client, "priced")}) AS earns, ${firstVisitSql(client)} AS first_visits,
+      ${leads.length > 0 ? firstVisitSql(client, isLead) : "NULL"} AS first_leads,
+      ${orders ? firstVisitSql(client, (table) => orderParts(table, orders).filter) : "NULL"} AS first_orders,
       ${MEASURES.map((name) => `groupArrayIf(day, has_${name}) AS ${name}`).join(", ")}
     FROM (${measuredDaysSql(client)}) WHERE ${within(range)}`);
+  const first = {
+    visits: found?.first_visits ?? null,
+    leads: found?.first_leads ?? null,
+    orders: found?.first_orders ?? null,
+  };
   const has: Record<Measure, unknown> = {
     cost: costs.length,
     visits: visits.length,
     leads: leads.length,
-    orders: found?.sells,
+    orders: first.orders,
     revenue: leadValue ?? found?.earns,
   };
-  const unreached = [...(found?.led ? [] : leads), ...(typeof orders === "object" && !found?.sells ? [orders] : [])];
+  const unreached = [...(first.leads ? [] : leads), ...(typeof orders === "object" && !first.orders ? [orders] : [])];
   const gaps = MEASURES.map((name) => [name, subtract([range], setOf(found?.[name] ?? []))]);
   return {
     ...request,
@@ -66,7 +67,7 @@ export async function readScope(warehouse: Warehouse, client: Client, request: R
     range,
     measures: MEASURES.filter((name) => has[name]),
     unmeasured: Object.fromEntries(gaps),
-    firstVisit: found?.first_visit ?? undefined,
+    first,
     unreachedGoals: unreached.map(({ name }) => name),
   };
 }

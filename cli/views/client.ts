@@ -7,7 +7,7 @@ export interface StoredTable {
   connection: Connection;
   name: string;
   dayColumn: string;
-  /** A SELECT of the journal's word on each of its days. */
+  /** A SELECT with a row for each `day` in the journal: how many rows and which columns were published for it. */
   journalSql: string;
   /** `meaning` is what the column's comment notes, such as "with VAT, RUB". */
   columns: ReadonlyMap<string, { type: string; meaning: string | undefined }>;
@@ -37,6 +37,8 @@ export interface Goal {
 /** What is amiss with a client's connections, whatever the period. Connections are named by their titles. */
 export type SetupNote =
   | { kind: "no_table"; connection: string }
+  /** A site whose client has no connection to Direct or Metrica. */
+  | { kind: "only_search"; connection: string }
   | { kind: "loaded_twice"; connection: string; kept: string }
   | { kind: "shared_account"; connection: string }
   | { kind: "unlabelled_cost"; table: string; withVat: boolean };
@@ -46,6 +48,8 @@ export interface Client {
   name: string;
   database: Database;
   costs: CostTable[];
+  /** One of its logins has no table yet, so the others' cost is not all. */
+  lacksLogin: boolean;
   queries: CostTable[];
   placements: CostTable[];
   visits: StoredTable[];
@@ -61,6 +65,6 @@ export interface Client {
   /** Where orders are counted: among e-commerce purchases, at the reaches of a goal, or nowhere if that is unknown. */
   orders: "purchases" | Goal | undefined;
   notes: SetupNote[];
-  /** Goals of romi.yaml that could not be found, each with its cure. What depends on them is not measured. */
+  /** What is wrong in its entry in romi.yaml, such as a goal that can't be found, each with its cure. What depends on that is not measured. */
   mistakes: string[];
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Database, identifier, literal, literals } from "#destination/index";
+import { nameKey } from "../project/connections.ts";
 import type { Client } from "./client.ts";
-import { nameKey } from "./settings.ts";
 import { type Breakdown, breakdownSql, breakdownTables, seoSql } from "./sql/breakdown.ts";
 import { dailySql } from "./sql/daily.ts";
 import { subquery } from "./sql/parts.ts";

@@ -1,7 +1,7 @@
 import { qualified, type Warehouse } from "#destination/index";
 import { nearest } from "#shared/settings/values";
+import { nameKey } from "../project/connections.ts";
 import type { Goal, StoredTable } from "./client.ts";
-import { nameKey } from "./settings.ts";
 import { unionOf } from "./sql/parts.ts";
 
 export interface KnownGoal {

@@ -1,4 +1,5 @@
 import { journalDaysSql, storedColumns, type Warehouse } from "#destination/index";
+import { messageOf } from "#shared/errors";
 import { meaningIn, WITH_VAT, WITHOUT_VAT } from "#shared/tables/meanings";
 import type { Config as DirectConfig } from "#sources/yandex-direct/config";
 import { vatPeriods } from "#sources/yandex-direct/money/vat";
@@ -7,7 +8,7 @@ import { type Connection, connectionsOf, settingOf } from "../project/connection
 import type { Project } from "../project/project.ts";
 import type { Client, CostTable, Goal, SetupNote, StoredTable } from "./client.ts";
 import { findGoal, readGoals } from "./goals.ts";
-import { type ClientSettings, clientSettings, nameKey } from "./settings.ts";
+import { type ClientSettings, clientSettings } from "./settings.ts";
 import { commonestCurrencySql } from "./sql/orders.ts";
 
 /** The first table's name without the connection's number, which is the same for two connections of one account. */
@@ -21,7 +22,7 @@ const viewColumnsIn = ({ columns }: StoredTable): number =>
  * The connections' tables with this id. One account may be loaded twice, with other fields or another attribution.
  * Adding both would double its figures, so the one that has more of what the views need is taken.
  */
-async function chooseTables(
+export async function chooseTables(
   warehouse: Warehouse,
   connections: Connection[],
   id: string,
@@ -43,13 +44,11 @@ async function chooseTables(
       .sort((a, b) => viewColumnsIn(b) - viewColumnsIn(a))[0];
   return {
     tables: stored.filter((table) => chosenFor(table.connection) === table),
-    notes: [
-      ...absent.map(({ title }): SetupNote => ({ kind: "no_table", connection: title })),
-      ...stored.flatMap(({ connection }): SetupNote[] => {
-        const kept = chosenFor(connection)?.connection ?? connection;
-        return kept === connection ? [] : [{ kind: "loaded_twice", connection: connection.title, kept: kept.title }];
-      }),
-    ],
+    notes: [...absent, ...stored.map(({ connection }) => connection)].flatMap((connection): SetupNote[] => {
+      const kept = chosenFor(connection)?.connection;
+      if (!kept) return [{ kind: "no_table", connection: connection.title }];
+      return kept === connection ? [] : [{ kind: "loaded_twice", connection: connection.title, kept: kept.title }];
+    }),
     lacksAccount: absent.some((connection) => !chosenFor(connection)),
   };
 }
@@ -86,8 +85,14 @@ async function readOutcomes(
   warehouse: Warehouse,
   connections: Connection[],
   visits: StoredTable[],
-  settings: ClientSettings,
+  project: Project,
 ): Promise<Pick<Client, "leads" | "leadValue" | "orders" | "mistakes">> {
+  let settings: ClientSettings;
+  try {
+    settings = clientSettings(project, connections[0]?.client ?? "");
+  } catch (error) {
+    return { leads: [], leadValue: undefined, orders: undefined, mistakes: [messageOf(error)] };
+  }
   const { leads: typedLeads = [], lead_value: leadValue, revenue_goal: typedGoal } = settings;
   if (visits.length === 0 || (typedLeads.length === 0 && !typedGoal)) {
     return { leads: [], leadValue: undefined, orders: "purchases", mistakes: [] };
@@ -109,16 +114,11 @@ async function readOutcomes(
   };
 }
 
-async function readClient(
-  warehouse: Warehouse,
-  name: string,
-  all: Connection[],
-  settings: ClientSettings,
-): Promise<Client> {
-  const own = all.filter(({ client }) => nameKey(client) === nameKey(name));
+async function readClient(warehouse: Warehouse, project: Project, name: string, all: Connection[]): Promise<Client> {
+  const own = all.filter(({ client = "" }) => client === name);
   const choose = (id: string): ReturnType<typeof chooseTables> => chooseTables(warehouse, own, id);
   const [spent, visited] = [await choose("cost"), await choose("visits")];
-  const outcomes = await readOutcomes(warehouse, own, visited.tables, settings);
+  const outcomes = await readOutcomes(warehouse, own, visited.tables, project);
 
   const mayConvert = spent.tables.some(({ columns }) =>
     [...columns.keys()].some((column) => column.startsWith(convertedColumn(""))),
@@ -130,11 +130,13 @@ async function readClient(
     tables.map((table) => costTable(table, commonest?.code));
   const costs = withCost(spent);
   const ownCurrency = costs[0]?.currency ?? (commonest?.code || "RUB");
+  const hasOnlySites = [spent, visited].every(({ tables, lacksAccount }) => tables.length === 0 && !lacksAccount);
 
   return {
     name,
     database: warehouse,
     costs,
+    lacksLogin: spent.lacksAccount,
     queries: withCost(await choose("search_queries")),
     placements: withCost(await choose("placements")),
     visits: visited.tables,
@@ -147,6 +149,7 @@ async function readClient(
     ownCurrency,
     ...outcomes,
     notes: [
+      ...(hasOnlySites ? own : []).map(({ title }): SetupNote => ({ kind: "only_search", connection: title })),
       ...spent.notes,
       ...visited.notes,
       ...costs
@@ -162,15 +165,10 @@ async function readClient(
 /** The clients of these connections, in the order of romi.yaml. It reads no other client's tables. */
 export async function readClients(warehouse: Warehouse, project: Project, chosen: Connection[]): Promise<Client[]> {
   const all = connectionsOf(project);
-  const settings = clientSettings(
-    project,
-    all.map(({ client }) => client ?? ""),
-  );
+  const left = new Set(chosen.map(({ client = "" }) => client));
   const clients: Client[] = [];
-  const left = new Set(chosen.map(({ client }) => nameKey(client)));
   for (const { client: name = "" } of all) {
-    if (!left.delete(nameKey(name))) continue;
-    clients.push(await readClient(warehouse, name, all, settings.get(nameKey(name)) ?? {}));
+    if (left.delete(name)) clients.push(await readClient(warehouse, project, name, all));
   }
   return clients;
 }

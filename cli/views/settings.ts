@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ConfigError } from "#shared/errors";
 import { list, nearest, parseSettings, section, text } from "#shared/settings/values";
+import { connectionsOf, nameKey } from "../project/connections.ts";
 import type { Project } from "../project/project.ts";
 
 const AMOUNT_CURE = "must be an amount above 0 in the currency of the cost, such as 1500.";
@@ -30,21 +31,21 @@ const clientSchema = section({
 
 export type ClientSettings = z.infer<typeof clientSchema>;
 
-/** Letter case and outer spaces don't tell clients or goals apart. */
-export const nameKey = (name: string | undefined): string => (name ?? "").normalize().trim().toLowerCase();
+/** A client's entry under `clients` in romi.yaml. */
+export function clientSettings({ path, outline }: Project, client: string): ClientSettings {
+  const [entry, second] = Object.entries(outline.clients ?? {}).filter(([name]) => nameKey(name) === nameKey(client));
+  if (second) throw new ConfigError(`${path}, "clients" has "${second[0]}" twice. Keep one entry.`);
+  return entry ? parseSettings(clientSchema, entry[1] ?? {}, `${path}, "clients", "${entry[0]}",`) : {};
+}
 
-/** The entries of `clients` in romi.yaml, by `nameKey`. `known` are the clients that the connections name. */
-export function clientSettings({ path, outline }: Project, known: string[]): Map<string, ClientSettings> {
-  const settings = new Map<string, ClientSettings>();
-  for (const [name, typed] of Object.entries(outline.clients ?? {})) {
-    const where = `${path}, "clients"`;
-    if (!known.some((client) => nameKey(client) === nameKey(name))) {
-      const named = known.filter(Boolean);
+/** A warning for each entry under `clients` that no connection names. Its client has left, or its name is mistyped. */
+export function strayEntries(project: Project): string[] {
+  const known = connectionsOf(project).map(({ client = "" }) => client);
+  const named = known.filter(Boolean);
+  return Object.keys(project.outline.clients ?? {})
+    .filter((name) => !known.some((client) => nameKey(client) === nameKey(name)))
+    .map((name) => {
       const cure = named.length > 0 ? `Did you mean "${nearest(name, named)}"?` : 'Give its connections that "client".';
-      throw new ConfigError(`${where} has "${name}", but no connection belongs to that client. ${cure}`);
-    }
-    if (settings.has(nameKey(name))) throw new ConfigError(`${where} has "${name}" twice. Keep one entry.`);
-    settings.set(nameKey(name), parseSettings(clientSchema, typed ?? {}, `${where}, "${name}",`));
-  }
-  return settings;
+      return `${project.path}, "clients" has "${name}", but no connection belongs to that client, so its settings are not used. ${cure} If the client has left, remove the entry.`;
+    });
 }

@@ -8,6 +8,7 @@ import { withWarehouse } from "../project/warehouse.ts";
 import { Screen } from "../terminal/screen.ts";
 import { digestOf, VIEWS, viewDefinitions } from "./definitions.ts";
 import { readClients } from "./read-clients.ts";
+import { strayEntries } from "./settings.ts";
 
 /** The start of a view's comment, by which ours are told from a user's. A digest of its SELECT follows. */
 const MARK = "Made by romi, which replaces it. ";
@@ -56,7 +57,7 @@ export async function refreshViews(warehouse: Warehouse, project: Project): Prom
   const notUpdated = (cause: string): string => `The views are not up to date. ${cause}`;
   try {
     const { mistakes, failures } = await keepViews(warehouse, project);
-    return [...mistakes, ...failures.slice(0, 1).map(notUpdated)];
+    return [...strayEntries(project), ...mistakes, ...failures.slice(0, 1).map(notUpdated)];
   } catch (error) {
     return [notUpdated(messageOf(error))];
   }
@@ -68,7 +69,9 @@ export async function views(host: Host, options: ProjectOptions): Promise<ExitCo
   if (ready.length > 0 && failures.length === 0) {
     new Screen(host.stdout, host.env).tell("good", `Up to date: ${ready.join(", ")}.`);
   }
-  for (const problem of [...mistakes, ...failures]) new Screen(host.stderr, host.env).tell("bad", problem);
+  const margin = new Screen(host.stderr, host.env);
+  for (const warning of strayEntries(project)) margin.tell("warning", warning);
+  for (const problem of [...mistakes, ...failures]) margin.tell("bad", problem);
   if (failures.length > 0) return EXIT.failed;
   return mistakes.length > 0 ? EXIT.misuse : EXIT.ok;
 }

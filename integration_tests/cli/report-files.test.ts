@@ -4,9 +4,10 @@ import { strFromU8, unzipSync } from "fflate";
 import { parse } from "node-html-parser";
 import readWorkbook from "read-excel-file/node";
 import { describe, expect, it } from "vitest";
+import { DAY } from "#shared/days/clock";
 import { SHOP } from "#simulator/shop";
 import { withGivenRows } from "../views/given-rows.ts";
-import { COSTS, DIRECT, METRICA } from "./project.ts";
+import { COSTS, DIRECT, METRICA, testProject, WEBMASTER } from "./project.ts";
 
 const LONG_ID = "9223372036854775807";
 const MARKUP = '<script>alert(1)</script><img src="https://example.com/a.png"> & "окна"';
@@ -153,6 +154,62 @@ describe("romi report --out", () => {
         .querySelectorAll("h2")
         .map(({ text }) => text),
     ).toEqual(["Yandex Direct", "By day", "Campaigns", "How the figures were made", "Agreement with Yandex"]);
+  });
+
+  it("writes the other clients' files when one's settings are wrong, and names each client that gets none", async () => {
+    const { run, configure, goals, cwd } = await agency();
+    await goals({ 1: "Renamed" });
+    const okna = [DIRECT, METRICA].map((one) => ({ ...one, client: "Okna" }));
+    for (const Okna of [{ leads: ["Lead"] }, { lead_value: 5 }]) {
+      configure([...okna, RIVAL, { ...WEBMASTER, client: "Site" }], { clients: { Okna, Left: { leads: [1] } } });
+      expect(await run(`report ${PERIOD} --out out/{client}.html`)).toMatchObject({
+        code: 2,
+        stdout: "✓ Wrote out/_Rival.html\n",
+        stderr: expect.stringMatching(/! .*"Left".*✗ No report for Okna.*Site: Webmaster 3 .* is in no report/s),
+      });
+    }
+    expect((await run(`report ${PERIOD} --out one.html`)).stderr).toContain("put {client} in the name");
+    expect(readdirSync(join(cwd, "out"))).toEqual(["_Rival.html"]);
+  });
+
+  it("takes no cost as whole while a login has no table, and lists no wasted query of a login with no goals", async () => {
+    const { run, configure, costs, read, json } = await agency();
+    const second = { ...DIRECT, connection_id: 4, login: "second" };
+    const logins = [DIRECT, second].map((one) => ({ ...one, extra_tables: ["search_queries"] }));
+    configure(
+      [...logins, METRICA].map((one) => ({ ...one, client: "Okna" })),
+      { clients: { Okna: { leads: [1] } } },
+    );
+    await run(`report ${PERIOD} --out a.html`);
+    expect(parse(read("a.html")).querySelector(".caution")).not.toBeNull();
+    expect(parse(read("a.html")).querySelector(".tiles").text).toContain("7,021.75 RUBlacks 2 days");
+    expect(await json(`report ${PERIOD} --by client --json`)).toMatchObject([{ cpl: null, romi_percent: null }]);
+
+    const rows = [{ campaign_id: 8, query: "uncounted", cost: 900, conversions: 0 }];
+    for (const table of ["yd_second_4", "yd_second_4_search_queries"])
+      await costs(rows, { table, more: "query String" });
+    expect((await run(`report ${PERIOD} --out a.html`)).stderr).toContain("Direct 4 (second) counts no conversion");
+    expect(linesIn(read("a.html"), "Search queries with no conversion").map(({ Cost }) => Cost)).toEqual([
+      "70.00",
+      "70.00",
+    ]);
+  });
+
+  it("says that days agree only after a check that covers them, and warns of Webmaster's lost days but not its lag", async () => {
+    const { run, configure, read, clock, warehouse, yandex } = await testProject({ backEnd: "http" });
+    yandex.webmaster.settings.importantPages = [];
+    configure([DIRECT, WEBMASTER]);
+    await run("sync");
+    expect((await run("report --from 2026-03-06 --out a.html")).stderr).not.toContain("total_history");
+    expect(read("a.html")).toContain("Direct: cost</dt><dd>Agrees with Yandex, as checked on 2026-03-10");
+
+    clock.advance(DAY);
+    configure([{ ...DIRECT, check_days: 0 }]);
+    await run("sync");
+    configure([DIRECT, WEBMASTER]);
+    await warehouse.query("DELETE FROM ywm_velo_shop_example_3_total_history WHERE date = '2026-03-06'");
+    expect((await run("report --from 2026-03-06 --out a.html")).stderr).toContain("total_history lacks 2026-03-06");
+    expect(read("a.html")).toContain("Direct: cost</dt><dd>Not checked");
   });
 
   it("speaks Russian, and says what is wrong with a file's name", async () => {

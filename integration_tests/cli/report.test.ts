@@ -97,12 +97,36 @@ describe("romi report", () => {
     for (const [clients, cure] of [
       [{ Okna: { leads: ["Звонк"] } }, 'Did you mean "Звонок" (2)?'],
       [{ Okna: { revenue_goal: 33 } }, 'Did you mean "Оплачен" (3)?'],
-      [{ Okno: {} }, 'Did you mean "Okna"?'],
       [{ Okna: { lead_value: 5 } }, 'no "leads"'],
     ] as const) {
       configure(connections, { clients });
       expect(await run("report")).toMatchObject({ code: 2, stderr: expect.stringContaining(cure) });
     }
+    configure(connections, { clients: { Okno: {} } });
+    expect(await run(`report ${DAY} --client Okna`)).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/"Okno".*Did you mean "Okna"\?.*remove the entry/),
+    });
+  });
+
+  it("warns of days before the first lead or order, if that came late", async () => {
+    const connections = [DIRECT, METRICA].map((connection) => ({ ...connection, client: "Okna" }));
+    const { costs, visits, configure, run, read } = await withGivenRows(connections, "http");
+    configure(connections, { clients: { Okna: { leads: [1] } } });
+    await costs([{ cost: 100 }]);
+    await visits([
+      { Date: "2026-02-20" },
+      { Date: BEFORE },
+      { GoalsID: [1] },
+      bought(7, ["a"], [5], ["RUB"], { Date: SECOND }),
+    ]);
+    expect((await run(`report ${DAY} --compare --json`)).stderr).toMatch(
+      /! The first lead on record is of 2026-03-02.*leads on 2026-03-01 are unknown.*orders on 2026-03-01 to 2026-03-02/s,
+    );
+    await run(`report ${DAY} --lang ru --out a.html`);
+    expect(read("a.html").match(/Первый \S+ в данных относится к [\d.]{10}/g)).toEqual([
+      "Первый заказ в данных относится к 03.03.2026",
+    ]);
   });
 
   it("sets the previous period beside it, and compares only what both periods measure", async () => {

@@ -90,8 +90,9 @@ describe("romi views", () => {
       configure([{ ...connection, vat: { mode, rate: mode === "add" ? 22 : 20 } }], { clients: { Nobody: {} } });
       expect(await run("sync")).toMatchObject({
         code: 0,
-        stderr: expect.stringMatching(/views are not up to date.*Nobody/),
+        stderr: expect.stringMatching(/"Nobody", but no connection belongs/),
       });
+      expect(await run("views")).toMatchObject({ code: 0, stderr: expect.stringContaining("remove the entry") });
       configure([{ ...connection, vat: { mode, rate: 10 } }]);
       await run("views");
       const [row] = await warehouse.query(

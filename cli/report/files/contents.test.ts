@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { english } from "../words/english.ts";
-import { contentsOf, warningsOf } from "./contents.ts";
+import { contentsOf } from "./contents.ts";
 
 const on = (day: string) => [[day, day]];
 const WHOLE = { missing: [], waiting: [], unloaded: [], differing: [], ownGaps: [], changing: [], checkedAt: 0 };
@@ -13,15 +13,14 @@ function reportWith(agreement: object[], notes: object[] = []) {
 }
 
 it.each([
-  ["a checked table", { tableId: "cost" }, true, false, 0],
-  ["an unchecked table", { tableId: "cost", checkedAt: undefined }, undefined, false, 0],
-  ["a day that differs", { tableId: "visits", differing: on("2026-03-10") }, false, true, 0],
-  ["Webmaster's usual lag", { tableId: "total_history", waiting: on("2026-03-15") }, true, false, 0],
-  ["Webmaster's missing day", { tableId: "total_history", missing: on("2026-03-10") }, false, false, 1],
-])("tells the reader of %s", (_, own, agrees, needsCaution, warnings) => {
+  ["a checked table", { tableId: "cost" }, true, false],
+  ["an unchecked table", { tableId: "cost", checkedAt: undefined }, undefined, false],
+  ["a day that differs", { tableId: "visits", differing: on("2026-03-10") }, false, true],
+  ["Webmaster's usual lag", { tableId: "total_history", waiting: on("2026-03-15") }, true, false],
+  ["Webmaster's missing day", { tableId: "total_history", missing: on("2026-03-10") }, false, false],
+])("tells the reader of %s", (_, own, agrees, needsCaution) => {
   const report = reportWith([own]);
   expect(contentsOf(report, english, 0)).toMatchObject({ sources: [{ agrees }], needsCaution });
-  expect(warningsOf(report)).toHaveLength(warnings);
 });
 
 it("warns of a previous period that differs, and keeps other clients and cures from the reader", () => {

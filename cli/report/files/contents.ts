@@ -83,15 +83,8 @@ const faultsOf = (own: Agreement): (typeof FAULTS)[number][] =>
   FAULTS.filter((state) => own[state].length > 0 && !(state === "waiting" && isSearch(own)));
 
 /** What whoever runs romi should know before the file is sent on. */
-export function warningsOf({ notes, wasted, agreement }: FullReport): Note[] {
-  const ofSearch = agreement
-    .filter(isSearch)
-    .flatMap((own) =>
-      faultsOf(own).map(
-        (state): Note => ({ kind: "days", state, table: own.table, source: own.source, days: own[state] }),
-      ),
-    );
-  return [...notes, ...Object.values(wasted).flatMap((list) => list?.notes ?? []), ...ofSearch].filter(isWarning);
+export function warningsOf({ notes, wasted, searchNotes }: FullReport): Note[] {
+  return [...notes, ...Object.values(wasted).flatMap((list) => list?.notes ?? []), ...searchNotes].filter(isWarning);
 }
 
 /** These are about romi.yaml and other clients. Days that are not whole are told under `sources`. */
@@ -235,7 +228,10 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
     basis: words.basis(report.basis),
     notes: [...ofPrevious, ...factsOf(words, report.notes)],
     sources: agreement.map((own) => stateOf(words, own, agreement)),
-    needsCaution: ofPrevious.length > 0 || agreement.some((own) => !isSearch(own) && faultsOf(own).length > 0),
+    needsCaution:
+      ofPrevious.length > 0 ||
+      report.notes.some(({ kind }) => kind === "no_table") ||
+      agreement.some((own) => !isSearch(own) && faultsOf(own).length > 0),
     madeOn: words.file.madeOn(words.day(today(now))),
   };
 }

@@ -67,6 +67,11 @@ function note(fact: Note): NoteText {
   switch (fact.kind) {
     case "no_table":
       return [`${fact.connection} has no table yet, so its figures are not measured.`, 'Run "romi sync".'];
+    case "only_search":
+      return [
+        `${fact.connection} is in no report, as no Direct or Metrica connection has the same "client".`,
+        "The view romi_seo has its figures.",
+      ];
     case "loaded_twice":
       return [`${fact.connection} is left out, as ${fact.kept} has the same account.`];
     case "shared_account":
@@ -132,6 +137,13 @@ function note(fact: Note): NoteText {
       return [`${counted(fact.orders, "order")} with no currency, taken as ${fact.currency}.`];
     case "before_first_visit":
       return [`Metrica has no visit of this client yet on ${describeDays(fact.days)}, so those days are not measured.`];
+    case "before_first_outcome": {
+      const [one, source] = fact.measure === "leads" ? ["lead", "the goals were"] : ["order", "order tracking was"];
+      return [
+        `The first ${one} on record is of ${fact.first}. If ${source} not set up before, ${fact.measure} on ${describeDays(fact.days)} are unknown rather than 0, and the figures made from them mislead.`,
+        "If so, choose a period that starts on that day or later.",
+      ];
+    }
     case "goals_unreached":
       return [
         `No visit has ever reached ${listed(fact.goals.map((goal) => `"${goal}"`))}.`,
@@ -175,8 +187,8 @@ function note(fact: Note): NoteText {
       ];
     case "no_conversions_at_all":
       return [
-        "Direct counts no conversion at all in this period, so a lack of them tells nothing.",
-        'Check "goals" of the Direct connection.',
+        `${fact.connection} counts no conversion at all in this period, so a lack of them there tells nothing.`,
+        'Check "goals" of that connection.',
       ];
     case "breakdown_not_loaded":
       return [

@@ -101,6 +101,11 @@ function note(fact: Note): NoteText {
         `Данные подключения «${connection(fact.connection)}» ещё не загружены, поэтому его показателей нет.`,
         "Запустите «romi sync».",
       ];
+    case "only_search":
+      return [
+        `Подключение «${connection(fact.connection)}» не входит ни в один отчёт: нет подключения к Директу или Метрике с тем же «client».`,
+        "Его данные есть в представлении romi_seo.",
+      ];
     case "loaded_twice":
       return [
         `Подключение «${connection(fact.connection)}» не учтено: тот же аккаунт загружает «${connection(fact.kept)}».`,
@@ -172,6 +177,16 @@ function note(fact: Note): NoteText {
       ];
     case "before_first_visit":
       return [`За ${days(fact.days)} Метрика ещё не собирала визиты, поэтому данных за эти дни нет.`];
+    case "before_first_outcome": {
+      const [one, many, cause] =
+        fact.measure === "leads"
+          ? ["лид", "лидов", "цели не были настроены"]
+          : ["заказ", "заказов", "передача заказов не была настроена"];
+      return [
+        `Первый ${one} в данных относится к ${day(fact.first)}. Если раньше ${cause}, то число ${many} за ${days(fact.days)} неизвестно, а не равно нулю, и рассчитанные по нему показатели неверны.`,
+        "В этом случае выберите период, который начинается не раньше этого дня.",
+      ];
+    }
     case "goals_unreached":
       return [
         `Эти цели ещё ни разу не были достигнуты: ${fact.goals.map((goal) => `«${goal}»`).join(", ")}.`,
@@ -218,8 +233,8 @@ function note(fact: Note): NoteText {
       ];
     case "no_conversions_at_all":
       return [
-        "За этот период Директ не засчитал ни одной конверсии, поэтому их отсутствие ни о чём не говорит.",
-        "Проверьте «goals» в подключении к Директу.",
+        `За этот период в подключении «${connection(fact.connection)}» нет ни одной конверсии, поэтому их отсутствие там ни о чём не говорит.`,
+        "Проверьте «goals» в этом подключении.",
       ];
     case "breakdown_not_loaded":
       return [

@@ -8,8 +8,10 @@ import { dayOf, subquery, text, unionOf, whole } from "./parts.ts";
 export const BREAKDOWNS = ["keyword", "query", "placement"] as const;
 export type Breakdown = (typeof BREAKDOWNS)[number];
 
+export const BREAKDOWN_TABLES = { keyword: "costs", query: "queries", placement: "placements" } as const;
+
 export function breakdownTables(client: Client, by: Breakdown): CostTable[] {
-  return { keyword: client.costs, query: client.queries, placement: client.placements }[by];
+  return client[BREAKDOWN_TABLES[by]];
 }
 
 function tableSql(client: Client, table: CostTable, by: Breakdown): string {

@@ -12,7 +12,10 @@ function vatFactor({ vatPeriods }: CostTable, basis: "withoutVat" | "withVat"): 
   }, "");
 }
 
-/** The same for both bases, by the rate at which each day was loaded where the journal notes it. */
+/**
+ * What the stored cost of a `day` is multiplied by to get it without VAT (`net`) and with it (`gross`). If the journal
+ * notes the rate that the day was loaded with, that rate is used in place of today's settings.
+ */
 function vatFactors(table: CostTable): { net: string; gross: string } {
   const [net, gross] = [`(${vatFactor(table, "withoutVat")})`, `(${vatFactor(table, "withVat")})`];
   if (!table.hasOwnRate) return { net, gross };

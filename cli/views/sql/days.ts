@@ -11,13 +11,14 @@ function hasValue({ columns }: StoredTable, name: string): string {
 }
 
 /**
- * Whether a day's rows show that a column was loaded, for a day whose columns the journal does not list. A visit may well
- * have no goal or purchase. But `DirectBannerGroup`, a default field as they are, is 0 and not NULL once it is loaded.
+ * A condition: a column was loaded on a day. It is used where the journal does not list the day's columns, so only the
+ * rows can tell. Any value proves it. Empty goals and purchases prove nothing, as a day may have none. So for visits
+ * `DirectBannerGroup` is asked too: it is loaded by default with them, and is NULL only on days loaded without it.
  */
 function wasLoaded(table: StoredTable, name: string): string {
   const seen = `max(${hasValue(table, name)})`;
   if (table.dayColumn !== "Date") return seen;
-  // It is no default field, but has an item for each reach.
+  // `GoalsOrder` is not loaded by default. It has an item for each goal reached, so it is absent if only `GoalsID` has items.
   if (name === "GoalsOrder") return `${seen} OR NOT max(${hasValue(table, "GoalsID")})`;
   return table.columns.has("DirectBannerGroup") ? `max(isNotNull(DirectBannerGroup)) OR ${seen}` : "1";
 }
@@ -26,7 +27,12 @@ function wasLoaded(table: StoredTable, name: string): string {
  * A row for each `day` that a table holds whole, or holds empty. `filled` lists which of these columns it has then, and
  * `account` is as given.
  */
-export function wholeDaysSql({ database }: Client, table: StoredTable, wanted: string[], account = 0): string {
+export function wholeDaysSql(
+  { database }: Pick<Client, "database">,
+  table: StoredTable,
+  wanted: string[],
+  account = 0,
+): string {
   const strings = (items: string): string => `CAST([${items}] AS Array(String))`;
   const present = wanted.filter((name) => table.columns.has(name));
   const seen = present.map((name) => `if(${wasLoaded(table, name)}, ${literal(name)}, '')`).join(", ");
@@ -55,10 +61,14 @@ export function visitColumns(client: Client): Record<"visits" | "leads" | "order
   return { visits, leads: [...visits, "GoalsID"], orders: [...visits, ...orderColumns(client)] };
 }
 
-/** The day of the client's first visit, or NULL. Metrica answers with empty days for the time before a counter was put up. */
-export function firstVisitSql({ database, visits }: Client): string {
+/**
+ * The day of the client's first visit that meets the filter, or NULL. Metrica answers with empty days for the time before
+ * a counter was put up.
+ */
+export function firstVisitSql({ database, visits }: Client, filter?: (table: StoredTable) => string): string {
   const selects = visits.map(
-    (table) => `SELECT minOrNull(${dayOf(table)}) AS first FROM ${qualified(database, table.name)}`,
+    (table) =>
+      `SELECT minOrNull(${dayOf(table)}) AS first FROM ${qualified(database, table.name)}${filter ? ` WHERE ${filter(table)}` : ""}`,
   );
   return visits.length > 0 ? `(SELECT min(first) FROM (${unionOf(selects)}))` : "NULL";
 }
@@ -78,7 +88,7 @@ export function measuredDaysSql(client: Client): string {
       : "0";
   return `SELECT day, groupArrayIf(account, account > 0) AS whole_accounts,
   groupArrayIf(account, account > 0 AND hasAll(filled, [${literals(COST_COLUMNS)}])) AS split_accounts,
-  ${costs.length > 0 ? `length(split_accounts) = ${costs.length}` : "0"} AS has_cost,
+  ${costs.length > 0 && !client.lacksLogin ? `length(split_accounts) = ${costs.length}` : "0"} AS has_cost,
   ${inAllCounters(needed.visits)} AND ifNull(day >= ${firstVisitSql(client)}, 0) AS has_visits,
   has_visits AND ${leads.length > 0 ? inAllCounters(needed.leads) : "0"} AS has_leads,
   has_visits AND ${inAllCounters(needed.orders)} AND ${hasOrdersSql(client, "filter")} AS has_orders,

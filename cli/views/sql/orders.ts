@@ -27,8 +27,20 @@ export function originOf(table: StoredTable): Record<string, string> {
   };
 }
 
-/** Which visits have orders, which have one with an amount, at which positions `n` of their arrays, and an order's values. */
-function orderParts(table: StoredTable, orders: Client["orders"]): Record<string, string> {
+/** SQL expressions that read a visit's orders from its arrays. */
+interface OrderParts {
+  /** A condition: the visit has an order. */
+  filter: string;
+  /** A condition: the visit has an order with an amount. */
+  priced: string;
+  /** An array of the positions that hold orders. `id`, `amount` and `code` (the currency) read the position `n`. */
+  positions: string;
+  id: string;
+  amount: string;
+  code: string;
+}
+
+export function orderParts(table: StoredTable, orders: Client["orders"]): OrderParts {
   const item = (name: string): string => `ifNull(toString(${array(table, name, "String")}[n]), '')`;
   if (orders === "purchases") {
     const [ids, amounts] = [array(table, "PurchaseID", "String"), array(table, "PurchaseRevenue", "Int64")];
@@ -98,15 +110,13 @@ export function ordersSql(seller: Seller): string {
   return `SELECT *, sent IN ${subquery(repeatsSql(seller))} AS is_repeat FROM ${subquery(sentOrdersSql(seller, true))}`;
 }
 
-/** A condition: on any day, some visit of the client meets the filter. */
-export function anyVisitSql({ database, visits }: Seller, filter: (table: StoredTable) => string | undefined): string {
-  const selects = visits.map((table) => `SELECT 1 FROM ${qualified(database, table.name)} WHERE ${filter(table)}`);
-  return visits.length > 0 ? `ifNull((SELECT count() FROM (SELECT 1 FROM (${unionOf(selects)}) LIMIT 1)), 0) > 0` : "0";
-}
-
 /** A condition: the client has ever had an order, or one with an amount. If not, the site sends none, and 0 would mislead. */
-export function hasOrdersSql(seller: Seller, kind: "filter" | "priced"): string {
-  return seller.orders ? anyVisitSql(seller, (table) => orderParts(table, seller.orders)[kind]) : "0";
+export function hasOrdersSql({ database, visits, orders }: Seller, kind: "filter" | "priced"): string {
+  if (!orders || visits.length === 0) return "0";
+  const selects = visits.map(
+    (table) => `SELECT 1 FROM ${qualified(database, table.name)} WHERE ${orderParts(table, orders)[kind]}`,
+  );
+  return `ifNull((SELECT count() FROM (SELECT 1 FROM (${unionOf(selects)}) LIMIT 1)), 0) > 0`;
 }
 
 /** The `code` of the currency that most orders name, which may be "". */
