@@ -60,7 +60,7 @@ export async function goals(host: Host, ids: string[], options: GoalsOptions): P
   const period: DayRange = [addDays(yesterday(now), 1 - PERIOD_DAYS), yesterday(now)];
   const found: [Connection, CounterGoals][] = [];
   await withWarehouse(project, async (warehouse) => {
-    for (const connection of connections) found.push([connection, await readGoals(warehouse, connection, period, now)]);
+    for (const connection of connections) found.push([connection, await readGoals(warehouse, connection, period)]);
   });
 
   if (options.json) {

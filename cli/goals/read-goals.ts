@@ -1,9 +1,10 @@
-import { journalDaysSql, literal, qualified, storedColumns, tableExists, type Warehouse } from "#destination/index";
+import { literal, literals, qualified, tableExists, type Warehouse } from "#destination/index";
 import type { Day } from "#shared/days/calendar";
-import { type DayRange, type DaySet, has, intersect, setOf, union } from "#shared/days/ranges";
+import { type DayRange, type DaySet, setOf } from "#shared/days/ranges";
 import type { Connection } from "../project/connections.ts";
-import { dayStates } from "../status/day-states.ts";
-import { surveyTable } from "../status/survey.ts";
+import { chooseTables } from "../views/read-clients.ts";
+import { wholeDaysSql } from "../views/sql/days.ts";
+import { dayOf } from "../views/sql/parts.ts";
 
 export interface GoalRow {
   goal_id: number;
@@ -21,42 +22,24 @@ export interface CounterGoals {
   days: DaySet;
 }
 
-interface DayCounts {
-  day: Day;
-  ids: number[];
-  visits: number[];
-}
-
 async function countConversions(
   warehouse: Warehouse,
   connection: Connection,
   [from, to]: DayRange,
-  now: number,
 ): Promise<{ days: DaySet; visitsByGoal: Map<number, number> }> {
-  const table = connection.key;
-  const visitsByGoal = new Map<number, number>();
-  const { facts } = await surveyTable(warehouse, table, { connection }, now);
-  const hasGoals = (await storedColumns(warehouse, table)).some(({ name }) => name === "GoalsID");
-  if (!facts || !hasGoals) return { days: [], visitsByGoal };
-
-  const counts = await warehouse.query<DayCounts>(
-    `SELECT toString(Date) AS day, groupArray(toUInt32(id)) AS ids, groupArray(toUInt32(n)) AS visits
-     FROM (
-       SELECT Date, arrayJoin(arrayDistinct(GoalsID)) AS id, count() AS n FROM ${qualified(warehouse, table)}
-       WHERE Date BETWEEN ${literal(from)} AND ${literal(to)} GROUP BY Date, id
-     ) GROUP BY Date`,
+  const [table] = (await chooseTables(warehouse, [connection], "visits")).tables;
+  if (!table?.columns.has("GoalsID")) return { days: [], visitsByGoal: new Map() };
+  const whole = await warehouse.query<{ day: Day }>(
+    `SELECT day FROM (${wholeDaysSql({ database: warehouse }, table, ["GoalsID"])})
+     WHERE day BETWEEN ${literal(from)} AND ${literal(to)} AND has(filled, 'GoalsID')`,
   );
-  // A day with no reach at all counts as 0 only if the journal says that its goals were loaded.
-  const filled = await warehouse.query<{ day: Day }>(
-    `SELECT day FROM (${await journalDaysSql(warehouse, table)}) WHERE has(columns, 'GoalsID') OR rows = 0`,
+  const days = whole.map(({ day }) => day);
+  if (days.length === 0) return { days: [], visitsByGoal: new Map() };
+  const counts = await warehouse.query<{ id: number; visits: number }>(
+    `SELECT toUInt32(arrayJoin(arrayDistinct(GoalsID))) AS id, toUInt32(count()) AS visits
+     FROM ${qualified(warehouse, table.name)} WHERE ${dayOf(table)} IN (${literals(days)}) GROUP BY id`,
   );
-  const { loaded, changing, empty, differing } = dayStates(facts, now);
-  const measured = intersect(setOf([...counts, ...filled].map(({ day }) => day)), [[from, to]]);
-  const days = intersect(measured, union(loaded, changing, empty, differing));
-  for (const { ids, visits } of counts.filter(({ day }) => has(days, day))) {
-    for (const [at, id] of ids.entries()) visitsByGoal.set(id, (visitsByGoal.get(id) ?? 0) + (visits[at] ?? 0));
-  }
-  return { days, visitsByGoal };
+  return { days: setOf(days), visitsByGoal: new Map(counts.map(({ id, visits }) => [id, visits])) };
 }
 
 /** Each goal is followed by its steps. */
@@ -70,14 +53,9 @@ async function storedGoals(warehouse: Warehouse, { tables }: Connection): Promis
 }
 
 /** A Metrica connection's goals from the warehouse, each with the visits of the period that reached it. */
-export async function readGoals(
-  warehouse: Warehouse,
-  connection: Connection,
-  period: DayRange,
-  now: number,
-): Promise<CounterGoals> {
+export async function readGoals(warehouse: Warehouse, connection: Connection, period: DayRange): Promise<CounterGoals> {
   const named = await storedGoals(warehouse, connection);
-  const { days, visitsByGoal } = await countConversions(warehouse, connection, period, now);
+  const { days, visitsByGoal } = await countConversions(warehouse, connection, period);
   const unnamed = [...visitsByGoal.keys()]
     .filter((id) => !named.some(({ goal_id }) => goal_id === id))
     .sort((a, b) => a - b)
