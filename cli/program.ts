@@ -157,7 +157,7 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .command("verify")
       .description("set each day's sums beside Yandex's totals")
       .argument("[id...]", IDS)
-      .option("--client <name>", "only this client")
+      .addOption(client())
       .option("--from <day>", "the first day (default: as far back as check_days)")
       .option("--to <day>", "the last day (default: yesterday)")
       .option("--period <period>", "yesterday, last-week, last-month or a month such as 2026-12")
@@ -169,7 +169,7 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .command("goals")
       .description("list Metrica's goals, with their converted visits of 30 days")
       .argument("[id...]", IDS)
-      .option("--client <name>", "only this client")
+      .addOption(client())
       .option("--json", "print JSON"),
     async (options, ids) => (await import("./goals/goals.ts")).goals(host, ids, options),
   );
@@ -200,7 +200,7 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .option("--to <day>", "the last day (default: yesterday)")
       .option("--period <name>", "yesterday, last-week, last-month, or a month such as 2026-12")
       .option("--compare", "set the previous period beside it")
-      .option("--client <name>", "only this client")
+      .addOption(client())
       .addOption(choice("--by <what>", "a row for each", GROUPINGS))
       .addOption(
         choice("--vat <basis>", "cost with or without VAT (default: as stored)", ["with", "without"]).default(
