@@ -134,8 +134,14 @@ export function dayStates(facts: TableFacts, now: number): DayStates {
         )
       : [];
 
+  // No run mends a page that is no longer wanted.
+  const pages = isChecked ? (facts.cursor?.wanted_paths ?? [...stored.pages.keys()]) : [];
+  const miscounted = union(
+    damagedDays(stored, isChecked),
+    ...pages.map((id) => stored.pages.get(id)?.miscounted ?? []),
+  );
   // Before the first day, rows may have been deleted on purpose. There only a swap that did not end counts.
-  const damaged = wantsDays ? union(intersect(damagedDays(stored, isChecked), wanted), damagedDays(stored, false)) : [];
+  const damaged = wantsDays ? union(intersect(miscounted, wanted), damagedDays(stored, false)) : [];
   const present = subtract(union(whole.filled, whole.empty), damaged);
   const absent = subtract(wanted, union(present, damaged));
   const waitingFor = waitingDays(facts, absent, now);

@@ -10,5 +10,6 @@ describe("days stay whole, status tells the truth, and sound runs mend the table
   it.each([
     ["a lag that an old run saw", "webmaster", 513],
     ["a backlog that has ended", "direct", 540],
+    ["a pause, when a page is doubled,", "webmaster", 178],
   ])("and %s excuses no day", (_, name, seed) => playHistory(name, seed));
 });
