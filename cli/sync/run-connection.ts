@@ -9,7 +9,7 @@ import type { Mark } from "../terminal/screen.ts";
 import { counted } from "../terminal/text.ts";
 import type { Idle } from "./slots.ts";
 import { type SyncContext, type Transferred, transfer } from "./transfer.ts";
-import { Warnings } from "./warnings.ts";
+import { LastingWarnings } from "./warnings.ts";
 
 interface Finished {
   run: RunRecord;
@@ -38,7 +38,7 @@ export async function runConnection(
   context: SyncContext,
   idle: Idle,
 ): Promise<Finished> {
-  const warnings = new Warnings(last?.warned, context.clock.now());
+  const warnings = new LastingWarnings(last?.warned, context.clock.now());
   const transferred: Transferred = {
     days: [],
     rows: 0,

@@ -16,7 +16,7 @@ import type { StateStore } from "../store/state-store.ts";
 import { Pipe } from "./pipe.ts";
 import type { Progress } from "./progress.ts";
 import type { Idle } from "./slots.ts";
-import type { Warnings } from "./warnings.ts";
+import type { LastingWarnings } from "./warnings.ts";
 
 /** What the connections of one run share. */
 export interface SyncContext {
@@ -40,7 +40,7 @@ export interface Transferred {
   refused: boolean;
   /** The destination has given up on a table. */
   tableFailed: boolean;
-  warnings: Warnings;
+  warnings: LastingWarnings;
 }
 
 function stateLine(name: string, stream_state: unknown): string {
@@ -93,8 +93,9 @@ async function runPass(
     // Once the destination has ended, the source only reports that its output was closed.
     if (fromSource && !pipe.isOpen) return;
     if (message.type === "LOG") {
-      const { level, message: text } = message.log;
-      if (level === "WARN" && result.warnings.add(text)) progress.note("warning", `${connection.title}: ${text}`);
+      const { level, message: text, lasting } = message.log;
+      const isNews = level === "WARN" && (!lasting || result.warnings.add(text));
+      if (isNews) progress.note("warning", `${connection.title}: ${text}`);
       else progress.step(connection, text);
     } else if (message.type === "TRACE" && message.trace.type === "ERROR") {
       result.errors.push(message.trace.error.message);

@@ -51,7 +51,7 @@ export type Message =
   | { type: "CATALOG"; catalog: { streams: DiscoveredStream[] } }
   | { type: "STATE"; state: State }
   | { type: "TRACE"; trace: Trace }
-  | { type: "LOG"; log: { level: "INFO" | "WARN"; message: string } };
+  | { type: "LOG"; log: { level: "INFO" | "WARN"; message: string; lasting?: true } };
 
 /** A RECORD line is this, the row as a JSON object, and `RECORD_END`. */
 export function recordStart(stream: string, emittedAt: number): string {

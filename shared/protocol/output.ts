@@ -6,7 +6,8 @@ import type { Descriptor, Message, StreamStatus } from "./messages.ts";
 
 export interface Log {
   info(message: string): void;
-  warn(message: string): void;
+  /** A `lasting` warning is of a fact that every run finds again and that needs no action. `romi` gives it only once. */
+  warn(message: string, options?: { lasting: true }): void;
 }
 
 /** A connector's stream of messages. All text for people passes through here, where secrets are masked. */
@@ -47,8 +48,8 @@ export class Output implements Log {
     this.#tell({ type: "LOG", log: { level: "INFO", message: this.#redact(message) } });
   }
 
-  warn(message: string): void {
-    this.#tell({ type: "LOG", log: { level: "WARN", message: this.#redact(message) } });
+  warn(message: string, options?: { lasting: true }): void {
+    this.#tell({ type: "LOG", log: { level: "WARN", message: this.#redact(message), ...options } });
   }
 
   /** In `source | destination`, the source's log goes into the pipe. The destination prints it to stderr with this. */

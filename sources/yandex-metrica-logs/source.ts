@@ -37,7 +37,8 @@ async function openCounter(config: Config, context: Context): Promise<Counter> {
   }
   const api = new CounterApi(config, config.counter_id, context);
   const { name, time_zone_name: namedZone } = await api.counter();
-  if (!namedZone) context.log.warn(`Metrica names no time zone for counter ${api.id}, so Moscow's is taken.`);
+  if (!namedZone)
+    context.log.warn(`Metrica names no time zone for counter ${api.id}, so Moscow's is taken.`, { lasting: true });
   const zone = namedZone || MOSCOW;
   const now = context.clock.now();
   // Today can't be ordered. Yandex does not say in which zone, so the newest day must be over in both.

@@ -62,7 +62,7 @@ function open({ api, totals, context: { clock, log } }: Session, table: Table): 
     async served(firstWanted) {
       const newest = await newestDay(api, totals, yesterday(clock.now()));
       if (newest) return { newest, oldest: await oldestDay(api, newest, firstWanted ?? newest) };
-      log.warn(`${table.name}: Webmaster has no recent queries for ${api.address}.`);
+      log.warn(`${table.name}: Webmaster has no recent queries for ${api.address}.`, { lasting: true });
       return undefined;
     },
     async advance(work) {

@@ -68,7 +68,7 @@ class SerpQueries implements Stream {
     }
     const [oldest, newest] = [this.#available[0]?.[0], this.#available.at(-1)?.[1]];
     if (oldest && newest) return { oldest, newest, gaps: subtract([[oldest, newest]], this.#available) };
-    log.warn(`${this.table.name}: Webmaster offers no days to export yet.`);
+    log.warn(`${this.table.name}: Webmaster offers no days to export yet.`, { lasting: true });
     return undefined;
   }
 

@@ -36,7 +36,7 @@ function open({ api, totals, context: { log } }: Session, table: Table): Stream 
       // A site that nobody links to may have no history at all.
       const none = error instanceof NoDataError || (error instanceof RefusalError && error.status === 404);
       if (!(none || error instanceof MissingScopeError)) throw error;
-      log.warn(`${table.name}: external_links_count stays NULL. ${error.message}`);
+      log.warn(`${table.name}: external_links_count stays NULL. ${error.message}`, { lasting: true });
       return [];
     }
   }
@@ -60,7 +60,7 @@ function open({ api, totals, context: { log } }: Session, table: Table): Stream 
     async served(firstWanted) {
       const newest = await totals.lastTraffic();
       if (!newest) {
-        log.warn(`${table.name}: Webmaster has no shows or clicks for ${api.address} yet.`);
+        log.warn(`${table.name}: Webmaster has no shows or clicks for ${api.address} yet.`, { lasting: true });
         return undefined;
       }
       const first = later(FIRST_DAY, earlier(firstWanted ?? newest, addDays(newest, 1 - WINDOW_DAYS)));

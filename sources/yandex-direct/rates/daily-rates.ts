@@ -106,7 +106,8 @@ export class DailyRates {
   }
 
   #warnOnce(message: string, day: Day): void {
-    if (!this.#logged.has(message)) this.#context.log.warn(`${message}, for ${day} and any other such day.`);
+    if (!this.#logged.has(message))
+      this.#context.log.warn(`${message}, for ${day} and any other such day.`, { lasting: true });
     this.#logged.add(message);
   }
 }

@@ -90,9 +90,10 @@ export class Loader {
       log.warn(
         `Direct no longer returns ${this.#objects.missingAds} of the ads that have statistics. ` +
           "Their cost is loaded, with the tags of their group or campaign but not those of their link.",
+        { lasting: true },
       );
     }
-    for (const warning of this.#gaps.warnings()) log.warn(warning);
+    for (const warning of this.#gaps.warnings()) log.warn(warning, { lasting: true });
     if (this.#graceMs === reports.nextGraceMs()) return;
     this.#graceMs = reports.nextGraceMs();
     await this.saveState();

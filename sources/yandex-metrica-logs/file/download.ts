@@ -59,6 +59,8 @@ export class Downloader {
     if (this.#oddParts.get(where) === received) this.#confirmed.add(kind);
     this.#oddParts.set(where, received);
     if (!this.#confirmed.has(kind)) throw new TransientError(mismatch);
-    this.#log.warn(`${mismatch} A second download showed that the announced sizes ${kind}, so it is accepted.`);
+    this.#log.warn(`${mismatch} A second download showed that the announced sizes ${kind}, so it is accepted.`, {
+      lasting: true,
+    });
   }
 }

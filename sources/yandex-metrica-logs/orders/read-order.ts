@@ -84,6 +84,7 @@ export function batchOf(order: Order, listed: ReadyLog[], choice: Choice, { api,
       log.warn(
         `${table}: in ${describeDays([days])} Metrica gave no number for some values of ${[...filledIn].join(", ")}. ` +
           "They are stored as 0, or as nan where they are decimal amounts.",
+        { lasting: true },
       );
     },
   };
