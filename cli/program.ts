@@ -131,7 +131,7 @@ export async function romi(args: string[], host: Host): Promise<ExitCode> {
       .requiredOption("--from <day>", "the first day")
       .requiredOption("--to <day>", "the last day")
       .addOption(
-        choice("--delete <what>", "period also clears days that come back empty; table empties the table", [
+        choice("--delete <what>", "period also replaces days that come back empty or short; table empties the table", [
           "nothing",
           "period",
           "table",

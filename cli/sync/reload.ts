@@ -96,6 +96,9 @@ export async function reload(host: Host, ids: string[], options: ReloadOptions):
     for (const connection of empties ? connections : [])
       warnings.push(...(await losses(warehouse, connection, [from, to], now)));
     for (const text of warnings) screen.tell("warning", text);
+    for (const { name, layout } of connections.flatMap(({ tables }) => tables)) {
+      if (layout.kept) screen.say(`${name}: these days get today's UTM tags. Their old tags can't be fetched again.`);
+    }
     if (warnings.length > 0 && !options.yes) {
       const [nothing, deed] = empties
         ? ["Nothing was deleted.", "empty the table"]

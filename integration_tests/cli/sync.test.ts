@@ -247,6 +247,7 @@ describe("romi reload", () => {
       code: 2,
       stdout: expect.stringMatching(/no longer serves 2021-05-01.*by themselves: 2026-02-01\.$/m),
     });
+    expect(refused.stdout).toMatch(/keeps its columns, and fills again from 2026-03-01.*today.s UTM tags/s);
     expect(await daysIn(warehouse)).toHaveLength(9);
 
     expect((await run(`${command} --yes`)).code).toBe(0);
