@@ -11,8 +11,9 @@ const slow = [
   "direct/volume",
   "docs/commands",
   "faults/{coincidences,kill,outages}",
+  "metrica/orders",
   "views/random",
-  "webmaster/month",
+  "webmaster/{exports,month}",
 ].map((name) => `integration_tests/${name}.test.ts`);
 const withServer = {
   globalSetup: "integration_tests/support/global-set-up.ts",
