@@ -80,7 +80,9 @@ export function simulateRates({ now, seed = 1, ...overrides }: RatesOptions): Si
       if (!provider || !answer) return undefined;
       requests[provider] += 1;
       if (settings.down.includes(provider)) return { status: 503, body: "Service Unavailable" };
-      return call.method === "GET" ? answer(market, call) : { status: 405, body: "Method Not Allowed" };
+      if (call.method !== "GET") return { status: 405, body: "Method Not Allowed" };
+      const reply = answer(market, call);
+      return { ...reply, headers: { ...reply.headers, date: new Date(now()).toUTCString() } };
     },
     settings,
     requests,

@@ -90,12 +90,12 @@ export class DailyRates {
       `rates ${provider.name} ${provider.identity}`,
       () => new ProviderClient(provider),
     );
-    const table = await client.ask(day, { from, to }, final, this.#context);
+    const { table, isEarly } = await client.ask(day, { from, to }, final, this.#context);
     return to.flatMap((currency): [string, Ratio][] => {
       const [source, target] = [table.get(from), table.get(currency)];
       if (!source || !target) return [];
       const rate = over(target, source);
-      if (final)
+      if (final && !(provider.followsUtcDay && isEarly))
         this.#known[day] = { ...this.#known[day], [currency]: { provider: provider.name, rate: rate.join("/") } };
       return [[currency, rate]];
     });

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { Day } from "#shared/days/calendar";
+import { addDays, type Day } from "#shared/days/calendar";
 import { HOUR } from "#shared/days/clock";
 import { request } from "#shared/http/client";
 import { retry } from "#shared/http/retry";
@@ -10,10 +10,16 @@ const CALLS_AT_ONCE = 4;
 /** A provider may fail for one date and work for the others, so one failure is not yet an outage. */
 const FAILED_DAYS_OF_AN_OUTAGE = 2;
 
+interface Answer {
+  table: RateTable;
+  /** The day had not ended in UTC by the provider's own clock, whatever ours says. */
+  isEarly: boolean;
+}
+
 /** Calls one provider for all connections of a process. Answers are cached, and a provider that is down is skipped for an hour. */
 export class ProviderClient {
   readonly #provider: Provider;
-  readonly #answers = new Map<string, Promise<RateTable>>();
+  readonly #answers = new Map<string, Promise<Answer>>();
   /** One call at a time, until the provider has shown that it works. */
   readonly #slots = pLimit(1);
   #failuresInARow = 0;
@@ -24,7 +30,7 @@ export class ProviderClient {
   }
 
   /** A provisional rate is cached apart from the `final` one, so that the final one is still fetched. */
-  ask(day: Day, conversion: Conversion, final: boolean, context: Context): Promise<RateTable> {
+  ask(day: Day, conversion: Conversion, final: boolean, context: Context): Promise<Answer> {
     const key = JSON.stringify([this.#provider.call(day, conversion), final]);
     const answer = this.#answers.get(key) ?? this.#slots(() => this.#fetch(day, conversion, context));
     this.#answers.set(key, answer);
@@ -32,16 +38,19 @@ export class ProviderClient {
     return answer;
   }
 
-  async #fetch(day: Day, conversion: Conversion, { clock, silenceMs }: Context): Promise<RateTable> {
+  async #fetch(day: Day, conversion: Conversion, { clock, silenceMs }: Context): Promise<Answer> {
     if (this.#closed && clock.now() < this.#closed.until) throw this.#closed.error;
     const { name, call, read } = this.#provider;
     try {
-      const table = await retry(clock, () =>
-        request({ service: name, silenceMs, ...call(day, conversion) }, (response) => read(response, day)),
+      const answer = await retry(clock, () =>
+        request({ service: name, silenceMs, ...call(day, conversion) }, async (response) => ({
+          table: await read(response, day),
+          isEarly: Date.parse(response.header("date") ?? "") < Date.parse(addDays(day, 1)),
+        })),
       );
       this.#failuresInARow = 0;
       this.#slots.concurrency = CALLS_AT_ONCE;
-      return table;
+      return answer;
     } catch (error) {
       this.#slots.concurrency = 1;
       if (++this.#failuresInARow >= FAILED_DAYS_OF_AN_OUTAGE || error instanceof KeyRefusedError) {
