@@ -12,4 +12,9 @@ describe("days stay whole, status tells the truth, and sound runs mend the table
     ["a backlog that has ended", "direct", 540],
     ["a pause, when a page is doubled,", "webmaster", 178],
   ])("and %s excuses no day", (_, name, seed) => playHistory(name, seed));
+
+  it.each([
+    ["a clock that is ahead makes no provisional exchange rate final", "direct", 211],
+    ["logs that expire between runs fail no day", "metrica", 258],
+  ])("and %s", (_, name, seed) => playHistory(name, seed));
 });

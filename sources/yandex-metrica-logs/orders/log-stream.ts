@@ -148,8 +148,8 @@ export class LogStream implements Stream {
 
   #reorder(order: Order, requests: (LogRequest | undefined)[], work: Work): void {
     const { days, ids } = order;
-    // An earlier run may have read and cleaned the log, and then lost its state. That does not count as Metrica's failure.
-    const cleaned = requests.every((request) => !request || request.status === "cleaned_by_user");
+    // An earlier run may have cleaned the log and then lost its state, or left it to expire. Neither is Metrica's failure.
+    const cleaned = requests.every((request) => !request || request.status.startsWith("cleaned"));
     const lost = cleaned && !this.#orderedNow.has(order) ? 0 : order.lost + 1;
     const statuses = ids.map((id, at) => `log ${id} is ${requests[at]?.status ?? "gone"}`).join(", ");
     if (lost >= MAX_LOST_ORDERS) {
