@@ -13,6 +13,7 @@ interface Row {
   day: Day | null;
   day_column?: string;
   outcome?: string;
+  finding?: string;
   loaded_at?: string;
   checked_at?: string;
   load_entry?: string;
@@ -109,9 +110,13 @@ export async function mergeJournal(
   owners: Owners,
 ): Promise<void> {
   const loads = planRewrite(inTarget[LOADS], mergeRows(fromSource[LOADS], inTarget[LOADS], owners));
+  // The target's checks of the whole table say nothing of the days that now come from the source.
+  const ownChecks = renumberedChecks(inTarget, loads.numbers).filter(
+    ({ finding }) => finding !== "checked" || owners.source.size === 0,
+  );
   const checks = planRewrite(
     inTarget[CHECKS],
-    mergeRows(renumberedChecks(fromSource, loads.numbers), renumberedChecks(inTarget, loads.numbers), owners),
+    mergeRows(renumberedChecks(fromSource, loads.numbers), ownChecks, owners),
   );
   const parts: [Part, Rewrite][] = [
     [LOADS, loads],

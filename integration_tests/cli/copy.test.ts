@@ -53,9 +53,9 @@ describe("romi copy", () => {
     // A restore gives each day the entries of its own rows, so the day that has settled since is read again.
     await server.query(`DROP TABLE ${COSTS}`);
     expect((await run("copy --from old.yaml")).code).toBe(0);
-    expect((await json("status 1 --json")).connections[0].tables[0].days).toMatchObject({
-      changing: [["2026-03-04", "2026-03-09"]],
-      missing: [["2026-03-10", "2026-03-10"]],
+    expect((await json("status 1 --json")).connections[0].tables[0]).toMatchObject({
+      days: { changing: [["2026-03-04", "2026-03-09"]], missing: [["2026-03-10", "2026-03-10"]] },
+      last_check: status.connections[0].tables[0].last_check,
     });
     expect((await run("sync 1")).stdout).toContain("loaded 7 days");
   });
