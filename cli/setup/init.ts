@@ -130,6 +130,12 @@ export async function init(host: Host, names: string[], options: InitOptions): P
     if (known) screen.tell("item", `${labelOf(one)} is connection ${known.id} already.`);
     return !known;
   });
+  if (fresh.length < onlyNamed(found, names).length && (from || options.vat)) {
+    screen.tell(
+      "warning",
+      '--from and --vat apply only to new connections. For the others, set "start_date" or "vat" by hand.',
+    );
+  }
   const asks = fresh.length > 0 && names.length === 0 && !options.yes && canAsk(host);
   const chosen = asks ? await askWhich(host, "What shall romi load?", fresh, labelOf) : fresh;
 

@@ -84,6 +84,8 @@ connections:
     expect(parse(read("romi.yaml")).connections.slice(1)).toEqual([
       { ...METRICA, connection_id: 277, client: "Velo", access_token: `\${T}`, api_url: yandex.url },
     ]);
+    const again = await run(`${args} --from 2026-01-01`, { env: { T: SHOP.token } });
+    expect(again.stdout).toContain("--from and --vat apply only to new connections");
   });
 
   it("takes the token and the address that the file's defaults have, and keeps its CRLF", async () => {
