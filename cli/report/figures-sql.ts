@@ -14,16 +14,20 @@ const PARTS = {
   campaign: { key: "ifNull(toString(campaign_id), '')" },
   channel: { key: "channel" },
   all_channels: { key: "''" },
+  /** Unlike `day`, it has the previous period's days too. */
+  any_day: { key: "toString(day)" },
   day: { key: "toString(day)", keyOf: (day: Day): Day => day },
   week: { key: "toString(toMonday(day))", keyOf: weekStart },
   month: { key: "toString(toStartOfMonth(day))", keyOf: monthStart },
 };
 export type AnyPart = keyof typeof PARTS;
 /** Those that `--by` takes. */
-export type Part = Exclude<AnyPart, "all_channels">;
+export type Part = Exclude<AnyPart, "all_channels" | "any_day">;
 export const PART_NAMES = Object.keys(PARTS) as AnyPart[];
 
 export const isSpan = (part: AnyPart): boolean => "keyOf" in PARTS[part];
+
+export const CHECKS = ["repeats", "repeat_revenue", "unnamed_currency", "unpriced"] as const;
 
 export const costColumn = ({ vat }: Scope): string => (vat === "with" ? "cost_with_vat" : "cost");
 /** Money is printed with at most two decimals, and in JSON as text. */
@@ -56,6 +60,7 @@ function periodColumns(scope: Scope, p: string, period: DayRange, parts: AnyPart
     `if(countIf(clicks IS NOT NULL AND ${cost} IS NULL) > 0, NULL, ${sum(cost, "cost")}) AS ${p}all_cost`,
     ...["impressions", "clicks"].map((name) => `${sum(name, "cost")} AS ${p}all_${name}`),
     ...(["visits", "leads", "orders", "revenue"] as const).map((name) => `${sum(name, name)} AS ${p}all_${name}`),
+    ...CHECKS.map((name) => `sumIf(${name}, ${inPeriod}) AS ${p}all_${name}`),
   ];
 
   // A ratio of cost needs all of the thing's cost in this row's currency. Its leads and orders count in any.
@@ -70,7 +75,7 @@ function periodColumns(scope: Scope, p: string, period: DayRange, parts: AnyPart
     ...Object.fromEntries(
       ["impressions", "clicks", "visits", "leads", "orders"].map((name) => [name, `${p}all_${name}`]),
     ),
-    revenue: `round(${p}all_revenue, 2)`,
+    ...Object.fromEntries(["revenue", ...CHECKS].map((name) => [name, `round(${p}all_${name}, 2)`])),
     cpc: ratio(`${p}all_cost`, `${p}all_clicks`, 2),
     conversion_percent: only(`${p}whole_leads`, ratio(`100 * ${p}all_leads`, `${p}all_visits`, 2)),
     cpl: only(`${costly} AND ${p}whole_leads`, ratio(`${p}all_cost`, ofKey(`${p}all_leads`), 2)),
@@ -86,8 +91,6 @@ function periodColumns(scope: Scope, p: string, period: DayRange, parts: AnyPart
   };
 }
 
-export const CHECKS = ["repeats", "repeat_revenue", "unnamed_currency", "unpriced"] as const;
-
 /**
  * The rows of `romi_daily` in both periods. They pass through one array: ClickHouse walks the whole of a subquery for
  * each aggregate over it, which here took three times as long as running the query.
@@ -102,7 +105,7 @@ FROM (SELECT arrayJoin(${subquery(rows)}) AS daily)`;
 
 /**
  * A row for each `part`, `key` and `currency`, with a `name`, each metric, each of `CHECKS`, and `row_order`, by which the
- * rows of a part are sorted. The previous period's metrics start with `previous_`.
+ * rows of a part are sorted. The previous period's columns start with `previous_`.
  */
 export function figuresSql(scope: Scope, parts: AnyPart[]): string {
   const { period, previousPeriod } = scope;
@@ -112,8 +115,7 @@ export function figuresSql(scope: Scope, parts: AnyPart[]): string {
   const spans = `[${literals(PART_NAMES.filter(isSpan))}]`;
   const sums = `SELECT keyed.1 AS part, keyed.2 AS key, currency, max(channel = '${DIRECT}') AS is_direct,
   if(part = 'campaign', ifNull(max(campaign_name), ''), '') AS own_name,
-  ${periods.map((columns) => columns.sums).join(",\n  ")},
-  ${CHECKS.map((name) => `sumIf(${name}, ${within(period)}) AS all_${name}`).join(", ")}
+  ${periods.map((columns) => columns.sums).join(",\n  ")}
 FROM ${subquery(dailyRowsSql(scope))}
 ARRAY JOIN [${keys.join(", ")}] AS keyed
 WHERE (part IN ('channel', 'all_channels') OR channel = '${DIRECT}') AND (day >= ${literal(period[0])} OR NOT has(${spans}, part))
@@ -121,7 +123,6 @@ GROUP BY part, key, currency`;
   const weight = (name: string): string => `-toFloat64(ifNull(sum(all_${name}) OVER one_key, 0))`;
   return `SELECT part, key, own_name AS name, currency,
   ${periods.map((columns) => columns.ratios).join(",\n  ")},
-  ${CHECKS.map((name) => `round(all_${name}, 2) AS ${name}`).join(", ")},
   (NOT is_direct, if(has(${spans}, part), 0, ${weight("cost")}), if(part = 'channel', ${weight("visits")}, 0), key,
     -ifNull(all_cost, 0), -toFloat64(ifNull(all_visits, 0)), currency) AS row_order
 FROM ${subquery(sums)}

@@ -158,8 +158,12 @@ export type Note =
   | { kind: "no_comparison"; metrics: Metric[]; days: DaySet }
   /** Days of the period before the client's first visit, which are not measured. */
   | { kind: "before_first_visit"; days: DaySet }
-  /** Days of both periods that show 0, and that may be from before the goal or e-commerce was set up. */
-  | { kind: "before_first_outcome"; measure: Outcome; first: Day; days: DaySet }
+  /** Days of both periods before a goal's first reach or after its last. With no `goal`, it is about purchases. */
+  | { kind: "untracked"; measure: Outcome; goal: string | undefined; edge: "first" | "last"; day: Day; days: DaySet }
+  /** Days of both periods on which few of Direct's clicks have a visit. */
+  | { kind: "unvisited_days"; days: DaySet }
+  /** A warning about the previous period, which makes the changes doubtful. */
+  | { kind: "previous"; note: Note }
   | { kind: "goals_unreached"; goals: string[] }
   /** The table lacks the column by which a goal's repeats are known. */
   | { kind: "no_order_ids"; table: string }

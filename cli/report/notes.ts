@@ -1,22 +1,28 @@
 // What a careful analyst would check before trusting the figures.
 import { addDays } from "#shared/days/calendar";
-import { has, intersect, subtract, union, upTo } from "#shared/days/ranges";
+import { type DayRange, daysOf, has, intersect, subtract, union, upTo } from "#shared/days/ranges";
 import type { CostTable } from "../views/client.ts";
 import { UNMATCHED } from "../views/sql/daily.ts";
 import type { CHECKS } from "./figures-sql.ts";
 import type { Amount, Metric, Note, Report, Row } from "./model.ts";
 import { isWhole, type Scope } from "./scope.ts";
+import { type DayTraffic, untrackedNotes, unvisitedDays } from "./tracking.ts";
 
 /** Over all channels, for one currency. */
 export type Checks = Record<(typeof CHECKS)[number], number> & { currency: string };
 
-type Facts = Pick<Report, "metrics" | "totals" | "days" | "campaigns" | "channels" | "basis">;
+/** What the notes are made from, besides the report's own rows. */
+interface Evidence {
+  checks: Checks[];
+  previousChecks: Checks[];
+  /** Direct's rows for each day of both periods. */
+  anyDays: Row[];
+}
+
+type Facts = Pick<Report, "metrics" | "totals" | "campaigns" | "channels" | "basis">;
 
 /** Visits never equal clicks: blockers and early exits lose some, and attribution adds return visits. */
 const USUAL_COVERAGE = { least: 70, most: 200 };
-
-/** A first lead or order that comes fewer days than this after the first stored visit may well be chance. */
-const LATE_START_DAYS = 7;
 
 const RATIOS: Metric[] = ["conversion_percent", "cpl", "cost_per_order", "ad_spend_percent", "romi_percent"];
 
@@ -30,7 +36,8 @@ function sumOf(rows: Row[], metric: Metric): number | null {
 const revenueOf = (rows: Row[]): Amount[] =>
   rows.flatMap(({ currency, figures: { revenue } }) => (revenue ? { currency, amount: revenue } : []));
 
-function setupNotes({ client, measures, unreachedGoals: goals }: Scope, { basis }: Facts): Note[] {
+function setupNotes({ client, measures, tracked }: Scope, { basis }: Facts): Note[] {
+  const goals = tracked.flatMap(({ goal, seen }) => (goal === undefined || seen ? [] : goal));
   const { name, costs, visits, orders } = client;
   const isLoading = client.notes.some(({ kind }) => kind === "no_table");
   const hasOutcomes = measures.includes("leads") || measures.includes("orders") || goals.length > 0;
@@ -54,7 +61,7 @@ function gapNotes(scope: Scope, { metrics }: Facts, dayNotes: Note[]): Note[] {
   const ratios = metrics.filter((metric) => RATIOS.includes(metric) && !isWhole(scope, metric, period));
   const uncompared = previous ? metrics.filter((metric) => !isWhole(scope, metric, previous)) : [];
   const days = intersect(union(...measures.map((measure) => unmeasured[measure])), previous ? [previous] : []);
-  const first = scope.first.visits;
+  const first = scope.firstVisit;
   const early = scope.client.visits.length > 0 ? intersect([period], upTo(first ? addDays(first, -1) : period[1])) : [];
   const unexplained = subtract(early, union(...dayNotes.map((note) => (note.kind === "days" ? note.days : []))));
   return [
@@ -62,17 +69,6 @@ function gapNotes(scope: Scope, { metrics }: Facts, dayNotes: Note[]): Note[] {
     ...when(ratios.length > 0, { kind: "no_ratios", metrics: ratios }),
     ...when(uncompared.length > 0, { kind: "no_comparison", metrics: uncompared, days }),
   ];
-}
-
-/** A goal or e-commerce that was set up late leaves days that show 0. They can't be told from days with no lead or order. */
-function lateStartNotes({ first: firsts, period, range, unmeasured }: Scope): Note[] {
-  return (["leads", "orders"] as const).flatMap((measure) => {
-    const first = firsts[measure];
-    if (!first || !firsts.visits) return [];
-    const days = subtract(intersect([range], upTo(addDays(first, -1))), unmeasured[measure]);
-    const isLate = first > period[1] || first >= addDays(firsts.visits, LATE_START_DAYS);
-    return when(isLate && days.length > 0, { kind: "before_first_outcome", measure, first, days });
-  });
 }
 
 export function vatNotes({ vat }: Scope, tables: CostTable[]): Note[] {
@@ -97,13 +93,33 @@ function currencyNotes({ client }: Scope, { totals, campaigns }: Facts, unnamed:
   ];
 }
 
-function creditNotes(scope: Scope, { campaigns, channels, days }: Facts): Note[] {
-  // Only days that have both can be held against each other.
-  const gaps = union(scope.unmeasured.cost, scope.unmeasured.visits);
-  const paired = days.filter(({ key }) => !has(gaps, key));
-  const [clicks, visits] = [sumOf(paired, "clicks") ?? 0, sumOf(paired, "visits") ?? 0];
+function coverageOf(traffic: DayTraffic[], period: DayRange): Extract<Note, { kind: "coverage" }> | undefined {
+  const days = traffic.filter(({ day }) => has([period], day));
+  const total = (name: "clicks" | "visits"): number => days.reduce((sum, day) => sum + day[name], 0);
+  const [clicks, visits] = [total("clicks"), total("visits")];
   const percent = Math.round((100 * visits) / clicks);
   const isOdd = percent < USUAL_COVERAGE.least || percent > USUAL_COVERAGE.most;
+  return clicks > 0 ? { kind: "coverage", clicks, visits, percent, isOdd } : undefined;
+}
+
+function coverageNotes({ period, previousPeriod, range, unmeasured }: Scope, anyDays: Row[]): Note[] {
+  // Only days that have both can be held against each other.
+  const traffic = daysOf(subtract([range], union(unmeasured.cost, unmeasured.visits))).map((day): DayTraffic => {
+    const sides = anyDays.flatMap(({ key, figures, previous }) => (key === day ? [figures, previous] : []));
+    const total = (name: "clicks" | "visits"): number => sides.reduce((sum, side) => sum + (side?.[name] ?? 0), 0);
+    return { day, clicks: total("clicks"), visits: total("visits") };
+  });
+  const [now, before] = [coverageOf(traffic, period), previousPeriod && coverageOf(traffic, previousPeriod)];
+  if (now?.isOdd) return [now];
+  const days = unvisitedDays(traffic);
+  return [
+    ...(now ? [now] : []),
+    ...(before?.isOdd ? [{ kind: "previous", note: before } as const] : []),
+    ...when(days.length > 0, { kind: "unvisited_days", days }),
+  ];
+}
+
+function creditNotes(scope: Scope, { campaigns, channels }: Facts): Note[] {
   const visited = new Set(campaigns.filter(({ figures }) => figures.visits !== 0).map(({ key }) => key));
   const unvisited = campaigns
     .filter(({ key, figures }) => key && figures.clicks && figures.visits === 0)
@@ -112,7 +128,6 @@ function creditNotes(scope: Scope, { campaigns, channels, days }: Facts): Note[]
   const unmatched = channels.filter(({ key }) => key === UNMATCHED);
   const strayVisits = sumOf(unmatched, "visits") ?? 0;
   return [
-    ...when(clicks > 0, { kind: "coverage", clicks, visits, percent, isOdd }),
     ...when(unvisited.length > 0, { kind: "campaigns_without_visits", campaigns: unvisited }),
     ...when(strayVisits > 0 && scope.client.costs.length > 0, {
       kind: "unmatched",
@@ -125,17 +140,21 @@ function creditNotes(scope: Scope, { campaigns, channels, days }: Facts): Note[]
 }
 
 /** `dayNotes` are those about each table's days. */
-export function notesOf(scope: Scope, facts: Facts, checks: Checks[], dayNotes: Note[]): Note[] {
-  const count = (name: (typeof CHECKS)[number]): number => checks.reduce((sum, each) => sum + each[name], 0);
+export function notesOf(scope: Scope, facts: Facts, evidence: Evidence, dayNotes: Note[]): Note[] {
+  const { checks, previousChecks, anyDays } = evidence;
+  const count = (name: (typeof CHECKS)[number], all = checks): number => all.reduce((sum, each) => sum + each[name], 0);
+  const unpricedBefore = count("unpriced", previousChecks);
   const repeated = checks.flatMap(({ currency, repeat_revenue: amount }) => (amount ? { currency, amount } : []));
   return [
     ...setupNotes(scope, facts),
     ...dayNotes,
     ...gapNotes(scope, facts, dayNotes),
-    ...lateStartNotes(scope),
+    ...untrackedNotes(scope),
     ...vatNotes(scope, scope.client.costs),
     ...currencyNotes(scope, facts, count("unnamed_currency")),
     ...when(count("unpriced"), { kind: "unpriced", orders: count("unpriced") }),
+    ...when(unpricedBefore, { kind: "previous", note: { kind: "unpriced", orders: unpricedBefore } }),
+    ...coverageNotes(scope, anyDays),
     ...creditNotes(scope, facts),
     ...when(count("repeats"), { kind: "repeats", count: count("repeats"), revenue: repeated }),
   ];

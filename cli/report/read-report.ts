@@ -65,12 +65,17 @@ export async function readReport(warehouse: Warehouse, scope: Scope, now: number
     `SELECT * EXCEPT (row_order) FROM (${figuresSql(scope, PART_NAMES)}) ORDER BY row_order`,
   );
   const rows = (part: AnyPart): Row[] => answers.filter((each) => each.part === part).map((each) => rowOf(scope, each));
-  const checks = answers
-    .filter(({ part }) => part === "all_channels")
-    .map(
-      (all) =>
-        ({ currency: all.currency, ...Object.fromEntries(CHECKS.map((name) => [name, Number(all[name])])) }) as Checks,
-    );
+  const checksOf = (prefix: string): Checks[] =>
+    answers
+      .filter(({ part }) => part === "all_channels")
+      .map(
+        (all) =>
+          ({
+            currency: all.currency,
+            ...Object.fromEntries(CHECKS.map((name) => [name, Number(all[prefix + name] ?? 0)])),
+          }) as Checks,
+      );
+  const evidence = { checks: checksOf(""), previousChecks: checksOf("previous_"), anyDays: rows("any_day") };
 
   const needed = Object.entries(visitColumns(client)).filter(([measure]) => measures.some((one) => one === measure));
   const columns = [...new Set(needed.flatMap(([, names]) => names))];
@@ -97,7 +102,7 @@ export async function readReport(warehouse: Warehouse, scope: Scope, now: number
     previousPeriod,
     ...facts,
     unmeasured,
-    notes: notesOf(scope, facts, checks, notes),
+    notes: notesOf(scope, facts, evidence, notes),
     agreement,
   };
 }

@@ -2,11 +2,11 @@ import type { Warehouse } from "#destination/index";
 import { literal } from "#destination/index";
 import { addDays, type Day } from "#shared/days/calendar";
 import { type DayRange, type DaySet, intersect, setOf, subtract } from "#shared/days/ranges";
-import type { Client, StoredTable } from "../views/client.ts";
+import type { Client } from "../views/client.ts";
 import { firstVisitSql, measuredDaysSql } from "../views/sql/days.ts";
-import { hasOrdersSql, orderParts } from "../views/sql/orders.ts";
-import { array } from "../views/sql/parts.ts";
-import { MEASURES, METRICS, type Measure, type Metric, type Outcome } from "./model.ts";
+import { hasOrdersSql } from "../views/sql/orders.ts";
+import { MEASURES, METRICS, type Measure, type Metric } from "./model.ts";
+import { readTracked, type Tracked } from "./tracking.ts";
 
 export interface Request {
   period: DayRange;
@@ -24,10 +24,9 @@ export interface Scope extends Request {
   /** What the client has a source of. */
   measures: Measure[];
   unmeasured: Record<Measure, DaySet>;
-  /** The days of the first visit, lead and order that are stored, in any period. */
-  first: Record<"visits" | Outcome, Day | null>;
-  /** The names of the goals for leads, or for revenue, if no visit has ever reached them. */
-  unreachedGoals: string[];
+  /** The day of the first stored visit, in any period. */
+  firstVisit: Day | null;
+  tracked: Tracked[];
 }
 
 const USUAL_DAYS = 30;
@@ -35,30 +34,20 @@ const USUAL_DAYS = 30;
 export const within = ([from, to]: DayRange): string => `day BETWEEN ${literal(from)} AND ${literal(to)}`;
 
 export async function readScope(warehouse: Warehouse, client: Client, request: Request): Promise<Scope> {
-  const { costs, visits, leads, leadValue, orders } = client;
+  const { costs, visits, leads, leadValue } = client;
   const range: DayRange = [(request.previousPeriod ?? request.period)[0], request.period[1]];
-  const goals = `[${leads.flatMap(({ ids }) => ids).join(", ")}]`;
-  const isLead = (table: StoredTable): string => `hasAny(${array(table, "GoalsID", "Int64")}, ${goals})`;
-  type Found = Record<Measure, Day[]> & Record<`first_${keyof Scope["first"]}`, Day | null> & { earns: boolean };
-  const [found] = await warehouse.query<Found>(`
-    SELECT toBool(${hasOrdersSql(client, "priced")}) AS earns, ${firstVisitSql(client)} AS first_visits,
-      ${leads.length > 0 ? firstVisitSql(client, isLead) : "NULL"} AS first_leads,
-      ${orders ? firstVisitSql(client, (table) => orderParts(table, orders).filter) : "NULL"} AS first_orders,
+  const [found] = await warehouse.query<Record<Measure, Day[]> & { first_visit: Day | null; earns: boolean }>(`
+    SELECT toBool(${hasOrdersSql(client, "priced")}) AS earns, ${firstVisitSql(client)} AS first_visit,
       ${MEASURES.map((name) => `groupArrayIf(day, has_${name}) AS ${name}`).join(", ")}
     FROM (${measuredDaysSql(client)}) WHERE ${within(range)}`);
-  const first = {
-    visits: found?.first_visits ?? null,
-    leads: found?.first_leads ?? null,
-    orders: found?.first_orders ?? null,
-  };
+  const tracked = await readTracked(warehouse, client);
   const has: Record<Measure, unknown> = {
     cost: costs.length,
     visits: visits.length,
     leads: leads.length,
-    orders: first.orders,
+    orders: tracked.some(({ measure, seen }) => measure === "orders" && seen),
     revenue: leadValue ?? found?.earns,
   };
-  const unreached = [...(first.leads ? [] : leads), ...(typeof orders === "object" && !first.orders ? [orders] : [])];
   const gaps = MEASURES.map((name) => [name, subtract([range], setOf(found?.[name] ?? []))]);
   return {
     ...request,
@@ -67,8 +56,8 @@ export async function readScope(warehouse: Warehouse, client: Client, request: R
     range,
     measures: MEASURES.filter((name) => has[name]),
     unmeasured: Object.fromEntries(gaps),
-    first,
-    unreachedGoals: unreached.map(({ name }) => name),
+    firstVisit: found?.first_visit ?? null,
+    tracked,
   };
 }
 

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { chosenPeriod } from "#cli/period";
+import { daysOf } from "#shared/days/ranges";
 import { withGivenRows } from "../views/given-rows.ts";
 import { COSTS, DIRECT, METRICA, VISITS } from "./project.ts";
 
@@ -121,12 +122,41 @@ describe("romi report", () => {
       bought(7, ["a"], [5], ["RUB"], { Date: SECOND }),
     ]);
     expect((await run(`report ${DAY} --compare --json`)).stderr).toMatch(
-      /! The first lead on record is of 2026-03-02.*leads on 2026-03-01 are unknown.*orders on 2026-03-01 to 2026-03-02/s,
+      /! "1" was first reached on 2026-03-02.* on 2026-03-01, those days lack leads.*2026-03-01 to 2026-03-02, those days lack orders/s,
     );
     await run(`report ${DAY} --lang ru --out a.html`);
-    expect(read("a.html").match(/Первый \S+ в данных относится к [\d.]{10}/g)).toEqual([
-      "Первый заказ в данных относится к 03.03.2026",
+    expect(read("a.html").match(/(Первая покупка совершена|впервые достигнута) [\d.]{10}/g)).toEqual([
+      "Первая покупка совершена 03.03.2026",
     ]);
+  });
+
+  it("warns of gaps in tracking, for each goal and in either period", async () => {
+    const connections = [DIRECT, METRICA].map((connection) => ({ ...connection, client: "Okna" }));
+    const { costs, visits, goals, configure, run, read } = await withGivenRows(connections, "http");
+    configure(connections, { clients: { Okna: { leads: [1, 2, 3, 4] } } });
+    const days = daysOf([["2026-02-23", "2026-03-08"]]);
+    await goals({ 1: "Steady", 2: "New", 3: "Stopped", 4: "Never" });
+    await costs(days.map((stats_day) => ({ stats_day, cost: 100, clicks: 20 })));
+    const visitsOn = (day) =>
+      Array.from({ length: ["2026-02-24", "2026-02-25", "2026-02-26", "2026-03-04"].includes(day) ? 1 : 20 }, () => ({
+        Date: day,
+        GoalsID: [1, ...(day >= SECOND ? [2] : []), ...(day <= "2026-03-05" ? [3] : [])],
+      }));
+    await visits([...days.flatMap(visitsOn), bought(7, ["a"], [0], ["RUB"], { Date: days[0] }), bought(7, ["b"], [5])]);
+
+    const { stderr } = await run("report --period last-week --compare --json");
+    expect(stderr.match(/^! .*/gm)).toEqual(
+      [
+        'No visit has ever reached "Never".',
+        '"New" was first reached on 2026-03-03. If tracking did not work on 2026-02-23 to 2026-03-02,',
+        '"Stopped" was last reached on 2026-03-05. If tracking did not work on 2026-03-06 to 2026-03-08,',
+        "In the previous period: 1 order with no amount",
+        "In the previous period: Direct's 140 clicks have 84 credited visits (60%).",
+        "Few or none of Direct's clicks have a visit on 2026-02-24 to 2026-02-26, 2026-03-04.",
+      ].map((text) => expect.stringContaining(text)),
+    );
+    await run("report --period last-week --out a.html");
+    expect(read("a.html")).toContain("may lack tracking");
   });
 
   it("sets the previous period beside it, and compares only what both periods measure", async () => {

@@ -97,6 +97,9 @@ const NOT_FOR_CLIENTS: Note["kind"][] = [
   "days",
 ];
 
+/** With these, the figures at the top of a file may mislead. */
+const CAUTIONS: Note["kind"][] = ["no_table", "untracked", "unvisited_days"];
+
 function factsOf(words: Dictionary, notes: Note[]): Contents["notes"] {
   return notes
     .filter(({ kind }) => !NOT_FOR_CLIENTS.includes(kind))
@@ -230,7 +233,7 @@ export function contentsOf(report: FullReport, words: Dictionary, now: number): 
     sources: agreement.map((own) => stateOf(words, own, agreement)),
     needsCaution:
       ofPrevious.length > 0 ||
-      report.notes.some(({ kind }) => kind === "no_table") ||
+      report.notes.some(({ kind }) => CAUTIONS.includes(kind)) ||
       agreement.some((own) => !isSearch(own) && faultsOf(own).length > 0),
     madeOn: words.file.madeOn(words.day(today(now))),
   };

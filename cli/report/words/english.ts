@@ -137,13 +137,21 @@ function note(fact: Note): NoteText {
       return [`${counted(fact.orders, "order")} with no currency, taken as ${fact.currency}.`];
     case "before_first_visit":
       return [`Metrica has no visit of this client yet on ${describeDays(fact.days)}, so those days are not measured.`];
-    case "before_first_outcome": {
-      const [one, source] = fact.measure === "leads" ? ["lead", "the goals were"] : ["order", "order tracking was"];
+    case "untracked": {
+      const { goal, edge, measure } = fact;
       return [
-        `The first ${one} on record is of ${fact.first}. If ${source} not set up before, ${fact.measure} on ${describeDays(fact.days)} are unknown rather than 0, and the figures made from them mislead.`,
-        "If so, choose a period that starts on that day or later.",
+        `${goal === undefined ? `The ${edge} purchase is of` : `"${goal}" was ${edge} reached on`} ${fact.day}. If tracking did not work on ${describeDays(fact.days)}, those days lack ${measure}, and the figures made from them mislead.`,
+        edge === "first"
+          ? "If so, choose a period that starts on that day or later."
+          : "Check that the site still sends it, and that Metrica still counts it.",
       ];
     }
+    case "unvisited_days":
+      return [
+        `Few or none of Direct's clicks have a visit on ${describeDays(fact.days)}. If the counter did not work, those days lack leads and revenue too.`,
+      ];
+    case "previous":
+      return [`In the previous period: ${note(fact.note)[0]}`];
     case "goals_unreached":
       return [
         `No visit has ever reached ${listed(fact.goals.map((goal) => `"${goal}"`))}.`,
@@ -244,7 +252,7 @@ const FILE: FileWords = {
   lacksDays: (count) => `lacks ${counted(count, "day")}`,
   showMore: (count) => `Show ${counted(count, "more row")}`,
   unlisted: (count) => `The total includes ${counted(count, "more row")} of lower cost.`,
-  caution: "Some days are not loaded or differ from Yandex, so the figures may change.",
+  caution: "Some days are not loaded, differ from Yandex or may lack tracking, so read the figures with care.",
   previousDiffers: (days) => `The previous period differs from Yandex on ${days}, so the changes may be wrong.`,
   unknownLegend: "A dash (–) marks a figure that is not measured or can't be computed. It is not a zero.",
   changeLegend: "Under a figure is its change against the previous period.",

@@ -61,14 +61,10 @@ export function visitColumns(client: Client): Record<"visits" | "leads" | "order
   return { visits, leads: [...visits, "GoalsID"], orders: [...visits, ...orderColumns(client)] };
 }
 
-/**
- * The day of the client's first visit that meets the filter, or NULL. Metrica answers with empty days for the time before
- * a counter was put up.
- */
-export function firstVisitSql({ database, visits }: Client, filter?: (table: StoredTable) => string): string {
+/** The day of the client's first visit, or NULL. Metrica answers with empty days for the time before a counter was put up. */
+export function firstVisitSql({ database, visits }: Client): string {
   const selects = visits.map(
-    (table) =>
-      `SELECT minOrNull(${dayOf(table)}) AS first FROM ${qualified(database, table.name)}${filter ? ` WHERE ${filter(table)}` : ""}`,
+    (table) => `SELECT minOrNull(${dayOf(table)}) AS first FROM ${qualified(database, table.name)}`,
   );
   return visits.length > 0 ? `(SELECT min(first) FROM (${unionOf(selects)}))` : "NULL";
 }
