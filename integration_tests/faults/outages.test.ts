@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
+import { stagingName } from "#destination/publish/staging";
 import { DAY, HOUR } from "#shared/days/clock";
 import { refused, sqlOf, statement } from "../support/http-front.ts";
 import { openWorld, revise } from "./model/history.ts";
@@ -39,8 +40,9 @@ describe.each(LONG ? Object.keys(SEEDS) : ["direct"])("during a reload of %s", (
 
   it("a table that is dropped between its rows and their commit fails the run, and comes back", async () => {
     const { world, run, mend } = await reloading(name);
+    const staging = stagingName(world.subject.tables[0].name).replace(/[^_]+$/, "");
     world.gate = async (call, execute) => {
-      if (/^INSERT INTO \S*_romi_staging/.test(sqlOf(call))) {
+      if (sqlOf(call).startsWith("INSERT") && sqlOf(call).includes(staging)) {
         world.gate = (_, next) => next();
         await world.drop(world.subject.tables[0].name);
       }

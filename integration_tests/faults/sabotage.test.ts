@@ -68,7 +68,7 @@ describe("the model catches", () => {
     await world.run(runner);
     clock.advance(9 * DAY);
 
-    await expect(world.run(runner)).rejects.toThrow(BROKEN.silent);
+    await expect(world.mend(runner)).rejects.toThrow(BROKEN.owed);
   });
 
   it("a token in the state", async () => {
