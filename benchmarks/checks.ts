@@ -21,9 +21,10 @@ export async function countStored(stand: Stand, directory = WAREHOUSE): Promise<
   return Number(stored?.rows);
 }
 
+/** The baseline does not read Metrica's list of goals. */
 const recordsIn = (file: string): string => `
   SELECT arraySort(JSONExtractKeysAndValuesRaw(line, 'record', 'data')) AS record
-  FROM file('${file}', LineAsString) WHERE line LIKE '%"type":"RECORD"%'`;
+  FROM file('${file}', LineAsString) WHERE line LIKE '%"type":"RECORD"%' AND line NOT LIKE '%"stream":"ym_goals_%'`;
 
 /** Compares the count of the records and a sum of their hashes, which takes in every key and value in any order. */
 export async function assertSameRecords(stand: Stand): Promise<void> {
