@@ -85,6 +85,16 @@ describe("the table", () => {
   });
 });
 
+/** For tests of the rate: calls on their way must arrive before the clock jumps, or the simulator takes them for later ones. */
+function letCallsArrive(clock) {
+  const { sleep } = clock;
+  clock.sleep = async (ms) => {
+    const wakeAt = clock.now() + ms;
+    for (let turn = 0; turn < 30; turn++) await setTimeout(1);
+    await sleep(wakeAt - clock.now());
+  };
+}
+
 describe("days", () => {
   it("equal the account's totals, and pick up a revision with one report a day beside the totals", async () => {
     const { sync, stored, truth, direct, clock } = await shop({ summaryEndsWithNewline: false });
@@ -122,8 +132,9 @@ describe("days", () => {
     expect(await stored()).toEqual(before);
   });
 
-  it("of a year take 13 reports and one look-up of each object, within the queue's limits", async () => {
-    const { sync, stored, truth, direct } = await shop({ rowsPerDay: 16, maxObjects: 5 });
+  it("of a year take 13 reports and one look-up of each object, within all limits", async () => {
+    const { sync, stored, truth, direct, clock } = await shop({ rowsPerDay: 16, maxObjects: 5 });
+    letCallsArrive(clock);
     await sync({ start_date: "2025-04-27" });
     expect(await stored()).toEqual(truth(daysOf([["2025-04-27", "2026-04-26"]])));
     expect(direct.reports.filter(({ kind }) => kind === "cost")).toHaveLength(13);
@@ -131,21 +142,16 @@ describe("days", () => {
     for (const service of ["ads", "adgroups", "campaigns", "keywords"]) {
       expect(direct.lookedUp(service)).toEqual([...new Set(direct.lookedUp(service))]);
     }
-    expect(direct.refusals).toMatchObject({ queue: 0, simultaneous: 0, points: 0 });
+    expect(direct.refusals).toEqual({ rate: 0, queue: 0, simultaneous: 0, points: 0 });
   });
 
   it("are not asked for before Direct's three years, nor faster than it allows", async () => {
     const { config, clock, direct } = await shop({ rowsPerDay: 0, buildMs: 0 });
     const { stream, messages } = recorder();
     const inputs = { config: { ...config, start_date: "2023-01-01" } };
-    // Calls on their way must arrive before the clock jumps, or the simulator takes them for later ones.
-    async function sleep(ms) {
-      const wakeAt = clock.now() + ms;
-      for (let turn = 0; turn < 30; turn++) await setTimeout(1);
-      await clock.sleep(wakeAt - clock.now());
-    }
+    letCallsArrive(clock);
     const { ok, logs } = outcomeOf(
-      await yandexDirect.read(inputs, { clock: { now: clock.now, sleep }, output: new Output(stream, clock) }),
+      await yandexDirect.read(inputs, { clock, output: new Output(stream, clock) }),
       messages,
     );
     expect([ok, direct.reports.at(-1).from, direct.refusals.rate]).toEqual([true, "2023-04-01", 0]);
