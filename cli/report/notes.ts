@@ -103,9 +103,11 @@ function coverageOf(traffic: DayTraffic[], period: DayRange): Extract<Note, { ki
 }
 
 function coverageNotes({ period, previousPeriod, range, unmeasured }: Scope, anyDays: Row[]): Note[] {
+  const rowsByDay = new Map<string, Row[]>();
+  for (const row of anyDays) rowsByDay.set(row.key, [...(rowsByDay.get(row.key) ?? []), row]);
   // Only days that have both can be held against each other.
   const traffic = daysOf(subtract([range], union(unmeasured.cost, unmeasured.visits))).map((day): DayTraffic => {
-    const sides = anyDays.flatMap(({ key, figures, previous }) => (key === day ? [figures, previous] : []));
+    const sides = (rowsByDay.get(day) ?? []).flatMap(({ figures, previous }) => [figures, previous]);
     const total = (name: "clicks" | "visits"): number => sides.reduce((sum, side) => sum + (side?.[name] ?? 0), 0);
     return { day, clicks: total("clicks"), visits: total("visits") };
   });

@@ -3,9 +3,9 @@
 import { qualified, type Warehouse } from "#destination/index";
 import { addDays, type Day } from "#shared/days/calendar";
 import { countDays, type DaySet, intersect, setOf, span, subtract, upTo } from "#shared/days/ranges";
-import type { Client, StoredTable } from "../views/client.ts";
+import type { Client } from "../views/client.ts";
 import { orderParts } from "../views/sql/orders.ts";
-import { array, dayOf, unionOf } from "../views/sql/parts.ts";
+import { dayOf, unionOf } from "../views/sql/parts.ts";
 import type { Note, Outcome } from "./model.ts";
 import type { Scope } from "./scope.ts";
 
@@ -30,21 +30,13 @@ export async function readTracked(
   { database, visits, leads, orders }: Client,
 ): Promise<Tracked[]> {
   const wanted = [
-    ...leads.map(({ name, ids }) => ({
-      measure: "leads" as const,
-      goal: name,
-      filter: (table: StoredTable) => `hasAny(${array(table, "GoalsID", "Int64")}, [${ids.join(", ")}])`,
-    })),
-    ...(orders ? [orders] : []).map((source) => ({
-      measure: "orders" as const,
-      goal: source === "purchases" ? undefined : source.name,
-      filter: (table: StoredTable) => orderParts(table, source).filter,
-    })),
+    ...leads.map((source) => ({ measure: "leads" as const, source })),
+    ...(orders ? [{ measure: "orders" as const, source: orders }] : []),
   ];
   const selects = visits.flatMap((table) =>
     wanted.map(
-      ({ filter }, n) =>
-        `SELECT toUInt32(${n}) AS n, ${dayOf(table)} AS day FROM ${qualified(database, table.name)} WHERE ${filter(table)}`,
+      ({ source }, n) =>
+        `SELECT toUInt32(${n}) AS n, ${dayOf(table)} AS day FROM ${qualified(database, table.name)} WHERE ${orderParts(table, source).filter}`,
     ),
   );
   const found =
@@ -53,7 +45,11 @@ export async function readTracked(
           `SELECT n, min(day) AS first, max(day) AS last, toUInt32(count()) AS visits FROM (${unionOf(selects)}) GROUP BY n`,
         )
       : [];
-  return wanted.map(({ measure, goal }, n) => ({ measure, goal, seen: found.find((each) => each.n === n) }));
+  return wanted.map(({ measure, source }, n) => ({
+    measure,
+    goal: source === "purchases" ? undefined : source.name,
+    seen: found.find((each) => each.n === n),
+  }));
 }
 
 /** The days of both periods before a goal was first reached, or after it has stopped. */

@@ -125,12 +125,13 @@ export async function init(host: Host, names: string[], options: InitOptions): P
   });
   const found = (await Promise.all(lists)).flat();
   if (found.length === 0) throw new Error("This token opens nothing to load, so no file was written.");
-  const fresh = onlyNamed(found, names).filter((one) => {
+  const named = onlyNamed(found, names);
+  const fresh = named.filter((one) => {
     const known = connectionTo(one, existing);
     if (known) screen.tell("item", `${labelOf(one)} is connection ${known.id} already.`);
     return !known;
   });
-  if (fresh.length < onlyNamed(found, names).length && (from || options.vat)) {
+  if (fresh.length < named.length && (from || options.vat)) {
     screen.tell(
       "warning",
       '--from and --vat apply only to new connections. For the others, set "start_date" or "vat" by hand.',
